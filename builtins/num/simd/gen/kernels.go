@@ -1,0 +1,186 @@
+package main
+
+import (
+	"math"
+	"slices"
+)
+
+// kernels lists the element-wise kernels.
+var kernels = slices.Concat(arithmetic, elementary, activations, optimisers)
+
+func binaryKernel(name, formula string, f func(x, y *node) *node) kernel {
+	return kernel{name, "dst x y", "", "sets dst to " + formula + ".", func(p *program) {
+		p.set("dst", f(p.get("x"), p.get("y")))
+	}}
+}
+
+func unaryKernel(name, doc string, f func(x *node) *node) kernel {
+	return kernel{name, "dst x", "", doc, func(p *program) { p.set("dst", f(p.get("x"))) }}
+}
+
+var arithmetic = []kernel{
+	binaryKernel("Add", "x + y", func(x, y *node) *node { return x.add(y) }),
+	binaryKernel("Sub", "x - y", func(x, y *node) *node { return x.sub(y) }),
+	binaryKernel("Mul", "x y", func(x, y *node) *node { return x.mul(y) }),
+	binaryKernel("Div", "x / y", func(x, y *node) *node { return x.div(y) }),
+	binaryKernel("Less", "1 where x < y and to 0 elsewhere", func(x, y *node) *node { return x.below(y, 1, 0) }),
+	unaryKernel("Abs", "sets dst to |x|.", (*node).abs),
+	unaryKernel("Sqrt", "sets dst to the square root of x.", (*node).sqrt),
+	{"Scale", "dst x", "a", "sets dst to a x.", func(p *program) {
+		p.set("dst", p.get("x").mul(p.get("a")))
+	}},
+	{"Axpy", "dst x", "a", "adds a x to dst.", func(p *program) {
+		p.set("dst", p.get("x").fma(p.get("a"), p.get("dst")))
+	}},
+	{"MulAdd", "dst x y", "", "adds x y to dst.", func(p *program) {
+		p.set("dst", p.get("x").fma(p.get("y"), p.get("dst")))
+	}},
+	{"Recur", "dst x p q", "a b", "sets dst to a x p + b q, a step of a three-term recurrence.", func(p *program) {
+		p.set("dst", p.get("x").mul(p.get("a")).fma(p.get("p"), p.get("q").mul(p.get("b"))))
+	}},
+	{"Rotate", "x y", "c s", "sets (x, y) to (c x + s y, c y - s x).", func(p *program) {
+		x, y, c, s := p.get("x"), p.get("y"), p.get("c"), p.get("s")
+		p.set("x", x.fma(c, y.mul(s)))
+		p.set("y", y.mul(c).sub(x.mul(s)))
+	}},
+	{"Sum", "x", "", "returns the sum of x.", func(p *program) { p.sum = p.get("x") }},
+	{"Dot", "x y", "", "returns the sum of x y.", func(p *program) { p.sum = p.get("x").mul(p.get("y")) }},
+	{"Residual", "dst x y", "a", "sets dst to a (x - y) and returns the sum of (x - y)^2.", func(p *program) {
+		r := p.get("x").sub(p.get("y"))
+		p.set("dst", r.mul(p.get("a")))
+		p.sum = r.mul(r)
+	}},
+}
+
+// guarded is a function that is accurate between two bounds and gives NaN elsewhere. The kernel's sum
+// tells its caller whether any element needs the slow path.
+func guarded(name, what string, bounds func(p *program) (lo, hi float64), f func(x *node) *node) kernel {
+	doc := "sets dst to " + what + ", or to NaN where x is out of range, and returns the sum of dst."
+	return kernel{name, "dst x", "", doc, func(p *program) {
+		x := p.get("x")
+		lo, hi := bounds(p)
+		p.sum = x.above(lo, x.below(hi, f(x), math.NaN()), math.NaN())
+		p.set("dst", p.sum)
+	}}
+}
+
+func sineBounds(p *program) (lo, hi float64) { return -p.sineRange(), p.sineRange() }
+
+var elementary = []kernel{
+	guarded("fastExp", "exp(x)", (*program).expRange, exp),
+	guarded("fastLog", "log(x)", func(p *program) (lo, hi float64) {
+		return math.Ldexp(1, 1-int(p.exponentBias())), math.Inf(1)
+	}, logarithm),
+	guarded("fastSin", "sin(x)", sineBounds, func(x *node) *node { return sinCos(x)(0) }),
+	guarded("fastCos", "cos(x)", sineBounds, func(x *node) *node { return sinCos(x)(1) }),
+	unaryKernel("Tanh", "sets dst to tanh(x).", tanh),
+}
+
+func activation(name, formula string, f func(z *node) (h, slope *node)) kernel {
+	doc := "replaces z by " + formula + " and sets slope to its derivative."
+	return kernel{"Activate" + name, "z slope", "", doc, func(p *program) {
+		h, slope := f(p.get("z"))
+		p.set("z", h)
+		p.set("slope", slope)
+	}}
+}
+
+// exponentialLinear is ELU, scaled for SELU.
+func exponentialLinear(z *node, scale, alpha float64) (h, slope *node) {
+	s, e := expParts(z.atMost(0))
+	h = z.above(0, z.mul(scale), s.fma(e, s.sub(1)).mul(scale*alpha))
+	return h, z.above(0, scale, s.fma(e, s).mul(scale*alpha))
+}
+
+var activations = []kernel{
+	activation("ReLU", "max(z, 0)", func(z *node) (h, slope *node) { return z.atLeast(0), z.above(0, 1, 0) }),
+	activation("ReLU6", "min(max(z, 0), 6)", func(z *node) (h, slope *node) {
+		return z.atLeast(0).atMost(6), z.above(0, z.below(6, 1, 0), 0)
+	}),
+	activation("ELU", "the exponential linear unit", func(z *node) (h, slope *node) { return exponentialLinear(z, 1, 1) }),
+	activation("SELU", "the scaled exponential linear unit", func(z *node) (h, slope *node) {
+		return exponentialLinear(z, 1.0507009873554805, 1.6732632423543772)
+	}),
+	activation("Softplus", "log(1 + exp(z))", func(z *node) (h, slope *node) {
+		u := exp(z.abs().mul(-1))
+		h = twiceAtanh(u.div(u.add(2)), pick(z.p, 7, 16)).add(z.atLeast(0))
+		return h, z.below(0, u, 1).div(u.add(1))
+	}),
+	activation("Softsign", "z / (1 + |z|)", func(z *node) (h, slope *node) {
+		r := z.abs().add(1).into(1)
+		return z.mul(r), r.mul(r)
+	}),
+	activation("Sigmoid", "1 / (1 + exp(-z))", func(z *node) (h, slope *node) {
+		u := exp(z.abs().mul(-1))
+		r := u.add(1).into(1)
+		small := u.mul(r)
+		return z.below(0, small, r), small.mul(r)
+	}),
+	activation("Tanh", "tanh(z)", func(z *node) (h, slope *node) {
+		h = tanh(z)
+		return h, h.from(1).mul(h.add(1))
+	}),
+	activation("Sin", "sin(z)", func(z *node) (h, slope *node) {
+		shifted := sinCos(z)
+		return shifted(0), shifted(1)
+	}),
+}
+
+// optimiser is a kernel that takes one step from the weights w to next, given the gradient g. All share
+// one signature: m and v are state, and a and b are scalars whose meaning the doc gives.
+func optimiser(name, doc string, step func(p *program, w, g, rate *node) *node) kernel {
+	return kernel{"Step" + name, "next w g m v", "rate a b", doc, func(p *program) {
+		p.set("next", step(p, p.get("w"), p.get("g"), p.get("rate")))
+	}}
+}
+
+// The constants of the paper's section A.2.
+const (
+	beta1   = 0.9
+	beta2   = 0.999
+	epsilon = 1e-7
+)
+
+// average moves the running average in a state slice towards x.
+func average(state string, x *node, decay float64) *node {
+	old := x.p.get(state)
+	updated := x.sub(old).fma(1-decay, old)
+	x.p.set(state, updated)
+	return updated
+}
+
+var optimisers = []kernel{
+	{"Penalize", "g w", "l1 l2", "adds the gradient of l1 |w| + l2 w^2 to g.", func(p *program) {
+		w := p.get("w")
+		sign := w.above(0, 1, w.below(0, -1, 0))
+		p.set("g", sign.fma(p.get("l1"), w.add(w).fma(p.get("l2"), p.get("g"))))
+	}},
+	{"Penalty", "w", "l1 l2", "returns the sum of l1 |w| + l2 w^2.", func(p *program) {
+		size := p.get("w").abs()
+		p.sum = size.fma(p.get("l2"), p.get("l1")).mul(size)
+	}},
+	optimiser("Proximal", "takes a gradient step, shrinks it towards zero by a and scales it by b.\nWith a = 0 and b = 1 it is plain gradient descent.",
+		func(p *program, w, g, rate *node) *node {
+			moved := w.sub(g.mul(rate))
+			return moved.abs().sub(p.get("a")).atLeast(0).or(moved.sign()).mul(p.get("b"))
+		}),
+	optimiser("Adam", "takes a step of Adam. The rate includes the first moment's bias correction, a is the\nsecond moment's, and b scales the old weights for AdamW's decay.",
+		func(p *program, w, g, rate *node) *node {
+			m, v := average("m", g, beta1), average("v", g.mul(g), beta2)
+			return w.mul(p.get("b")).sub(m.mul(rate).div(v.sqrt().fma(p.get("a"), epsilon)))
+		}),
+	optimiser("AdaMax", "takes a step of AdaMax. The rate includes the bias correction.",
+		func(p *program, w, g, rate *node) *node {
+			m, u := average("m", g, beta1), g.abs().add(epsilon).atLeast(p.get("v").mul(beta2))
+			p.set("v", u)
+			return w.sub(m.mul(rate).div(u))
+		}),
+	optimiser("Adagrad", "takes a step of Adagrad.", func(p *program, w, g, rate *node) *node {
+		v := g.fma(g, p.get("v"))
+		p.set("v", v)
+		return w.sub(g.mul(rate).div(v.sqrt().add(epsilon)))
+	}),
+	optimiser("RMSProp", "takes a step of RMSProp with decay 0.9.", func(_ *program, w, g, rate *node) *node {
+		return w.sub(g.mul(rate).div(average("v", g.mul(g), 0.9).sqrt().add(epsilon)))
+	}),
+}
