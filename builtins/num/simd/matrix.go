@@ -59,10 +59,13 @@ type Product[T Float] struct {
 	Finish               Finish
 	Aux                  []T // laid out like C
 	// With ReLU, Live[r] becomes non-zero if row Rows[r] of C is not all zero. The caller clears it.
-	Live []int32
+	Live  []int32
+	Ahead *Prefetcher[T] // may be nil
 }
 
 type productArgs[T Float] struct {
+	ahead                *T
+	aheadStep            int
 	a                    *T
 	rowStride, colStride int
 	b                    *T
@@ -116,9 +119,11 @@ func (p *Product[T]) Run() {
 		args.b, args.bStride = &p.B.Data[0], p.B.Stride*size
 		args.c, args.cStride, args.aux = &p.C.Data[0], p.C.Stride*size, unsafe.SliceData(p.Aux)
 		args.terms, args.termsLen, args.len, args.finish = &p.Terms[0], 4*len(p.Terms), n*size, p.Finish
+		turns := len(p.Terms) * args.len / 256 // on AVX-512; narrower vectors take more, and overshoot harmlessly
 		for r := 0; r < len(p.Rows); {
 			rows := nextBlock(len(p.Rows)-r, maxRows)
 			args.rows = &p.Rows[r]
+			args.ahead, args.aheadStep = p.Ahead.take(turns, args.b)
 			if p.Finish == ReLU {
 				args.live = &p.Live[r]
 			}
@@ -165,6 +170,8 @@ func (p *Product[T]) portable(lo, width int) {
 }
 
 type dotsArgs[T Float] struct {
+	ahead        *T
+	aheadStep    int
 	a            *T
 	aStride      int
 	b            *T
@@ -178,8 +185,8 @@ type dotsArgs[T Float] struct {
 }
 
 // Dots adds to c[i, j] the dot product of the first n elements of row i of a and row j of b, for each
-// i in rows and j in cols. Both lists ascend.
-func Dots[T Float](c, a, b Matrix[T], rows, cols []int32, n int) {
+// i in rows and j in cols. Both lists ascend. ahead may be nil.
+func Dots[T Float](c, a, b Matrix[T], rows, cols []int32, n int, ahead *Prefetcher[T]) {
 	if len(rows) == 0 || len(cols) == 0 || n == 0 {
 		return
 	}
@@ -191,16 +198,25 @@ func Dots[T Float](c, a, b Matrix[T], rows, cols []int32, n int) {
 		var args dotsArgs[T]
 		args.a, args.aStride, args.b, args.bStride = &a.Data[0], a.Stride*size, &b.Data[0], b.Stride*size
 		args.c, args.cStride, args.size = &c.Data[0], c.Stride*size, size
-		args.cols, args.colsLen, args.len = &cols[0], 4*len(cols), done*size
+		args.len = done * size
 		most := maxRows
 		if level == AVX2 {
 			most = 3 // it has half the registers
 		}
-		for r := 0; r < len(rows); {
-			block := nextBlock(len(rows)-r, most)
-			args.rows = &rows[r]
-			call[T](firstDots+block-1, unsafe.Pointer(&args))
-			r += block
+		// Rows of b that will be read again are taken in groups that stay in the first-level cache.
+		group := len(cols)
+		if fits := 26_000 / args.len &^ 3; len(rows) > most && fits >= 8 && group > fits+fits/4 {
+			group = fits
+		}
+		for c := 0; c < len(cols); c += group {
+			args.cols, args.colsLen = &cols[c], 4*min(group, len(cols)-c)
+			for r := 0; r < len(rows); {
+				block := nextBlock(len(rows)-r, most)
+				args.rows = &rows[r]
+				args.ahead, args.aheadStep = ahead.take(args.colsLen*args.len/1024, args.b)
+				call[T](firstDots+block-1, unsafe.Pointer(&args))
+				r += block
+			}
 		}
 	}
 	if done == n {

@@ -98,7 +98,7 @@ func testDots[T simd.Float](t *testing.T, tol float64) {
 				}
 			}
 		}
-		simd.Dots(c, a, b, rows, cols, n)
+		simd.Dots(c, a, b, rows, cols, n, nil)
 		numtest.Close(t, fmt.Sprint("dots ", trial), c.Data, want, tol)
 	}
 }

@@ -65,6 +65,9 @@ func Pad[T Float](n int) int {
 func Make[T Float](n int) []T {
 	s := make([]T, n+align/sizeOf[T]())
 	skip := int(-uintptr(unsafe.Pointer(&s[0]))%align) / sizeOf[T]()
+	if size := n * sizeOf[T](); size >= 2<<20 {
+		wantHugePages(unsafe.Pointer(&s[0]), size)
+	}
 	return s[skip : skip+n : skip+n]
 }
 

@@ -15,7 +15,7 @@ type (
 const (
 	args   reg = 0  // points to the kernel's arguments throughout
 	noReg  reg = -1 // a mem without an index
-	numReg     = 13 // the most that every machine has to spare
+	numReg     = 14 // the most that every machine has to spare
 )
 
 // A mem is the address base + index + disp.
@@ -82,6 +82,8 @@ type machine interface {
 	mulInt(dst reg, m mem)
 	// jumpIf branches on r cond *m, with cond one of EQ, LT and GT.
 	jumpIf(r reg, cond string, m mem, label string)
+
+	prefetch(address reg)
 
 	zero(dst vec)
 	move(dst, src vec)

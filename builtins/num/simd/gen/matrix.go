@@ -2,9 +2,23 @@ package main
 
 import "fmt"
 
-// The fields of simd.productArgs, in order. Strides and lengths are in bytes.
+// Both kernels' arguments start with what to prefetch: an address, and the bytes to move on at each turn.
 const (
-	productA = iota
+	aheadStart = iota
+	aheadStep
+	afterAhead
+
+	ahead reg = 13
+)
+
+func fetchAhead(m machine) {
+	m.prefetch(ahead)
+	m.addInt(ahead, arg(aheadStep))
+}
+
+// The other fields of simd.productArgs, in order. Strides and lengths are in bytes.
+const (
+	productA = afterAhead + iota
 	productRowStride
 	productColStride
 	productB
@@ -42,6 +56,7 @@ func product(m machine, rows int) {
 		m.mulInt(row, arg(productRowStride))
 		m.addInt(row, arg(productA))
 	}
+	m.loadInt(ahead, arg(aheadStart))
 	m.setInt(column, 0)
 	for _, width := range []int{s.panel, 1} {
 		name := func(part any) string { return fmt.Sprintf("w%d_%v", width, part) }
@@ -75,6 +90,7 @@ func product(m machine, rows int) {
 				m.fma(acc(i, j), a, spare+vec(j))
 			}
 		}
+		fetchAhead(m)
 		m.addConst(term, 4)
 		m.jumpIf(term, "LT", arg(productTermsLen), name("term"))
 
@@ -128,9 +144,9 @@ func product(m machine, rows int) {
 	}
 }
 
-// The fields of simd.dotsArgs, in order. Strides and lengths are in bytes.
+// The other fields of simd.dotsArgs, in order. Strides and lengths are in bytes.
 const (
-	dotsA = iota
+	dotsA = afterAhead + iota
 	dotsAStride
 	dotsB
 	dotsBStride
@@ -156,6 +172,7 @@ func dots(m machine, rows int) {
 		m.mulInt(row, arg(dotsAStride))
 		m.addInt(row, arg(dotsA))
 	}
+	m.loadInt(ahead, arg(aheadStart))
 	m.setInt(column, 0)
 	for _, width := range []int{4, 1} {
 		name := func(part string) string { return fmt.Sprintf("w%d_%s", width, part) }
@@ -194,6 +211,7 @@ func dots(m machine, rows int) {
 				m.fma(acc[i*width+j], spare+vec(1+i), spare)
 			}
 		}
+		fetchAhead(m)
 		m.addConst(t, s.bytes)
 		m.jumpIf(t, "LT", arg(dotsLen), name("loop"))
 

@@ -90,6 +90,8 @@ func (n *neon) jumpIf(r reg, cond string, m mem, label string) {
 	n.emit("B%s %s", cond, label)
 }
 
+func (n *neon) prefetch(address reg) { n.emit("PRFM (R%d), PLDL2KEEP", address) }
+
 func (n *neon) zero(dst vec)               { n.binary(opXor, dst, dst, dst) }
 func (n *neon) move(dst, src vec)          { n.binary(opOr, dst, src, src) }
 func (n *neon) load(dst vec, m mem)        { n.emit("FMOVQ %s, F%d", n.m(m), dst) }

@@ -8,7 +8,7 @@ type x86 struct {
 	size, bytes int
 }
 
-var x86Regs = [numReg]string{"DI", "AX", "BX", "CX", "DX", "SI", "R8", "R9", "R10", "R11", "R12", "R13", "R14"}
+var x86Regs = [numReg]string{"DI", "AX", "BX", "CX", "DX", "SI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"}
 
 var x86Ops = map[op]string{
 	opAdd: "VADD", opSub: "VSUB", opMul: "VMUL", opDiv: "VDIV", opMin: "VMIN", opMax: "VMAX",
@@ -79,6 +79,8 @@ func (x *x86) jumpIf(r reg, cond string, m mem, label string) {
 	x.emit("CMPQ %s, %s", x86Regs[r], x.m(m))
 	x.emit("J%s %s", cond, label)
 }
+
+func (x *x86) prefetch(address reg) { x.emit("PREFETCHT1 (%s)", x86Regs[address]) }
 
 func (x *x86) zero(dst vec)         { x.emit("VXORPS X%[1]d, X%[1]d, X%[1]d", dst) }
 func (x *x86) move(dst, src vec)    { x.emit("VMOVAPS %s, %s", x.v(src), x.v(dst)) }

@@ -1,0 +1,164 @@
+package linalg
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack"
+	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/simd"
+)
+
+// Epsilon is the spacing of float64 numbers at 1.
+const Epsilon = 0x1p-52
+
+// ViewOf returns the view of a gonum matrix.
+func ViewOf(a *mat.Dense) View[float64] {
+	raw := a.RawMatrix()
+	return RowMajor(raw.Data, raw.Rows, raw.Cols, raw.Stride)
+}
+
+// Rows returns the kernels' view of a gonum matrix.
+func Rows(a *mat.Dense) simd.Matrix[float64] {
+	raw := a.RawMatrix()
+	return simd.Matrix[float64]{Data: raw.Data, Stride: raw.Stride}
+}
+
+// Dense copies a view into a new gonum matrix.
+func Dense(v View[float64]) *mat.Dense {
+	out := mat.NewDense(v.Rows, v.Cols, nil)
+	v.CopyTo(Rows(out), 1)
+	return out
+}
+
+// Norm returns the Euclidean norm of x, without overflow or underflow.
+func Norm(x []float64) float64 {
+	if sum := simd.Dot(x, x); sum > 1e-280 && sum < 1e280 {
+		return math.Sqrt(sum)
+	}
+	return blas64.Nrm2(blas64.Vector{N: len(x), Data: x, Inc: 1})
+}
+
+// CheckFinite returns an error that names the first row of a that holds a NaN or an infinity.
+func CheckFinite(name string, a *mat.Dense) error {
+	for i := range a.RawMatrix().Rows {
+		for _, x := range a.RawRowView(i) {
+			if math.IsNaN(x) || math.IsInf(x, 0) {
+				return fmt.Errorf("%s has %v in row %d (counting from 0)", name, x, i)
+			}
+		}
+	}
+	return nil
+}
+
+// CheckSamples returns an error unless the points X and the values y are finite and equally many.
+func CheckSamples(X, y *mat.Dense) error {
+	if m, values := X.RawMatrix().Rows, y.RawMatrix().Rows; m != values {
+		return fmt.Errorf("X has %d rows but y has %d values", m, values)
+	}
+	if err := CheckFinite("X", X); err != nil {
+		return err
+	}
+	return CheckFinite("y", y)
+}
+
+// Solve returns x with a x = b, for a square matrix.
+func Solve(a, b *mat.Dense) (*mat.Dense, error) {
+	// Rows and columns are scaled by powers of two, so that units alone do not make a matrix singular.
+	n, _ := a.Dims()
+	scaled, x := mat.DenseCopyOf(a), mat.DenseCopyOf(b)
+	columns := make([]float64, n)
+	for i := range n {
+		row := scaled.RawRowView(i)
+		s := inversePowerOfTwo(Norm(row))
+		simd.Scale(row, row, s)
+		simd.Scale(x.RawRowView(i), x.RawRowView(i), s)
+		simd.MulAdd(columns, row, row)
+	}
+	for j, sum := range columns {
+		columns[j] = inversePowerOfTwo(math.Sqrt(sum))
+	}
+	for i := range n {
+		simd.Mul(scaled.RawRowView(i), scaled.RawRowView(i), columns)
+	}
+	lu, pivots, space := scaled.RawMatrix(), make([]int, n), make([]float64, 4*n)
+	norm := lapack64.Lange(lapack.MaxRowSum, lu, space)
+	if !lapack64.Getrf(lu, pivots) || lapack64.Gecon(lapack.MaxRowSum, lu, norm, space, make([]int, n)) < Epsilon/2 {
+		return nil, errors.New("the matrix is singular to working precision; lstsq gives the solution of least norm")
+	}
+	lapack64.Getrs(blas.NoTrans, lu, x.RawMatrix(), pivots)
+	for i, s := range columns {
+		simd.Scale(x.RawRowView(i), x.RawRowView(i), s)
+	}
+	return x, nil
+}
+
+func inversePowerOfTwo(x float64) float64 {
+	_, exponent := math.Frexp(x)
+	return math.Ldexp(1, -exponent)
+}
+
+// withWorkspace calls a LAPACK routine twice: to ask how much space it wants, and with that space.
+func withWorkspace(routine func(work []float64, size int)) {
+	size := []float64{0}
+	routine(size, -1)
+	routine(make([]float64, int(size[0])), int(size[0]))
+}
+
+// LeastSquares returns the x of least norm among those that minimise the norm of a x - b. Singular
+// values below max(m, n) Epsilon times the largest count as zero, as in numpy.
+func LeastSquares(a, b View[float64]) (*mat.Dense, error) {
+	m, n, k := a.Rows, a.Cols, min(a.Rows, a.Cols)
+	// The LQ factorisation of the wide one of a and a' works along rows, which is how they are stored.
+	wide, solveWith := a.T(), blas.Trans
+	if m < n {
+		wide, solveWith = a, blas.NoTrans
+	}
+	lq, tau := Dense(wide).RawMatrix(), make([]float64, k)
+	withWorkspace(func(work []float64, size int) { lapack64.Gelqf(lq, tau, work, size) })
+
+	xt := mat.NewDense(b.Cols, max(m, n), nil) // one right-hand side per row
+	b.T().CopyTo(Rows(xt), 1)
+	applyQ := func(t blas.Transpose) {
+		withWorkspace(func(work []float64, size int) { lapack64.Ormlq(blas.Right, t, lq, tau, xt.RawMatrix(), work, size) })
+	}
+	if m >= n {
+		applyQ(blas.Trans)
+	}
+	l := blas64.Triangular{Uplo: blas.Lower, Diag: blas.NonUnit, N: k, Data: lq.Data, Stride: lq.Stride}
+	z, err := solveNearSingular(l, solveWith, Dense(ViewOf(xt).Slice(0, 0, b.Cols, k).T()), float64(max(m, n))*Epsilon)
+	if err != nil || m >= n {
+		return z, err
+	}
+	ViewOf(z).T().CopyTo(Rows(xt), 1)
+	applyQ(blas.NoTrans)
+	return Dense(ViewOf(xt).T()), nil
+}
+
+// solveNearSingular solves op(l) x = b, by substitution where that is safe and else by a truncated SVD.
+func solveNearSingular(l blas64.Triangular, t blas.Transpose, b *mat.Dense, cutoff float64) (*mat.Dense, error) {
+	if lapack64.Trcon(lapack.MaxColumnSum, l, make([]float64, 3*l.N), make([]int, l.N)) > 10*cutoff {
+		blas64.Trsm(blas.Left, t, 1, l, b.RawMatrix())
+		return b, nil
+	}
+	var triangle mat.TriDense
+	triangle.SetRawTriangular(l)
+	var op mat.Matrix = &triangle
+	if t == blas.Trans {
+		op = op.T()
+	}
+	var svd mat.SVD
+	if !svd.Factorize(op, mat.SVDThin) {
+		return nil, errors.New("the singular value decomposition did not converge")
+	}
+	x := mat.NewDense(l.N, b.RawMatrix().Cols, nil)
+	if rank := svd.Rank(cutoff); rank > 0 {
+		svd.SolveTo(x, b, rank)
+	}
+	return x, nil
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package simd
+
+import "unsafe"
+
+func wantHugePages(unsafe.Pointer, int) {}
