@@ -1,0 +1,113 @@
+package l1
+
+import (
+	"math"
+
+	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/simd"
+)
+
+// A Status says why a solver stopped.
+type Status string
+
+// The statuses.
+const (
+	Optimal        Status = "optimal"         // feasible, with a duality gap within the tolerance
+	Infeasible     Status = "infeasible"      // the noise level is below the least-squares residual, which x attains
+	IterationLimit Status = "iteration limit" // not certified when the budget ran out
+	Stalled        Status = "stalled"         // not certified, and rounding prevents further progress
+)
+
+// DefaultTolerance is the relative duality gap that counts as optimal. Coefficients eight digits below the
+// largest matter to a polynomial, so looser tolerances lose accuracy that the data holds.
+const DefaultTolerance = 1e-9
+
+// A Result is a solver's answer.
+type Result struct {
+	X          []float64
+	Status     Status
+	Objective  float64
+	Gap        float64 // the objective less a lower bound on the optimum, as a share of the objective
+	Residual   float64 // |r|
+	Iterations int
+	Products   int // with A or its transpose, where one with some of the columns counts as their share
+}
+
+// Converged reports whether X is certified as optimal.
+func (r *Result) Converged() bool { return r.Status == Optimal }
+
+// noise is the rounding error of a residual, relative to the terms that cancel in it.
+const noise = 16 * linalg.Epsilon
+
+// certify judges x by the dual direction y, or by its own residual if y is nil. The status is Optimal,
+// Infeasible, or else otherwise.
+func (s *system) certify(g Goal, x, y []float64, tol float64, otherwise Status) *Result {
+	r, c := s.residual(x), make([]float64, s.N)
+	if y == nil {
+		y = r
+	}
+	w := witness{size: s.weightedNorm(x), residual: linalg.Norm(r), by: simd.Dot(s.b, y), norm: linalg.Norm(y)}
+	w.dual = s.price(c, y, simd.All(s.N))
+	if g.Form != BPDN {
+		// Under a tiny penalty the correlations are mostly rounding. Discounting that much moves the
+		// bound by less than the slack below.
+		w.dual = 0
+		for j, norm := range s.norms {
+			w.dual = max(w.dual, (math.Abs(c[j])-noise*norm*w.norm)/s.w[j])
+		}
+	}
+	objective, bound := g.bounds(w)
+	gap := math.Abs(objective - bound)
+
+	terms := make([]float64, s.N)
+	simd.Mul(terms, x, s.norms)
+	floor := noise * (1 + min(linalg.Norm(terms), 1e4)) // how much of the residual may be rounding
+	cheapest := math.Inf(1) // the least |x|_w that moves the residual by 1
+	for j, norm := range s.norms {
+		cheapest = min(cheapest, s.w[j]/norm)
+	}
+	slack := [...]float64{BPDN: floor * cheapest, Lasso: floor * (w.residual + floor), SqrtLasso: floor, Budget: floor}[g.Form]
+	feasible := g.Form != BPDN || w.residual <= g.Value*(1+1e-6)+floor
+	if excess := w.residual - g.Value - floor; g.Form == BPDN && excess > 0 {
+		gap += excess * w.norm / w.dual // what it would cost to get inside the constraint
+	}
+	if g.Form == Budget {
+		feasible = w.size <= g.Value*(1+1e-12)
+	}
+	// A least-squares solution minimises |r| outright, which no dual bound with a penalty of zero can show.
+	leastSquares := func() bool {
+		s.price(c, r, simd.All(s.N))
+		return w.residual > floor && s.orthogonal(c, 1e-12*w.residual+floor)
+	}
+	status := otherwise
+	switch {
+	case feasible && gap <= tol*objective+slack:
+		status = Optimal
+	case !feasible && g.Form == BPDN && w.residual > 1e4*floor && leastSquares():
+		status = Infeasible
+	case feasible && (g.Form == Budget || g.Form != BPDN && g.Value == 0) && leastSquares():
+		status, gap = Optimal, 0
+	}
+
+	res := &Result{X: make([]float64, s.N), Status: status, Residual: w.residual * s.scale, Products: int(math.Ceil(s.products))}
+	simd.Scale(res.X, x, s.scale)
+	if res.Objective = objective * s.scale; g.Form == Lasso {
+		res.Objective *= s.scale
+	}
+	if !feasible {
+		res.Gap = math.Inf(1)
+	} else if objective > slack {
+		res.Gap = gap / objective
+	}
+	return res
+}
+
+// orthogonal reports whether the correlations c are all within tol of zero, relative to their columns.
+func (s *system) orthogonal(c []float64, tol float64) bool {
+	for j, norm := range s.norms {
+		if !(math.Abs(c[j]) <= tol*norm) {
+			return false
+		}
+	}
+	return true
+}

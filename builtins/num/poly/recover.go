@@ -1,0 +1,149 @@
+package poly
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/l1"
+	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/par"
+)
+
+// system returns the matrix of equation 5, and its right-hand sides as rows.
+func (b Basis) system(ctx context.Context, X, Y *mat.Dense) (*l1.Matrix, *mat.Dense, error) {
+	if err := linalg.CheckSamples(X, Y); err != nil {
+		return nil, nil, err
+	}
+	scale := 1 / math.Sqrt(float64(X.RawMatrix().Rows))
+	a, err := b.Matrix(ctx, X, scale)
+	if err != nil {
+		return nil, nil, err
+	}
+	rhs := linalg.Dense(linalg.ViewOf(Y).T())
+	rhs.Scale(scale, rhs)
+	return a, rhs, nil
+}
+
+// checkInside returns an error if a sample lies well outside the domain. Polynomials grow so fast there
+// that the fit would be worthless, and the usual cause is a missing box.
+func (b Basis) checkInside(X *mat.Dense) error {
+	if err := b.checkPoints(X); err != nil {
+		return err
+	}
+	for j, in := range b.Domain {
+		lo, hi := mat.Min(X.ColView(j)), mat.Max(X.ColView(j))
+		ends := []float64{lo, hi}
+		if in.Standardize(ends); in.Bounded() && max(-ends[0], ends[1]) > 1.01 {
+			return fmt.Errorf("input %d runs from %g to %g, outside its bounds (%g, %g); give the inputs' ranges as bounds", j, lo, hi, in.A, in.B)
+		}
+	}
+	return nil
+}
+
+// LeastSquares returns the polynomial with the least squared error at the samples, and among several the
+// one of least norm.
+func LeastSquares(ctx context.Context, X, Y *mat.Dense, b Basis) (*Polynomial, error) {
+	a, rhs, err := b.system(ctx, X, Y)
+	if err != nil {
+		return nil, err
+	}
+	if size := linalg.Norm(a.Columns.Data); !(size < math.Inf(1)) {
+		return nil, fmt.Errorf("the polynomials overflow at these points: %w", b.checkInside(X))
+	}
+	coefficients, err := linalg.LeastSquares(a.View(), linalg.ViewOf(rhs).T())
+	if err != nil {
+		return nil, err
+	}
+	return New(b, coefficients)
+}
+
+// Sensing says how Sense poses and solves its problem.
+type Sensing struct {
+	Weighted bool
+	// Goal is the same for every output. With neither it nor Truth, each output is cross-validated.
+	Goal *l1.Goal
+	// Truth holds the true coefficients, from which equation 11 gives each output's eta.
+	Truth *Polynomial
+	SPGL1 bool // use that solver in place of the active set
+}
+
+// A Recovery is how one output was solved.
+type Recovery struct {
+	*l1.Result
+	Eta float64 // the noise level that was given or chosen, or else the residual that the penalty left
+}
+
+// Sense returns the compressed sensing approximation of equations 6 and 8.
+func Sense(ctx context.Context, X, Y *mat.Dense, b Basis, o Sensing) (*Polynomial, []Recovery, error) {
+	if err := linalg.CheckSamples(X, Y); err != nil {
+		return nil, nil, err
+	}
+	if err := b.checkInside(X); err != nil {
+		return nil, nil, err
+	}
+	a, rhs, err := b.system(ctx, X, Y)
+	if err != nil {
+		return nil, nil, err
+	}
+	m, k := Y.Dims()
+	var weights []float64
+	if o.Weighted {
+		weights = b.Weights()
+	}
+	var miss *mat.Dense
+	if o.Truth != nil {
+		if miss, err = o.Truth.Eval(ctx, X); err != nil {
+			return nil, nil, err
+		}
+		if o.Truth.Outputs() != k {
+			return nil, nil, fmt.Errorf("y has %d outputs but the true function has %d", k, o.Truth.Outputs())
+		}
+		miss.Sub(miss, Y)
+	}
+
+	coefficients, recoveries := mat.NewDense(b.Len(), k, nil), make([]Recovery, k)
+	err = par.Try(ctx, k, func(i int) error {
+		goal := o.Goal
+		if miss != nil {
+			goal = &l1.Goal{Form: l1.BPDN, Value: mat.Norm(miss.ColView(i), 2) / math.Sqrt(float64(m))}
+		}
+		var err error
+		if recoveries[i], err = recoverOne(ctx, l1.Problem{A: a, B: rhs.RawRowView(i), Weights: weights}, goal, o.SPGL1); err == nil {
+			coefficients.SetCol(i, recoveries[i].X)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := New(b, coefficients)
+	return p, recoveries, err
+}
+
+func recoverOne(ctx context.Context, p l1.Problem, goal *l1.Goal, spgl1 bool) (Recovery, error) {
+	if goal == nil {
+		choice, err := l1.CrossValidate(ctx, p)
+		if err != nil {
+			return Recovery{}, err
+		}
+		chosen, err := recoverOne(ctx, p, &l1.Goal{Form: l1.Lasso, Value: choice.Penalty}, false)
+		if err != nil || !spgl1 {
+			return chosen, err
+		}
+		goal = &l1.Goal{Form: l1.BPDN, Value: chosen.Eta}
+	}
+	var r Recovery
+	var err error
+	if spgl1 || goal.Form == l1.BPDN && !l1.ActiveSetFits(p.A) {
+		r.Result, err = l1.SPGL1(ctx, p, *goal, l1.SPGL1Options{})
+	} else {
+		r.Result, err = l1.Solve(ctx, p, *goal)
+	}
+	if r.Eta = goal.Value; err == nil && goal.Form != l1.BPDN {
+		r.Eta = r.Residual
+	}
+	return r, err
+}

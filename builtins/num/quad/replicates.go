@@ -1,0 +1,64 @@
+package quad
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/sample"
+)
+
+// Sizes of a randomised quasi-Monte Carlo estimate.
+const (
+	NumReplicates      = 16
+	MaxReplicatePoints = 1 << 21 // over all replicates
+	firstPoints        = 1 << 12 // of each
+)
+
+// Replicates are independently scrambled Sobol sequences. Each gives an unbiased estimate of a mean, and
+// their spread gives its standard error.
+type Replicates struct {
+	dom     domain.Domain
+	designs [NumReplicates]func(first int) sample.Design
+	each    int
+}
+
+// NewReplicates returns sequences over the domain that have no points yet.
+func NewReplicates(dom domain.Domain, seed uint64) (*Replicates, error) {
+	q, rng := &Replicates{dom: dom}, sample.Source(^seed) // unlike any stream that a small seed gives a script
+	for r := range q.designs {
+		if len(dom) > sample.MaxSobolInputs {
+			q.designs[r] = func(int) sample.Design { return sample.Random(rng) }
+			continue
+		}
+		sobol, err := sample.NewSobol(len(dom), rng)
+		if err != nil {
+			return nil, err
+		}
+		q.designs[r] = sobol.From
+	}
+	return q, dom.Check()
+}
+
+// Len returns the number of points so far, over all replicates.
+func (q *Replicates) Len() int { return NumReplicates * q.each }
+
+// Double doubles the length of every replicate, and passes the new points to visit in blocks.
+func (q *Replicates) Double(ctx context.Context, visit func(replicate int, X *mat.Dense) error) error {
+	lo, hi, size := q.each, max(firstPoints, 2*q.each), model.BlockRows(len(q.dom))
+	q.each = hi
+	for r, from := range q.designs {
+		for first := lo; first < hi; first += size {
+			X, err := sample.Draw(ctx, from(first), min(size, hi-first), q.dom)
+			if err == nil {
+				err = visit(r, X)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

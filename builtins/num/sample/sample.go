@@ -1,0 +1,91 @@
+// Package sample draws points, one per row.
+package sample
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/limit"
+	"ersatz/builtins/num/par"
+	"ersatz/builtins/num/simd"
+)
+
+// Source returns the generator for a seed. Nearby seeds give unrelated streams.
+func Source(seed uint64) *rand.Rand {
+	mixer := rand.NewPCG(seed, 0x9e3779b97f4a7c15)
+	return rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64()))
+}
+
+// A Design fills its matrix with points of the unit cube.
+type Design func(ctx context.Context, U *mat.Dense) error
+
+// Draw returns m points of a design, mapped to a domain.
+func Draw(ctx context.Context, design Design, m int, dom domain.Domain) (*mat.Dense, error) {
+	if err := dom.Check(); err != nil {
+		return nil, err
+	}
+	if m < 1 {
+		return nil, fmt.Errorf("m must be at least 1, got %d", m)
+	}
+	if err := limit.Check(8*float64(m)*float64(len(dom)), "a sample of %d points in %d dimensions", m, len(dom)); err != nil {
+		return nil, err
+	}
+	X := mat.NewDense(m, len(dom), simd.Make[float64](m*len(dom)))
+	if err := design(ctx, X); err != nil {
+		return nil, err
+	}
+	return X, blocks(ctx, X, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			row := X.RawRowView(i)
+			for j := range dom {
+				if in := &dom[j]; in.Kind == domain.Uniform {
+					row[j] = in.A + (in.B-in.A)*row[j]
+				} else {
+					row[j] = in.Quantile(row[j])
+				}
+			}
+		}
+	})
+}
+
+// blocks calls fn in parallel on numbered ranges of the rows of X.
+func blocks(ctx context.Context, X *mat.Dense, fn func(block, lo, hi int)) error {
+	m, d := X.Dims()
+	size := max(1, 1<<15/d)
+	return par.Try(ctx, par.Count(m, size), func(block int) error {
+		fn(block, block*size, min(m, (block+1)*size))
+		return nil
+	})
+}
+
+// Random is independent draws. The first points of a larger sample are those of a smaller one.
+func Random(rng *rand.Rand) Design {
+	return func(ctx context.Context, U *mat.Dense) error {
+		seed, raw := rng.Uint64(), U.RawMatrix()
+		return blocks(ctx, U, func(block, lo, hi int) {
+			stream := Source(seed + uint64(block))
+			source := rand.NewPCG(stream.Uint64(), stream.Uint64())
+			for i := lo * raw.Stride; i < hi*raw.Stride; i++ {
+				raw.Data[i] = float64(source.Uint64()>>11) * 0x1p-53
+			}
+		})
+	}
+}
+
+// Latin is a Latin hypercube: each input has one point in each of m equally likely intervals.
+func Latin(rng *rand.Rand) Design {
+	return func(ctx context.Context, U *mat.Dense) error {
+		seed, raw := rng.Uint64(), U.RawMatrix()
+		return par.Try(ctx, raw.Cols, func(j int) error {
+			stream := Source(seed + uint64(j))
+			for i, cell := range stream.Perm(raw.Rows) {
+				raw.Data[i*raw.Stride+j] = (float64(cell) + stream.Float64()) / float64(raw.Rows)
+			}
+			return nil
+		})
+	}
+}
