@@ -125,11 +125,11 @@ func Sense(ctx context.Context, X, Y *mat.Dense, b Basis, o Sensing) (*Polynomia
 
 func recoverOne(ctx context.Context, p l1.Problem, goal *l1.Goal, spgl1 bool) (Recovery, error) {
 	if goal == nil {
-		choice, err := l1.CrossValidate(ctx, p)
+		penalty, err := l1.CrossValidate(ctx, p)
 		if err != nil {
 			return Recovery{}, err
 		}
-		chosen, err := recoverOne(ctx, p, &l1.Goal{Form: l1.Lasso, Value: choice.Penalty}, false)
+		chosen, err := recoverOne(ctx, p, &l1.Goal{Form: l1.Lasso, Value: penalty}, false)
 		if err != nil || !spgl1 {
 			return chosen, err
 		}

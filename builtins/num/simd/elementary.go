@@ -6,7 +6,7 @@ import "math"
 func Exp[T Float](dst, x []T) { mend(dst, x, fastExp(dst, x), math.Exp) }
 
 // Log sets dst to the natural logarithm of x.
-func Log[T Float](dst, x []T) { mend(dst, x, fastLog(dst, x), slowLog) }
+func Log[T Float](dst, x []T) { mend(dst, x, fastLog(dst, x), ScalarLog) }
 
 // Sin sets dst to sin(x).
 func Sin[T Float](dst, x []T) { mend(dst, x, fastSin(dst, x), math.Sin) }
@@ -14,10 +14,12 @@ func Sin[T Float](dst, x []T) { mend(dst, x, fastSin(dst, x), math.Sin) }
 // Cos sets dst to cos(x).
 func Cos[T Float](dst, x []T) { mend(dst, x, fastCos(dst, x), math.Cos) }
 
-// slowLog splits off the exponent first, because math.Log is wrong for denormal numbers on amd64.
-func slowLog(x float64) float64 {
-	fraction, exponent := math.Frexp(x)
-	return math.Log(fraction) + float64(exponent)*math.Ln2
+// ScalarLog is math.Log, mended for denormal numbers, on which that is wrong on amd64.
+func ScalarLog(x float64) float64 {
+if x < 0x1p-1022 {
+return math.Log(x*0x1p64) - 64*math.Ln2
+}
+return math.Log(x)
 }
 
 // mend recomputes the elements that a fast kernel left as NaN, if their sum shows that there are any.

@@ -117,6 +117,173 @@ func Less[T Float](dst, x, y []T) {
 	}
 }
 
+// LessEqual sets dst to 1 where x <= y and to 0 elsewhere.
+func LessEqual[T Float](dst, x, y []T) {
+	n := len(dst)
+	x = x[:n]
+	y = y[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		args.slices[2] = unsafe.SliceData(y)
+		call[T](firstMap+5, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t1 := y[i]
+			t3 := fromBits[T](toBits(t1) & toBits(fromBits[T](0x7fffffff)))
+			t7 := selectLess(T(-1), t3, T(1), T(0))
+			t9 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t12 := selectLess(T(-1), t9, t7, T(0))
+			t14 := selectLess(t1, t0, T(0), t12)
+			dst[i] = t14
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t1 := y[i]
+			t3 := fromBits[T](toBits(t1) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t7 := selectLess(T(-1), t3, T(1), T(0))
+			t9 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t12 := selectLess(T(-1), t9, t7, T(0))
+			t14 := selectLess(t1, t0, T(0), t12)
+			dst[i] = t14
+		}
+	}
+}
+
+// Equal sets dst to 1 where x = y and to 0 elsewhere.
+func Equal[T Float](dst, x, y []T) {
+	n := len(dst)
+	x = x[:n]
+	y = y[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		args.slices[2] = unsafe.SliceData(y)
+		call[T](firstMap+6, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t1 := y[i]
+			t3 := fromBits[T](toBits(t1) & toBits(fromBits[T](0x7fffffff)))
+			t7 := selectLess(T(-1), t3, T(1), T(0))
+			t9 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t12 := selectLess(T(-1), t9, t7, T(0))
+			t14 := selectLess(t0, t1, T(0), t12)
+			t16 := selectLess(t1, t0, T(0), t14)
+			dst[i] = t16
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t1 := y[i]
+			t3 := fromBits[T](toBits(t1) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t7 := selectLess(T(-1), t3, T(1), T(0))
+			t9 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t12 := selectLess(T(-1), t9, t7, T(0))
+			t14 := selectLess(t0, t1, T(0), t12)
+			t16 := selectLess(t1, t0, T(0), t14)
+			dst[i] = t16
+		}
+	}
+}
+
+// Min sets dst to the lesser of x and y, or to NaN if either is.
+func Min[T Float](dst, x, y []T) {
+	n := len(dst)
+	x = x[:n]
+	y = y[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		args.slices[2] = unsafe.SliceData(y)
+		call[T](firstMap+7, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t1 := y[i]
+			t2 := min(t0, t1)
+			t4 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t6 := selectLess(T(-1), t4, t2, t0)
+			dst[i] = t6
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t1 := y[i]
+			t2 := min(t0, t1)
+			t4 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t6 := selectLess(T(-1), t4, t2, t0)
+			dst[i] = t6
+		}
+	}
+}
+
+// Max sets dst to the greater of x and y, or to NaN if either is.
+func Max[T Float](dst, x, y []T) {
+	n := len(dst)
+	x = x[:n]
+	y = y[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		args.slices[2] = unsafe.SliceData(y)
+		call[T](firstMap+8, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t1 := y[i]
+			t2 := max(t0, t1)
+			t4 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t6 := selectLess(T(-1), t4, t2, t0)
+			dst[i] = t6
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t1 := y[i]
+			t2 := max(t0, t1)
+			t4 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t6 := selectLess(T(-1), t4, t2, t0)
+			dst[i] = t6
+		}
+	}
+}
+
+// Select sets dst to x where mask is positive and to y elsewhere.
+func Select[T Float](dst, mask, x, y []T) {
+	n := len(dst)
+	mask = mask[:n]
+	x = x[:n]
+	y = y[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(mask)
+		args.slices[2] = unsafe.SliceData(x)
+		args.slices[3] = unsafe.SliceData(y)
+		call[T](firstMap+9, unsafe.Pointer(&args))
+	} else {
+		for i := range n {
+			t0 := mask[i]
+			t1 := x[i]
+			t2 := y[i]
+			t4 := selectLess(T(0), t0, t1, t2)
+			dst[i] = t4
+		}
+	}
+}
+
 // Abs sets dst to |x|.
 func Abs[T Float](dst, x []T) {
 	n := len(dst)
@@ -126,7 +293,7 @@ func Abs[T Float](dst, x []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+5, unsafe.Pointer(&args))
+		call[T](firstMap+10, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -151,7 +318,7 @@ func Sqrt[T Float](dst, x []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+6, unsafe.Pointer(&args))
+		call[T](firstMap+11, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := x[i]
@@ -171,7 +338,7 @@ func Scale[T Float](dst, x []T, a T) {
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
 		args.scalars[0] = a
-		call[T](firstMap+7, unsafe.Pointer(&args))
+		call[T](firstMap+12, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := x[i]
@@ -191,7 +358,7 @@ func Axpy[T Float](dst, x []T, a T) {
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
 		args.scalars[0] = a
-		call[T](firstMap+8, unsafe.Pointer(&args))
+		call[T](firstMap+13, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := x[i]
@@ -213,7 +380,7 @@ func MulAdd[T Float](dst, x, y []T) {
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
 		args.slices[2] = unsafe.SliceData(y)
-		call[T](firstMap+9, unsafe.Pointer(&args))
+		call[T](firstMap+14, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := x[i]
@@ -240,7 +407,7 @@ func Recur[T Float](dst, x, p, q []T, a, b T) {
 		args.slices[3] = unsafe.SliceData(q)
 		args.scalars[0] = a
 		args.scalars[1] = b
-		call[T](firstMap+10, unsafe.Pointer(&args))
+		call[T](firstMap+15, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := x[i]
@@ -265,7 +432,7 @@ func Rotate[T Float](x, y []T, c, s T) {
 		args.slices[1] = unsafe.SliceData(y)
 		args.scalars[0] = c
 		args.scalars[1] = s
-		call[T](firstMap+11, unsafe.Pointer(&args))
+		call[T](firstMap+16, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := x[i]
@@ -288,7 +455,7 @@ func Sum[T Float](x []T) T {
 	if level != Portable {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(x)
-		call[T](firstMap+12, unsafe.Pointer(&args))
+		call[T](firstMap+17, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := x[i]
@@ -307,7 +474,7 @@ func Dot[T Float](x, y []T) T {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(x)
 		args.slices[1] = unsafe.SliceData(y)
-		call[T](firstMap+13, unsafe.Pointer(&args))
+		call[T](firstMap+18, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := x[i]
@@ -331,7 +498,7 @@ func Residual[T Float](dst, x, y []T, a T) T {
 		args.slices[1] = unsafe.SliceData(x)
 		args.slices[2] = unsafe.SliceData(y)
 		args.scalars[0] = a
-		call[T](firstMap+14, unsafe.Pointer(&args))
+		call[T](firstMap+19, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := x[i]
@@ -355,7 +522,7 @@ func fastExp[T Float](dst, x []T) T {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+15, unsafe.Pointer(&args))
+		call[T](firstMap+20, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -421,7 +588,7 @@ func fastLog[T Float](dst, x []T) T {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+16, unsafe.Pointer(&args))
+		call[T](firstMap+21, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -497,7 +664,7 @@ func fastSin[T Float](dst, x []T) T {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+17, unsafe.Pointer(&args))
+		call[T](firstMap+22, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -584,7 +751,7 @@ func fastCos[T Float](dst, x []T) T {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+18, unsafe.Pointer(&args))
+		call[T](firstMap+23, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -671,7 +838,7 @@ func Tanh[T Float](dst, x []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+19, unsafe.Pointer(&args))
+		call[T](firstMap+24, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -746,7 +913,7 @@ func ActivateReLU[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+20, unsafe.Pointer(&args))
+		call[T](firstMap+25, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := z[i]
@@ -767,7 +934,7 @@ func ActivateReLU6[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+21, unsafe.Pointer(&args))
+		call[T](firstMap+26, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := z[i]
@@ -790,7 +957,7 @@ func ActivateELU[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+22, unsafe.Pointer(&args))
+		call[T](firstMap+27, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -867,7 +1034,7 @@ func ActivateSELU[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+23, unsafe.Pointer(&args))
+		call[T](firstMap+28, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -944,7 +1111,7 @@ func ActivateSoftplus[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+24, unsafe.Pointer(&args))
+		call[T](firstMap+29, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1052,7 +1219,7 @@ func ActivateSoftsign[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+25, unsafe.Pointer(&args))
+		call[T](firstMap+30, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1087,7 +1254,7 @@ func ActivateSigmoid[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+26, unsafe.Pointer(&args))
+		call[T](firstMap+31, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1162,7 +1329,7 @@ func ActivateTanh[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+27, unsafe.Pointer(&args))
+		call[T](firstMap+32, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1245,7 +1412,7 @@ func ActivateSin[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+28, unsafe.Pointer(&args))
+		call[T](firstMap+33, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1343,7 +1510,7 @@ func Penalize[T Float](g, w []T, l1, l2 T) {
 		args.slices[1] = unsafe.SliceData(w)
 		args.scalars[0] = l1
 		args.scalars[1] = l2
-		call[T](firstMap+29, unsafe.Pointer(&args))
+		call[T](firstMap+34, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := w[i]
@@ -1367,7 +1534,7 @@ func Penalty[T Float](w []T, l1, l2 T) T {
 		args.slices[0] = unsafe.SliceData(w)
 		args.scalars[0] = l1
 		args.scalars[1] = l2
-		call[T](firstMap+30, unsafe.Pointer(&args))
+		call[T](firstMap+35, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]
@@ -1407,7 +1574,7 @@ func StepProximal[T Float](next, w, g, m, v []T, rate, a, b T) {
 		args.scalars[0] = rate
 		args.scalars[1] = a
 		args.scalars[2] = b
-		call[T](firstMap+31, unsafe.Pointer(&args))
+		call[T](firstMap+36, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]
@@ -1458,7 +1625,7 @@ func StepAdam[T Float](next, w, g, m, v []T, rate, a, b T) {
 		args.scalars[0] = rate
 		args.scalars[1] = a
 		args.scalars[2] = b
-		call[T](firstMap+32, unsafe.Pointer(&args))
+		call[T](firstMap+37, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]
@@ -1522,7 +1689,7 @@ func StepAdaMax[T Float](next, w, g, m, v []T, rate, a, b T) {
 		args.scalars[0] = rate
 		args.scalars[1] = a
 		args.scalars[2] = b
-		call[T](firstMap+33, unsafe.Pointer(&args))
+		call[T](firstMap+38, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]
@@ -1582,7 +1749,7 @@ func StepAdagrad[T Float](next, w, g, m, v []T, rate, a, b T) {
 		args.scalars[0] = rate
 		args.scalars[1] = a
 		args.scalars[2] = b
-		call[T](firstMap+34, unsafe.Pointer(&args))
+		call[T](firstMap+39, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]
@@ -1632,7 +1799,7 @@ func StepRMSProp[T Float](next, w, g, m, v []T, rate, a, b T) {
 		args.scalars[0] = rate
 		args.scalars[1] = a
 		args.scalars[2] = b
-		call[T](firstMap+35, unsafe.Pointer(&args))
+		call[T](firstMap+40, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]

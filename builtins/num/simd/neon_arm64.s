@@ -13746,6 +13746,1498 @@ element:
 element_end:
 	RET
 
+TEXT lessequalF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F2
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F5
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $24, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $24, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281ca8 // and v8, v5, v8
+	ADD $32, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6ea9e4df // fcmgt v31, v6, v9
+	WORD $0x6e6b1d5f // bsl v31, v10, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6eace4ff // fcmgt v31, v7, v12
+	WORD $0x6e6e1dbf // bsl v31, v13, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V15.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x6eafe51f // fcmgt v31, v8, v15
+	WORD $0x6e711e1f // bsl v31, v16, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $24, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e321c12 // and v18, v0, v18
+	ADD $24, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e331c33 // and v19, v1, v19
+	ADD $24, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e341c54 // and v20, v2, v20
+	ADD $32, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6eb5e65f // fcmgt v31, v18, v21
+	WORD $0x6e761d7f // bsl v31, v11, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x6eb7e67f // fcmgt v31, v19, v23
+	WORD $0x6e781ddf // bsl v31, v14, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x6eb9e69f // fcmgt v31, v20, v25
+	WORD $0x6e7a1e3f // bsl v31, v17, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ea3e41f // fcmgt v31, v0, v3
+	WORD $0x6e761f7f // bsl v31, v27, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ea4e43f // fcmgt v31, v1, v4
+	WORD $0x6e781f9f // bsl v31, v28, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6ea5e45f // fcmgt v31, v2, v5
+	WORD $0x6e7a1fbf // bsl v31, v29, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F22, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F24, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F26, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F1
+	ADD $24, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e221c22 // and v2, v1, v2
+	ADD $32, R3, R14
+	VLD1R (R14), [V3.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V4.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x6ea3e45f // fcmgt v31, v2, v3
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $32, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6ea7e4df // fcmgt v31, v6, v7
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e681d3f // bsl v31, v9, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F8, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V0.S4]
+	ADD R1, R6, R14
+	VLD1R (R14), [V1.S4]
+	ADD $24, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e221c22 // and v2, v1, v2
+	ADD $32, R3, R14
+	VLD1R (R14), [V3.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V4.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x6ea3e45f // fcmgt v31, v2, v3
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $32, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6ea7e4df // fcmgt v31, v6, v7
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e681d3f // bsl v31, v9, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVS F8, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT lessequalF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F2
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F5
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $40, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $40, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281ca8 // and v8, v5, v8
+	ADD $48, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6ee9e4df // fcmgt v31, v6, v9
+	WORD $0x6e6b1d5f // bsl v31, v10, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V13.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6eece4ff // fcmgt v31, v7, v12
+	WORD $0x6e6e1dbf // bsl v31, v13, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V15.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6eefe51f // fcmgt v31, v8, v15
+	WORD $0x6e711e1f // bsl v31, v16, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $40, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e321c12 // and v18, v0, v18
+	ADD $40, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e331c33 // and v19, v1, v19
+	ADD $40, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e341c54 // and v20, v2, v20
+	ADD $48, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6ef5e65f // fcmgt v31, v18, v21
+	WORD $0x6e761d7f // bsl v31, v11, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V23.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6ef7e67f // fcmgt v31, v19, v23
+	WORD $0x6e781ddf // bsl v31, v14, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V25.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6ef9e69f // fcmgt v31, v20, v25
+	WORD $0x6e7a1e3f // bsl v31, v17, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6ee3e41f // fcmgt v31, v0, v3
+	WORD $0x6e761f7f // bsl v31, v27, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x6ee4e43f // fcmgt v31, v1, v4
+	WORD $0x6e781f9f // bsl v31, v28, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6ee5e45f // fcmgt v31, v2, v5
+	WORD $0x6e7a1fbf // bsl v31, v29, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F22, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F24, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F26, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F1
+	ADD $40, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e221c22 // and v2, v1, v2
+	ADD $48, R3, R14
+	VLD1R (R14), [V3.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6ee3e45f // fcmgt v31, v2, v3
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $48, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6ee7e4df // fcmgt v31, v6, v7
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ee1e41f // fcmgt v31, v0, v1
+	WORD $0x6e681d3f // bsl v31, v9, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F8, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V0.D2]
+	ADD R1, R6, R14
+	VLD1R (R14), [V1.D2]
+	ADD $40, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e221c22 // and v2, v1, v2
+	ADD $48, R3, R14
+	VLD1R (R14), [V3.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6ee3e45f // fcmgt v31, v2, v3
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $48, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6ee7e4df // fcmgt v31, v6, v7
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ee1e41f // fcmgt v31, v0, v1
+	WORD $0x6e681d3f // bsl v31, v9, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVD F8, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT equalF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F2
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F5
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $24, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $24, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281ca8 // and v8, v5, v8
+	ADD $32, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6ea9e4df // fcmgt v31, v6, v9
+	WORD $0x6e6b1d5f // bsl v31, v10, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6eace4ff // fcmgt v31, v7, v12
+	WORD $0x6e6e1dbf // bsl v31, v13, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V15.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x6eafe51f // fcmgt v31, v8, v15
+	WORD $0x6e711e1f // bsl v31, v16, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $24, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e321c12 // and v18, v0, v18
+	ADD $24, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e331c33 // and v19, v1, v19
+	ADD $24, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e341c54 // and v20, v2, v20
+	ADD $32, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6eb5e65f // fcmgt v31, v18, v21
+	WORD $0x6e761d7f // bsl v31, v11, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x6eb7e67f // fcmgt v31, v19, v23
+	WORD $0x6e781ddf // bsl v31, v14, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x6eb9e69f // fcmgt v31, v20, v25
+	WORD $0x6e7a1e3f // bsl v31, v17, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ea0e47f // fcmgt v31, v3, v0
+	WORD $0x6e761f7f // bsl v31, v27, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ea1e49f // fcmgt v31, v4, v1
+	WORD $0x6e781f9f // bsl v31, v28, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6ea2e4bf // fcmgt v31, v5, v2
+	WORD $0x6e7a1fbf // bsl v31, v29, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x6ea3e41f // fcmgt v31, v0, v3
+	WORD $0x6e761fdf // bsl v31, v30, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6ea4e43f // fcmgt v31, v1, v4
+	WORD $0x6e781d3f // bsl v31, v9, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6ea5e45f // fcmgt v31, v2, v5
+	WORD $0x6e7a1cdf // bsl v31, v6, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F22, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F24, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F26, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F1
+	ADD $24, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e221c22 // and v2, v1, v2
+	ADD $32, R3, R14
+	VLD1R (R14), [V3.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V4.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x6ea3e45f // fcmgt v31, v2, v3
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $32, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6ea7e4df // fcmgt v31, v6, v7
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e681d3f // bsl v31, v9, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e681d5f // bsl v31, v10, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F8, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V0.S4]
+	ADD R1, R6, R14
+	VLD1R (R14), [V1.S4]
+	ADD $24, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e221c22 // and v2, v1, v2
+	ADD $32, R3, R14
+	VLD1R (R14), [V3.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V4.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x6ea3e45f // fcmgt v31, v2, v3
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $32, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6ea7e4df // fcmgt v31, v6, v7
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e681d3f // bsl v31, v9, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e681d5f // bsl v31, v10, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVS F8, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT equalF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F2
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F5
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $40, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $40, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281ca8 // and v8, v5, v8
+	ADD $48, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6ee9e4df // fcmgt v31, v6, v9
+	WORD $0x6e6b1d5f // bsl v31, v10, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V13.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6eece4ff // fcmgt v31, v7, v12
+	WORD $0x6e6e1dbf // bsl v31, v13, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V15.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6eefe51f // fcmgt v31, v8, v15
+	WORD $0x6e711e1f // bsl v31, v16, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $40, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e321c12 // and v18, v0, v18
+	ADD $40, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e331c33 // and v19, v1, v19
+	ADD $40, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e341c54 // and v20, v2, v20
+	ADD $48, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6ef5e65f // fcmgt v31, v18, v21
+	WORD $0x6e761d7f // bsl v31, v11, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V23.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6ef7e67f // fcmgt v31, v19, v23
+	WORD $0x6e781ddf // bsl v31, v14, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V25.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6ef9e69f // fcmgt v31, v20, v25
+	WORD $0x6e7a1e3f // bsl v31, v17, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6ee0e47f // fcmgt v31, v3, v0
+	WORD $0x6e761f7f // bsl v31, v27, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x6ee1e49f // fcmgt v31, v4, v1
+	WORD $0x6e781f9f // bsl v31, v28, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6ee2e4bf // fcmgt v31, v5, v2
+	WORD $0x6e7a1fbf // bsl v31, v29, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6ee3e41f // fcmgt v31, v0, v3
+	WORD $0x6e761fdf // bsl v31, v30, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ee4e43f // fcmgt v31, v1, v4
+	WORD $0x6e781d3f // bsl v31, v9, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6ee5e45f // fcmgt v31, v2, v5
+	WORD $0x6e7a1cdf // bsl v31, v6, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F22, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F24, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F26, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F1
+	ADD $40, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e221c22 // and v2, v1, v2
+	ADD $48, R3, R14
+	VLD1R (R14), [V3.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6ee3e45f // fcmgt v31, v2, v3
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $48, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6ee7e4df // fcmgt v31, v6, v7
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ee0e43f // fcmgt v31, v1, v0
+	WORD $0x6e681d3f // bsl v31, v9, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6ee1e41f // fcmgt v31, v0, v1
+	WORD $0x6e681d5f // bsl v31, v10, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F8, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V0.D2]
+	ADD R1, R6, R14
+	VLD1R (R14), [V1.D2]
+	ADD $40, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e221c22 // and v2, v1, v2
+	ADD $48, R3, R14
+	VLD1R (R14), [V3.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6ee3e45f // fcmgt v31, v2, v3
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $48, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6ee7e4df // fcmgt v31, v6, v7
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ee0e43f // fcmgt v31, v1, v0
+	WORD $0x6e681d3f // bsl v31, v9, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6ee1e41f // fcmgt v31, v0, v1
+	WORD $0x6e681d5f // bsl v31, v10, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVD F8, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT minF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F2
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F5
+	WORD $0x4ea3f403 // fmin v3, v0, v3
+	WORD $0x4ea4f424 // fmin v4, v1, v4
+	WORD $0x4ea5f445 // fmin v5, v2, v5
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $24, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e271c27 // and v7, v1, v7
+	ADD $24, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281c48 // and v8, v2, v8
+	ADD $32, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6ea9e4df // fcmgt v31, v6, v9
+	WORD $0x6e601c7f // bsl v31, v3, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6eaae4ff // fcmgt v31, v7, v10
+	WORD $0x6e611c9f // bsl v31, v4, v1
+	WORD $0x4ebf1fe1 // orr v1, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eabe51f // fcmgt v31, v8, v11
+	WORD $0x6e621cbf // bsl v31, v5, v2
+	WORD $0x4ebf1fe2 // orr v2, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F0, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F1, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F2, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F1
+	WORD $0x4ea1f401 // fmin v1, v0, v1
+	ADD $24, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e221c02 // and v2, v0, v2
+	ADD $32, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x6ea3e45f // fcmgt v31, v2, v3
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F0, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V0.S4]
+	ADD R1, R6, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4ea1f401 // fmin v1, v0, v1
+	ADD $24, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e221c02 // and v2, v0, v2
+	ADD $32, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x6ea3e45f // fcmgt v31, v2, v3
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD R1, R4, R14
+	FMOVS F0, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT minF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F2
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F5
+	WORD $0x4ee3f403 // fmin v3, v0, v3
+	WORD $0x4ee4f424 // fmin v4, v1, v4
+	WORD $0x4ee5f445 // fmin v5, v2, v5
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $40, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e271c27 // and v7, v1, v7
+	ADD $40, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281c48 // and v8, v2, v8
+	ADD $48, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ee9e4df // fcmgt v31, v6, v9
+	WORD $0x6e601c7f // bsl v31, v3, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6eeae4ff // fcmgt v31, v7, v10
+	WORD $0x6e611c9f // bsl v31, v4, v1
+	WORD $0x4ebf1fe1 // orr v1, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6eebe51f // fcmgt v31, v8, v11
+	WORD $0x6e621cbf // bsl v31, v5, v2
+	WORD $0x4ebf1fe2 // orr v2, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F0, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F1, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F2, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F1
+	WORD $0x4ee1f401 // fmin v1, v0, v1
+	ADD $40, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e221c02 // and v2, v0, v2
+	ADD $48, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x6ee3e45f // fcmgt v31, v2, v3
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F0, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V0.D2]
+	ADD R1, R6, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4ee1f401 // fmin v1, v0, v1
+	ADD $40, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e221c02 // and v2, v0, v2
+	ADD $48, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x6ee3e45f // fcmgt v31, v2, v3
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD R1, R4, R14
+	FMOVD F0, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT maxF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F2
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F5
+	WORD $0x4e23f403 // fmax v3, v0, v3
+	WORD $0x4e24f424 // fmax v4, v1, v4
+	WORD $0x4e25f445 // fmax v5, v2, v5
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $24, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e271c27 // and v7, v1, v7
+	ADD $24, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281c48 // and v8, v2, v8
+	ADD $32, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6ea9e4df // fcmgt v31, v6, v9
+	WORD $0x6e601c7f // bsl v31, v3, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6eaae4ff // fcmgt v31, v7, v10
+	WORD $0x6e611c9f // bsl v31, v4, v1
+	WORD $0x4ebf1fe1 // orr v1, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eabe51f // fcmgt v31, v8, v11
+	WORD $0x6e621cbf // bsl v31, v5, v2
+	WORD $0x4ebf1fe2 // orr v2, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F0, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F1, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F2, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F1
+	WORD $0x4e21f401 // fmax v1, v0, v1
+	ADD $24, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e221c02 // and v2, v0, v2
+	ADD $32, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x6ea3e45f // fcmgt v31, v2, v3
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F0, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V0.S4]
+	ADD R1, R6, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4e21f401 // fmax v1, v0, v1
+	ADD $24, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e221c02 // and v2, v0, v2
+	ADD $32, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x6ea3e45f // fcmgt v31, v2, v3
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD R1, R4, R14
+	FMOVS F0, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT maxF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F2
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F5
+	WORD $0x4e63f403 // fmax v3, v0, v3
+	WORD $0x4e64f424 // fmax v4, v1, v4
+	WORD $0x4e65f445 // fmax v5, v2, v5
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c06 // and v6, v0, v6
+	ADD $40, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e271c27 // and v7, v1, v7
+	ADD $40, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281c48 // and v8, v2, v8
+	ADD $48, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ee9e4df // fcmgt v31, v6, v9
+	WORD $0x6e601c7f // bsl v31, v3, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6eeae4ff // fcmgt v31, v7, v10
+	WORD $0x6e611c9f // bsl v31, v4, v1
+	WORD $0x4ebf1fe1 // orr v1, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6eebe51f // fcmgt v31, v8, v11
+	WORD $0x6e621cbf // bsl v31, v5, v2
+	WORD $0x4ebf1fe2 // orr v2, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F0, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F1, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F2, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F1
+	WORD $0x4e61f401 // fmax v1, v0, v1
+	ADD $40, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e221c02 // and v2, v0, v2
+	ADD $48, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x6ee3e45f // fcmgt v31, v2, v3
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F0, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V0.D2]
+	ADD R1, R6, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4e61f401 // fmax v1, v0, v1
+	ADD $40, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e221c02 // and v2, v0, v2
+	ADD $48, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x6ee3e45f // fcmgt v31, v2, v3
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	WORD $0x4ebf1fe0 // orr v0, v31, v31
+	ADD R1, R4, R14
+	FMOVD F0, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT selectF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD 32(R0), R7
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F2
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F5
+	ADD R1, R7, R14
+	FMOVQ 0(R14), F6
+	ADD R1, R7, R14
+	FMOVQ 16(R14), F7
+	ADD R1, R7, R14
+	FMOVQ 32(R14), F8
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6ea9e41f // fcmgt v31, v0, v9
+	WORD $0x6e661c7f // bsl v31, v3, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6eaae43f // fcmgt v31, v1, v10
+	WORD $0x6e671c9f // bsl v31, v4, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eabe45f // fcmgt v31, v2, v11
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F6, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F7, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F8, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F1
+	ADD R1, R7, R14
+	FMOVQ 0(R14), F2
+	ADD $8, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x6ea3e41f // fcmgt v31, v0, v3
+	WORD $0x6e621c3f // bsl v31, v1, v2
+	WORD $0x4ebf1fe2 // orr v2, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F2, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V0.S4]
+	ADD R1, R6, R14
+	VLD1R (R14), [V1.S4]
+	ADD R1, R7, R14
+	VLD1R (R14), [V2.S4]
+	ADD $8, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x6ea3e41f // fcmgt v31, v0, v3
+	WORD $0x6e621c3f // bsl v31, v1, v2
+	WORD $0x4ebf1fe2 // orr v2, v31, v31
+	ADD R1, R4, R14
+	FMOVS F2, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT selectF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD 32(R0), R7
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F2
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F5
+	ADD R1, R7, R14
+	FMOVQ 0(R14), F6
+	ADD R1, R7, R14
+	FMOVQ 16(R14), F7
+	ADD R1, R7, R14
+	FMOVQ 32(R14), F8
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ee9e41f // fcmgt v31, v0, v9
+	WORD $0x6e661c7f // bsl v31, v3, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6eeae43f // fcmgt v31, v1, v10
+	WORD $0x6e671c9f // bsl v31, v4, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6eebe45f // fcmgt v31, v2, v11
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F6, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F7, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F8, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F1
+	ADD R1, R7, R14
+	FMOVQ 0(R14), F2
+	ADD $8, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x6ee3e41f // fcmgt v31, v0, v3
+	WORD $0x6e621c3f // bsl v31, v1, v2
+	WORD $0x4ebf1fe2 // orr v2, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F2, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V0.D2]
+	ADD R1, R6, R14
+	VLD1R (R14), [V1.D2]
+	ADD R1, R7, R14
+	VLD1R (R14), [V2.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x6ee3e41f // fcmgt v31, v0, v3
+	WORD $0x6e621c3f // bsl v31, v1, v2
+	WORD $0x4ebf1fe2 // orr v2, v31, v31
+	ADD R1, R4, R14
+	FMOVD F2, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
 TEXT absF32NEON<>(SB), NOSPLIT|NOFRAME, $0
 	MOVD 8(R0), R4
 	MOVD 16(R0), R5
@@ -13832,13 +15324,13 @@ several:
 	FMOVQ 16(R14), F1
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F2
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e231c03 // and v3, v0, v3
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e241c24 // and v4, v1, v4
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c45 // and v5, v2, v5
 	ADD R1, R4, R14
@@ -13858,7 +15350,7 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F0
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
 	ADD R1, R4, R14
@@ -13874,7 +15366,7 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V0.D2]
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
 	ADD R1, R4, R14
@@ -15437,115 +16929,115 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e23f4c6 // fmax v6, v6, v3
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e24f4e7 // fmax v7, v7, v4
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e25f508 // fmax v8, v8, v5
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4ea6f526 // fmin v6, v9, v6
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4ea7f547 // fmin v7, v10, v7
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4ea8f568 // fmin v8, v11, v8
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V12.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2ccccd // fmla v13, v6, v12
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2eccef // fmla v15, v7, v14
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V16.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e30cd11 // fmla v17, v8, v16
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4eb2d5b2 // fsub v18, v13, v18
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4eb3d5f3 // fsub v19, v15, v19
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4eb4d634 // fsub v20, v17, v20
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35ce46 // fmla v6, v18, v21
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e36ce67 // fmla v7, v19, v22
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e37ce88 // fmla v8, v20, v23
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38ce46 // fmla v6, v18, v24
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39ce67 // fmla v7, v19, v25
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3ace88 // fmla v8, v20, v26
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V27.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3bccdc // fmla v28, v6, v27
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3dccfe // fmla v30, v7, v29
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e29cd0a // fmla v10, v8, v9
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e26cf8b // fmla v11, v28, v6
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e27cfcc // fmla v12, v30, v7
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e28cd4e // fmla v14, v10, v8
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e26cd70 // fmla v16, v11, v6
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e27cd95 // fmla v21, v12, v7
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e28cdd6 // fmla v22, v14, v8
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e26ce17 // fmla v23, v16, v6
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e27ceb2 // fmla v18, v21, v7
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e28ced8 // fmla v24, v22, v8
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e26cef3 // fmla v19, v23, v6
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e27ce59 // fmla v25, v18, v7
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e28cf14 // fmla v20, v24, v8
 	VSHL $23, V13.S4, V13.S4
@@ -15563,44 +17055,44 @@ several:
 	WORD $0x4e27cdfb // fmla v27, v15, v7
 	WORD $0x4eb11e3d // orr v29, v17, v17
 	WORD $0x4e28ce3d // fmla v29, v17, v8
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x6ea3e53f // fcmgt v31, v9, v3
 	WORD $0x6e7c1f5f // bsl v31, v26, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x6ea4e7df // fcmgt v31, v30, v4
 	WORD $0x6e6a1f7f // bsl v31, v27, v10
 	WORD $0x4ebf1fea // orr v10, v31, v31
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V11.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x6ea5e57f // fcmgt v31, v11, v5
 	WORD $0x6e6c1fbf // bsl v31, v29, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x6eaee47f // fcmgt v31, v3, v14
 	WORD $0x6e701f9f // bsl v31, v28, v16
 	WORD $0x4ebf1ff0 // orr v16, v31, v31
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V21.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x6eb5e49f // fcmgt v31, v4, v21
 	WORD $0x6e761d5f // bsl v31, v10, v22
 	WORD $0x4ebf1ff6 // orr v22, v31, v31
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V23.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x6eb7e4bf // fcmgt v31, v5, v23
 	WORD $0x6e721d9f // bsl v31, v12, v18
@@ -15625,41 +17117,41 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e23f484 // fmax v4, v4, v3
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4ea4f4a4 // fmin v4, v5, v4
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e26cc87 // fmla v7, v4, v6
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4ea8d4e8 // fsub v8, v7, v8
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29cd04 // fmla v4, v8, v9
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2acd04 // fmla v4, v8, v10
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V11.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2bcc8c // fmla v12, v4, v11
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e24cd8d // fmla v13, v12, v4
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e24cdae // fmla v14, v13, v4
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e24cdcf // fmla v15, v14, v4
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e24cdf0 // fmla v16, v15, v4
 	VSHL $23, V7.S4, V7.S4
@@ -15667,16 +17159,16 @@ one:
 	WORD $0x4e24ce04 // fmla v4, v16, v4
 	WORD $0x4ea71cf1 // orr v17, v7, v7
 	WORD $0x4e24ccf1 // fmla v17, v7, v4
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x6ea3e65f // fcmgt v31, v18, v3
 	WORD $0x6e731e3f // bsl v31, v17, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V20.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x6eb4e47f // fcmgt v31, v3, v20
 	WORD $0x6e751e7f // bsl v31, v19, v21
@@ -15699,41 +17191,41 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.S4]
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e23f484 // fmax v4, v4, v3
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4ea4f4a4 // fmin v4, v5, v4
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e26cc87 // fmla v7, v4, v6
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4ea8d4e8 // fsub v8, v7, v8
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29cd04 // fmla v4, v8, v9
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2acd04 // fmla v4, v8, v10
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V11.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2bcc8c // fmla v12, v4, v11
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e24cd8d // fmla v13, v12, v4
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e24cdae // fmla v14, v13, v4
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e24cdcf // fmla v15, v14, v4
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e24cdf0 // fmla v16, v15, v4
 	VSHL $23, V7.S4, V7.S4
@@ -15741,16 +17233,16 @@ element:
 	WORD $0x4e24ce04 // fmla v4, v16, v4
 	WORD $0x4ea71cf1 // orr v17, v7, v7
 	WORD $0x4e24ccf1 // fmla v17, v7, v4
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x6ea3e65f // fcmgt v31, v18, v3
 	WORD $0x6e731e3f // bsl v31, v17, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V20.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x6eb4e47f // fcmgt v31, v3, v20
 	WORD $0x6e751e7f // bsl v31, v19, v21
@@ -15784,169 +17276,169 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e63f4c6 // fmax v6, v6, v3
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e64f4e7 // fmax v7, v7, v4
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e65f508 // fmax v8, v8, v5
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4ee6f526 // fmin v6, v9, v6
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4ee7f547 // fmin v7, v10, v7
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4ee8f568 // fmin v8, v11, v8
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6ccccd // fmla v13, v6, v12
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6eccef // fmla v15, v7, v14
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e70cd11 // fmla v17, v8, v16
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4ef2d5b2 // fsub v18, v13, v18
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4ef3d5f3 // fsub v19, v15, v19
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4ef4d634 // fsub v20, v17, v20
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e75ce46 // fmla v6, v18, v21
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76ce67 // fmla v7, v19, v22
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77ce88 // fmla v8, v20, v23
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78ce46 // fmla v6, v18, v24
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79ce67 // fmla v7, v19, v25
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7ace88 // fmla v8, v20, v26
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7bccdc // fmla v28, v6, v27
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dccfe // fmla v30, v7, v29
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cd0a // fmla v10, v8, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e66cf8b // fmla v11, v28, v6
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e67cfcc // fmla v12, v30, v7
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e68cd4e // fmla v14, v10, v8
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e66cd70 // fmla v16, v11, v6
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e67cd95 // fmla v21, v12, v7
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e68cdd6 // fmla v22, v14, v8
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e66ce17 // fmla v23, v16, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e67ceb2 // fmla v18, v21, v7
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e68ced8 // fmla v24, v22, v8
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e66cef3 // fmla v19, v23, v6
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e67ce59 // fmla v25, v18, v7
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e68cf14 // fmla v20, v24, v8
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e66ce7a // fmla v26, v19, v6
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e67cf3b // fmla v27, v25, v7
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e68ce9d // fmla v29, v20, v8
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66cf49 // fmla v9, v26, v6
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e67cf7c // fmla v28, v27, v7
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e68cfbe // fmla v30, v29, v8
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e66cd2a // fmla v10, v9, v6
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e67cf8b // fmla v11, v28, v7
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e68cfcc // fmla v12, v30, v8
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e66cd4e // fmla v14, v10, v6
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e67cd70 // fmla v16, v11, v7
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e68cd95 // fmla v21, v12, v8
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e66cdd6 // fmla v22, v14, v6
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e67ce17 // fmla v23, v16, v7
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e68ceb2 // fmla v18, v21, v8
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e66ced8 // fmla v24, v22, v6
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e67cef3 // fmla v19, v23, v7
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e68ce59 // fmla v25, v18, v8
 	VSHL $52, V13.D2, V13.D2
@@ -15964,44 +17456,44 @@ several:
 	WORD $0x4e67cdfa // fmla v26, v15, v7
 	WORD $0x4eb11e3b // orr v27, v17, v17
 	WORD $0x4e68ce3b // fmla v27, v17, v8
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x6ee3e7bf // fcmgt v31, v29, v3
 	WORD $0x6e691e9f // bsl v31, v20, v9
 	WORD $0x4ebf1fe9 // orr v9, v31, v31
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x6ee4e79f // fcmgt v31, v28, v4
 	WORD $0x6e7e1f5f // bsl v31, v26, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6ee5e55f // fcmgt v31, v10, v5
 	WORD $0x6e6b1f7f // bsl v31, v27, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x6eece47f // fcmgt v31, v3, v12
 	WORD $0x6e6e1d3f // bsl v31, v9, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x6ef0e49f // fcmgt v31, v4, v16
 	WORD $0x6e751fdf // bsl v31, v30, v21
 	WORD $0x4ebf1ff5 // orr v21, v31, v31
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V22.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x6ef6e4bf // fcmgt v31, v5, v22
 	WORD $0x6e771d7f // bsl v31, v11, v23
@@ -16026,59 +17518,59 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e63f484 // fmax v4, v4, v3
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ee4f4a4 // fmin v4, v5, v4
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cc87 // fmla v7, v4, v6
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4ee8d4e8 // fsub v8, v7, v8
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cd04 // fmla v4, v8, v9
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6acd04 // fmla v4, v8, v10
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6bcc8c // fmla v12, v4, v11
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e64cd8d // fmla v13, v12, v4
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e64cdae // fmla v14, v13, v4
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e64cdcf // fmla v15, v14, v4
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e64cdf0 // fmla v16, v15, v4
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e64ce11 // fmla v17, v16, v4
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e64ce32 // fmla v18, v17, v4
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e64ce53 // fmla v19, v18, v4
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e64ce74 // fmla v20, v19, v4
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e64ce95 // fmla v21, v20, v4
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e64ceb6 // fmla v22, v21, v4
 	VSHL $52, V7.D2, V7.D2
@@ -16086,16 +17578,16 @@ one:
 	WORD $0x4e64cec4 // fmla v4, v22, v4
 	WORD $0x4ea71cf7 // orr v23, v7, v7
 	WORD $0x4e64ccf7 // fmla v23, v7, v4
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V24.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6ee3e71f // fcmgt v31, v24, v3
 	WORD $0x6e791eff // bsl v31, v23, v25
 	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V26.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6efae47f // fcmgt v31, v3, v26
 	WORD $0x6e7b1f3f // bsl v31, v25, v27
@@ -16117,59 +17609,59 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.D2]
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e63f484 // fmax v4, v4, v3
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ee4f4a4 // fmin v4, v5, v4
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cc87 // fmla v7, v4, v6
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4ee8d4e8 // fsub v8, v7, v8
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cd04 // fmla v4, v8, v9
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6acd04 // fmla v4, v8, v10
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6bcc8c // fmla v12, v4, v11
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e64cd8d // fmla v13, v12, v4
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e64cdae // fmla v14, v13, v4
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e64cdcf // fmla v15, v14, v4
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e64cdf0 // fmla v16, v15, v4
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e64ce11 // fmla v17, v16, v4
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e64ce32 // fmla v18, v17, v4
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e64ce53 // fmla v19, v18, v4
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e64ce74 // fmla v20, v19, v4
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e64ce95 // fmla v21, v20, v4
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e64ceb6 // fmla v22, v21, v4
 	VSHL $52, V7.D2, V7.D2
@@ -16177,16 +17669,16 @@ element:
 	WORD $0x4e64cec4 // fmla v4, v22, v4
 	WORD $0x4ea71cf7 // orr v23, v7, v7
 	WORD $0x4e64ccf7 // fmla v23, v7, v4
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V24.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6ee3e71f // fcmgt v31, v24, v3
 	WORD $0x6e791eff // bsl v31, v23, v25
 	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V26.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6efae47f // fcmgt v31, v3, v26
 	WORD $0x6e7b1f3f // bsl v31, v25, v27
@@ -16223,31 +17715,31 @@ several:
 	VUSHR $23, V3.S4, V6.S4
 	VUSHR $23, V4.S4, V7.S4
 	VUSHR $23, V5.S4, V8.S4
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4ea91cc9 // orr v9, v6, v9
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4eaa1cea // orr v10, v7, v10
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4eab1d0b // orr v11, v8, v11
-	ADD $304, R3, R14
+	ADD $320, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4eacd52c // fsub v12, v9, v12
-	ADD $304, R3, R14
+	ADD $320, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4eadd54d // fsub v13, v10, v13
-	ADD $304, R3, R14
+	ADD $320, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4eaed56e // fsub v14, v11, v14
-	ADD $312, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2f1c6f // and v15, v3, v15
-	ADD $312, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e301c90 // and v16, v4, v16
-	ADD $312, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e311cb1 // and v17, v5, v17
 	ADD $0, R3, R14
@@ -16268,41 +17760,41 @@ several:
 	ADD $0, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e37d5d7 // fadd v23, v14, v23
-	ADD $320, R3, R14
+	ADD $336, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x6eb8e65f // fcmgt v31, v18, v24
 	WORD $0x6e6c1ebf // bsl v31, v21, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $320, R3, R14
+	ADD $336, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x6eb9e67f // fcmgt v31, v19, v25
 	WORD $0x6e6d1edf // bsl v31, v22, v13
 	WORD $0x4ebf1fed // orr v13, v31, v31
-	ADD $320, R3, R14
+	ADD $336, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x6ebae69f // fcmgt v31, v20, v26
 	WORD $0x6e6e1eff // bsl v31, v23, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x6e3bde5b // fmul v27, v18, v27
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x6e3cde7c // fmul v28, v19, v28
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x6e3dde9d // fmul v29, v20, v29
-	ADD $320, R3, R14
+	ADD $336, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6ebee65f // fcmgt v31, v18, v30
 	WORD $0x6e721f7f // bsl v31, v27, v18
 	WORD $0x4ebf1ffb // orr v27, v31, v31
-	ADD $320, R3, R14
+	ADD $336, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x6ea6e67f // fcmgt v31, v19, v6
 	WORD $0x6e731f9f // bsl v31, v28, v19
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $320, R3, R14
+	ADD $336, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea7e69f // fcmgt v31, v20, v7
 	WORD $0x6e741fbf // bsl v31, v29, v20
@@ -16331,37 +17823,37 @@ several:
 	WORD $0x6e2bdd71 // fmul v17, v11, v11
 	WORD $0x6e2fddf8 // fmul v24, v15, v15
 	WORD $0x6e30de15 // fmul v21, v16, v16
-	ADD $328, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V25.S4]
-	ADD $336, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e39ce36 // fmla v22, v17, v25
-	ADD $328, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V26.S4]
-	ADD $336, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e3acf17 // fmla v23, v24, v26
-	ADD $328, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $336, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e3eceb2 // fmla v18, v21, v30
-	ADD $344, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e31cec6 // fmla v6, v22, v17
-	ADD $344, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e38cef3 // fmla v19, v23, v24
-	ADD $344, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e35ce47 // fmla v7, v18, v21
-	ADD $352, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e31ccd4 // fmla v20, v6, v17
-	ADD $352, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e38ce7b // fmla v27, v19, v24
-	ADD $352, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e35ccfc // fmla v28, v7, v21
 	WORD $0x6e31de91 // fmul v17, v20, v17
@@ -16373,53 +17865,53 @@ several:
 	WORD $0x4e2bce3d // fmla v29, v17, v11
 	WORD $0x4e2fcf08 // fmla v8, v24, v15
 	WORD $0x4e30cea9 // fmla v9, v21, v16
-	ADD $360, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2acd9d // fmla v29, v12, v10
-	ADD $360, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39cda8 // fmla v8, v13, v25
-	ADD $360, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3acdc9 // fmla v9, v14, v26
-	ADD $368, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x6ea3e7df // fcmgt v31, v30, v3
 	WORD $0x6e761fbf // bsl v31, v29, v22
 	WORD $0x4ebf1ff6 // orr v22, v31, v31
-	ADD $368, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V23.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x6ea4e6ff // fcmgt v31, v23, v4
 	WORD $0x6e721d1f // bsl v31, v8, v18
 	WORD $0x4ebf1ff2 // orr v18, v31, v31
-	ADD $368, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x6ea5e4df // fcmgt v31, v6, v5
 	WORD $0x6e731d3f // bsl v31, v9, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $376, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V7.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x6ea7e47f // fcmgt v31, v3, v7
 	WORD $0x6e741edf // bsl v31, v22, v20
 	WORD $0x4ebf1ff4 // orr v20, v31, v31
-	ADD $376, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V27.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x6ebbe49f // fcmgt v31, v4, v27
 	WORD $0x6e7c1e5f // bsl v31, v18, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $376, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x6eb1e4bf // fcmgt v31, v5, v17
 	WORD $0x6e6b1e7f // bsl v31, v19, v11
@@ -16445,13 +17937,13 @@ one:
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
 	VUSHR $23, V3.S4, V4.S4
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4ea51c85 // orr v5, v4, v5
-	ADD $304, R3, R14
+	ADD $320, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $312, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e271c67 // and v7, v3, v7
 	ADD $0, R3, R14
@@ -16460,15 +17952,15 @@ one:
 	ADD $0, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29d4c9 // fadd v9, v6, v9
-	ADD $320, R3, R14
+	ADD $336, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x6eaae51f // fcmgt v31, v8, v10
 	WORD $0x6e661d3f // bsl v31, v9, v6
 	WORD $0x4ebf1fe6 // orr v6, v31, v31
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x6e2bdd0b // fmul v11, v8, v11
-	ADD $320, R3, R14
+	ADD $336, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x6eace51f // fcmgt v31, v8, v12
 	WORD $0x6e681d7f // bsl v31, v11, v8
@@ -16481,33 +17973,33 @@ one:
 	WORD $0x4e2ed56e // fadd v14, v11, v14
 	WORD $0x6e2efdae // fdiv v14, v13, v14
 	WORD $0x6e2eddcf // fmul v15, v14, v14
-	ADD $328, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V16.S4]
-	ADD $336, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e30cdf1 // fmla v17, v15, v16
-	ADD $344, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e2fce32 // fmla v18, v17, v15
-	ADD $352, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e2fce53 // fmla v19, v18, v15
 	WORD $0x6e2fde6f // fmul v15, v19, v15
 	WORD $0x4e2ed5d4 // fadd v20, v14, v14
 	WORD $0x4e2ecdf4 // fmla v20, v15, v14
-	ADD $360, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35ccd4 // fmla v20, v6, v21
-	ADD $368, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x6ea3e6df // fcmgt v31, v22, v3
 	WORD $0x6e771e9f // bsl v31, v20, v23
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
-	ADD $376, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V24.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x6eb8e47f // fcmgt v31, v3, v24
 	WORD $0x6e791eff // bsl v31, v23, v25
@@ -16531,13 +18023,13 @@ element:
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.S4]
 	VUSHR $23, V3.S4, V4.S4
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4ea51c85 // orr v5, v4, v5
-	ADD $304, R3, R14
+	ADD $320, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $312, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e271c67 // and v7, v3, v7
 	ADD $0, R3, R14
@@ -16546,15 +18038,15 @@ element:
 	ADD $0, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29d4c9 // fadd v9, v6, v9
-	ADD $320, R3, R14
+	ADD $336, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x6eaae51f // fcmgt v31, v8, v10
 	WORD $0x6e661d3f // bsl v31, v9, v6
 	WORD $0x4ebf1fe6 // orr v6, v31, v31
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x6e2bdd0b // fmul v11, v8, v11
-	ADD $320, R3, R14
+	ADD $336, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x6eace51f // fcmgt v31, v8, v12
 	WORD $0x6e681d7f // bsl v31, v11, v8
@@ -16567,33 +18059,33 @@ element:
 	WORD $0x4e2ed56e // fadd v14, v11, v14
 	WORD $0x6e2efdae // fdiv v14, v13, v14
 	WORD $0x6e2eddcf // fmul v15, v14, v14
-	ADD $328, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V16.S4]
-	ADD $336, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e30cdf1 // fmla v17, v15, v16
-	ADD $344, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e2fce32 // fmla v18, v17, v15
-	ADD $352, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e2fce53 // fmla v19, v18, v15
 	WORD $0x6e2fde6f // fmul v15, v19, v15
 	WORD $0x4e2ed5d4 // fadd v20, v14, v14
 	WORD $0x4e2ecdf4 // fmla v20, v15, v14
-	ADD $360, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35ccd4 // fmla v20, v6, v21
-	ADD $368, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x6ea3e6df // fcmgt v31, v22, v3
 	WORD $0x6e771e9f // bsl v31, v20, v23
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
-	ADD $376, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V24.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x6eb8e47f // fcmgt v31, v3, v24
 	WORD $0x6e791eff // bsl v31, v23, v25
@@ -16630,31 +18122,31 @@ several:
 	VUSHR $52, V3.D2, V6.D2
 	VUSHR $52, V4.D2, V7.D2
 	VUSHR $52, V5.D2, V8.D2
-	ADD $384, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4ea91cc9 // orr v9, v6, v9
-	ADD $384, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4eaa1cea // orr v10, v7, v10
-	ADD $384, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4eab1d0b // orr v11, v8, v11
-	ADD $392, R3, R14
+	ADD $408, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4eecd52c // fsub v12, v9, v12
-	ADD $392, R3, R14
+	ADD $408, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4eedd54d // fsub v13, v10, v13
-	ADD $392, R3, R14
+	ADD $408, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4eeed56e // fsub v14, v11, v14
-	ADD $400, R3, R14
+	ADD $416, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e2f1c6f // and v15, v3, v15
-	ADD $400, R3, R14
+	ADD $416, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e301c90 // and v16, v4, v16
-	ADD $400, R3, R14
+	ADD $416, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e311cb1 // and v17, v5, v17
 	ADD $16, R3, R14
@@ -16675,41 +18167,41 @@ several:
 	ADD $16, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d5d7 // fadd v23, v14, v23
-	ADD $408, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x6ef8e65f // fcmgt v31, v18, v24
 	WORD $0x6e6c1ebf // bsl v31, v21, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $408, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6ef9e67f // fcmgt v31, v19, v25
 	WORD $0x6e6d1edf // bsl v31, v22, v13
 	WORD $0x4ebf1fed // orr v13, v31, v31
-	ADD $408, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x6efae69f // fcmgt v31, v20, v26
 	WORD $0x6e6e1eff // bsl v31, v23, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6e7bde5b // fmul v27, v18, v27
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x6e7cde7c // fmul v28, v19, v28
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x6e7dde9d // fmul v29, v20, v29
-	ADD $408, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x6efee65f // fcmgt v31, v18, v30
 	WORD $0x6e721f7f // bsl v31, v27, v18
 	WORD $0x4ebf1ffb // orr v27, v31, v31
-	ADD $408, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x6ee6e67f // fcmgt v31, v19, v6
 	WORD $0x6e731f9f // bsl v31, v28, v19
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $408, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x6ee7e69f // fcmgt v31, v20, v7
 	WORD $0x6e741fbf // bsl v31, v29, v20
@@ -16738,91 +18230,91 @@ several:
 	WORD $0x6e6bdd71 // fmul v17, v11, v11
 	WORD $0x6e6fddf8 // fmul v24, v15, v15
 	WORD $0x6e70de15 // fmul v21, v16, v16
-	ADD $416, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V25.D2]
-	ADD $424, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e79ce36 // fmla v22, v17, v25
-	ADD $416, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V26.D2]
-	ADD $424, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e7acf17 // fmla v23, v24, v26
-	ADD $416, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $424, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e7eceb2 // fmla v18, v21, v30
-	ADD $432, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e71cec6 // fmla v6, v22, v17
-	ADD $432, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e78cef3 // fmla v19, v23, v24
-	ADD $432, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e75ce47 // fmla v7, v18, v21
-	ADD $440, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e71ccd4 // fmla v20, v6, v17
-	ADD $440, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e78ce7b // fmla v27, v19, v24
-	ADD $440, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e75ccfc // fmla v28, v7, v21
-	ADD $448, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e71ce9d // fmla v29, v20, v17
-	ADD $448, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e78cf68 // fmla v8, v27, v24
-	ADD $448, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e75cf89 // fmla v9, v28, v21
-	ADD $456, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e71cfaa // fmla v10, v29, v17
-	ADD $456, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e78cd19 // fmla v25, v8, v24
-	ADD $456, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e75cd3a // fmla v26, v9, v21
-	ADD $464, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e71cd5e // fmla v30, v10, v17
-	ADD $464, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e78cf36 // fmla v22, v25, v24
-	ADD $464, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e75cf57 // fmla v23, v26, v21
-	ADD $472, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e71cfd2 // fmla v18, v30, v17
-	ADD $472, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e78cec6 // fmla v6, v22, v24
-	ADD $472, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e75cef3 // fmla v19, v23, v21
-	ADD $480, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e71ce47 // fmla v7, v18, v17
-	ADD $480, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e78ccd4 // fmla v20, v6, v24
-	ADD $480, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e75ce7b // fmla v27, v19, v21
-	ADD $488, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e71ccfc // fmla v28, v7, v17
-	ADD $488, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e78ce9d // fmla v29, v20, v24
-	ADD $488, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e75cf68 // fmla v8, v27, v21
 	WORD $0x6e71df91 // fmul v17, v28, v17
@@ -16834,53 +18326,53 @@ several:
 	WORD $0x4e6bce29 // fmla v9, v17, v11
 	WORD $0x4e6fcf0a // fmla v10, v24, v15
 	WORD $0x4e70ceb9 // fmla v25, v21, v16
-	ADD $496, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acd89 // fmla v9, v12, v26
-	ADD $496, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7ecdaa // fmla v10, v13, v30
-	ADD $496, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76cdd9 // fmla v25, v14, v22
-	ADD $504, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V23.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x6ee3e6ff // fcmgt v31, v23, v3
 	WORD $0x6e721d3f // bsl v31, v9, v18
 	WORD $0x4ebf1ff2 // orr v18, v31, v31
-	ADD $504, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x6ee4e4df // fcmgt v31, v6, v4
 	WORD $0x6e731d5f // bsl v31, v10, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $504, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V7.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x6ee5e4ff // fcmgt v31, v7, v5
 	WORD $0x6e741f3f // bsl v31, v25, v20
 	WORD $0x4ebf1ff4 // orr v20, v31, v31
-	ADD $512, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x6efbe47f // fcmgt v31, v3, v27
 	WORD $0x6e7c1e5f // bsl v31, v18, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $512, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6efde49f // fcmgt v31, v4, v29
 	WORD $0x6e681e7f // bsl v31, v19, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
-	ADD $512, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6ef1e4bf // fcmgt v31, v5, v17
 	WORD $0x6e6b1e9f // bsl v31, v20, v11
@@ -16906,13 +18398,13 @@ one:
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
 	VUSHR $52, V3.D2, V4.D2
-	ADD $384, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ea51c85 // orr v5, v4, v5
-	ADD $392, R3, R14
+	ADD $408, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $400, R3, R14
+	ADD $416, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e271c67 // and v7, v3, v7
 	ADD $16, R3, R14
@@ -16921,15 +18413,15 @@ one:
 	ADD $16, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69d4c9 // fadd v9, v6, v9
-	ADD $408, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x6eeae51f // fcmgt v31, v8, v10
 	WORD $0x6e661d3f // bsl v31, v9, v6
 	WORD $0x4ebf1fe6 // orr v6, v31, v31
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6e6bdd0b // fmul v11, v8, v11
-	ADD $408, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6eece51f // fcmgt v31, v8, v12
 	WORD $0x6e681d7f // bsl v31, v11, v8
@@ -16942,51 +18434,51 @@ one:
 	WORD $0x4e6ed56e // fadd v14, v11, v14
 	WORD $0x6e6efdae // fdiv v14, v13, v14
 	WORD $0x6e6eddcf // fmul v15, v14, v14
-	ADD $416, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $424, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e70cdf1 // fmla v17, v15, v16
-	ADD $432, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6fce32 // fmla v18, v17, v15
-	ADD $440, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6fce53 // fmla v19, v18, v15
-	ADD $448, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6fce74 // fmla v20, v19, v15
-	ADD $456, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6fce95 // fmla v21, v20, v15
-	ADD $464, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e6fceb6 // fmla v22, v21, v15
-	ADD $472, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e6fced7 // fmla v23, v22, v15
-	ADD $480, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6fcef8 // fmla v24, v23, v15
-	ADD $488, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6fcf19 // fmla v25, v24, v15
 	WORD $0x6e6fdf2f // fmul v15, v25, v15
 	WORD $0x4e6ed5da // fadd v26, v14, v14
 	WORD $0x4e6ecdfa // fmla v26, v15, v14
-	ADD $496, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bccda // fmla v26, v6, v27
-	ADD $504, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x6ee3e79f // fcmgt v31, v28, v3
 	WORD $0x6e7d1f5f // bsl v31, v26, v29
 	WORD $0x4ebf1ffd // orr v29, v31, v31
-	ADD $512, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x6efee47f // fcmgt v31, v3, v30
 	WORD $0x6e641fbf // bsl v31, v29, v4
@@ -17009,13 +18501,13 @@ element:
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.D2]
 	VUSHR $52, V3.D2, V4.D2
-	ADD $384, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ea51c85 // orr v5, v4, v5
-	ADD $392, R3, R14
+	ADD $408, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $400, R3, R14
+	ADD $416, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e271c67 // and v7, v3, v7
 	ADD $16, R3, R14
@@ -17024,15 +18516,15 @@ element:
 	ADD $16, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69d4c9 // fadd v9, v6, v9
-	ADD $408, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x6eeae51f // fcmgt v31, v8, v10
 	WORD $0x6e661d3f // bsl v31, v9, v6
 	WORD $0x4ebf1fe6 // orr v6, v31, v31
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6e6bdd0b // fmul v11, v8, v11
-	ADD $408, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6eece51f // fcmgt v31, v8, v12
 	WORD $0x6e681d7f // bsl v31, v11, v8
@@ -17045,51 +18537,51 @@ element:
 	WORD $0x4e6ed56e // fadd v14, v11, v14
 	WORD $0x6e6efdae // fdiv v14, v13, v14
 	WORD $0x6e6eddcf // fmul v15, v14, v14
-	ADD $416, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $424, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e70cdf1 // fmla v17, v15, v16
-	ADD $432, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6fce32 // fmla v18, v17, v15
-	ADD $440, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6fce53 // fmla v19, v18, v15
-	ADD $448, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6fce74 // fmla v20, v19, v15
-	ADD $456, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6fce95 // fmla v21, v20, v15
-	ADD $464, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e6fceb6 // fmla v22, v21, v15
-	ADD $472, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e6fced7 // fmla v23, v22, v15
-	ADD $480, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6fcef8 // fmla v24, v23, v15
-	ADD $488, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6fcf19 // fmla v25, v24, v15
 	WORD $0x6e6fdf2f // fmul v15, v25, v15
 	WORD $0x4e6ed5da // fadd v26, v14, v14
 	WORD $0x4e6ecdfa // fmla v26, v15, v14
-	ADD $496, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bccda // fmla v26, v6, v27
-	ADD $504, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x6ee3e79f // fcmgt v31, v28, v3
 	WORD $0x6e7d1f5f // bsl v31, v26, v29
 	WORD $0x4ebf1ffd // orr v29, v31, v31
-	ADD $512, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x6efee47f // fcmgt v31, v3, v30
 	WORD $0x6e641fbf // bsl v31, v29, v4
@@ -17123,67 +18615,67 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e26cc67 // fmla v7, v3, v6
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V8.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e28cc89 // fmla v9, v4, v8
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2accab // fmla v11, v5, v10
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4eacd4ec // fsub v12, v7, v12
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4eadd52d // fsub v13, v9, v13
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4eaed56e // fsub v14, v11, v14
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4ea31c70 // orr v16, v3, v3
 	WORD $0x4e2fcd90 // fmla v16, v12, v15
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4ea41c92 // orr v18, v4, v4
 	WORD $0x4e31cdb2 // fmla v18, v13, v17
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4ea51cb4 // orr v20, v5, v5
 	WORD $0x4e33cdd4 // fmla v20, v14, v19
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35cd90 // fmla v16, v12, v21
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e36cdb2 // fmla v18, v13, v22
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e37cdd4 // fmla v20, v14, v23
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38cd90 // fmla v16, v12, v24
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39cdb2 // fmla v18, v13, v25
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3acdd4 // fmla v20, v14, v26
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e30f770 // fmax v16, v27, v16
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e32f792 // fmax v18, v28, v18
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e34f7b4 // fmax v20, v29, v20
 	ADD $0, R3, R14
@@ -17198,37 +18690,37 @@ several:
 	WORD $0x6e30de0a // fmul v10, v16, v16
 	WORD $0x6e32de4f // fmul v15, v18, v18
 	WORD $0x6e34de91 // fmul v17, v20, v20
-	ADD $568, R3, R14
-	VLD1R (R14), [V19.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e33cd55 // fmla v21, v10, v19
-	ADD $568, R3, R14
-	VLD1R (R14), [V22.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e36cdf7 // fmla v23, v15, v22
-	ADD $568, R3, R14
-	VLD1R (R14), [V12.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e2cce38 // fmla v24, v17, v12
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2acead // fmla v13, v21, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e2fcef9 // fmla v25, v23, v15
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e31cf0e // fmla v14, v24, v17
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e2acdba // fmla v26, v13, v10
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e2fcf3b // fmla v27, v25, v15
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e31cddc // fmla v28, v14, v17
 	WORD $0x6e2adf5a // fmul v26, v26, v10
@@ -17237,46 +18729,46 @@ several:
 	WORD $0x4e30cf50 // fmla v16, v26, v16
 	WORD $0x4e32cf72 // fmla v18, v27, v18
 	WORD $0x4e34cf94 // fmla v20, v28, v20
-	ADD $592, R3, R14
-	VLD1R (R14), [V29.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V29.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3dcd5e // fmla v30, v10, v29
-	ADD $592, R3, R14
-	VLD1R (R14), [V6.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e26cde8 // fmla v8, v15, v6
-	ADD $592, R3, R14
-	VLD1R (R14), [V19.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e33ce36 // fmla v22, v17, v19
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2acfcc // fmla v12, v30, v10
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2fcd15 // fmla v21, v8, v15
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e31ced7 // fmla v23, v22, v17
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e2acd98 // fmla v24, v12, v10
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2fcead // fmla v13, v21, v15
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e31cef9 // fmla v25, v23, v17
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2acf0e // fmla v14, v24, v10
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e2fcdba // fmla v26, v13, v15
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e31cf3b // fmla v27, v25, v17
 	ADD $0, R3, R14
@@ -17327,56 +18819,56 @@ several:
 	VSHL $30, V19.S4, V19.S4
 	VSHL $30, V30.S4, V30.S4
 	VSHL $30, V8.S4, V8.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3a1e7a // and v26, v19, v26
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2f1fcf // and v15, v30, v15
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e3b1d1b // and v27, v8, v27
 	WORD $0x6e3a1e1a // eor v26, v16, v26
 	WORD $0x6e2f1e4f // eor v15, v18, v15
 	WORD $0x6e3b1e9b // eor v27, v20, v27
-	ADD $632, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea3e63f // fcmgt v31, v17, v3
 	WORD $0x6e671f5f // bsl v31, v26, v7
 	WORD $0x4ebf1fe7 // orr v7, v31, v31
-	ADD $632, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x6ea4e53f // fcmgt v31, v9, v4
 	WORD $0x6e6b1dff // bsl v31, v15, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $632, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x6ea5e6df // fcmgt v31, v22, v5
 	WORD $0x6e6c1f7f // bsl v31, v27, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $640, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V21.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x6eb5e47f // fcmgt v31, v3, v21
 	WORD $0x6e771cff // bsl v31, v7, v23
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
-	ADD $640, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V25.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x6eb9e49f // fcmgt v31, v4, v25
 	WORD $0x6e7c1d7f // bsl v31, v11, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $640, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V24.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x6eb8e4bf // fcmgt v31, v5, v24
 	WORD $0x6e6e1d9f // bsl v31, v12, v14
@@ -17401,56 +18893,56 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc65 // fmla v5, v3, v4
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e27ccc8 // fmla v8, v6, v7
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29ccc8 // fmla v8, v6, v9
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2accc8 // fmla v8, v6, v10
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e28f568 // fmax v8, v11, v8
 	ADD $0, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea8f588 // fmin v8, v12, v8
 	WORD $0x6e28dd0d // fmul v13, v8, v8
-	ADD $568, R3, R14
-	VLD1R (R14), [V14.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecdaf // fmla v15, v13, v14
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2dcdf0 // fmla v16, v15, v13
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e2dce11 // fmla v17, v16, v13
 	WORD $0x6e2dde31 // fmul v17, v17, v13
 	WORD $0x4e28ce28 // fmla v8, v17, v8
-	ADD $592, R3, R14
-	VLD1R (R14), [V18.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e32cdb3 // fmla v19, v13, v18
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e2dce74 // fmla v20, v19, v13
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2dce95 // fmla v21, v20, v13
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e2dceb6 // fmla v22, v21, v13
 	ADD $0, R3, R14
@@ -17469,20 +18961,20 @@ one:
 	WORD $0x6e681eff // bsl v31, v23, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $30, V24.S4, V24.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3c1f1c // and v28, v24, v28
 	WORD $0x6e3c1d1c // eor v28, v8, v28
-	ADD $632, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6ea3e7bf // fcmgt v31, v29, v3
 	WORD $0x6e7e1f9f // bsl v31, v28, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $640, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea4e47f // fcmgt v31, v3, v4
 	WORD $0x6e671fdf // bsl v31, v30, v7
@@ -17505,56 +18997,56 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.S4]
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc65 // fmla v5, v3, v4
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e27ccc8 // fmla v8, v6, v7
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29ccc8 // fmla v8, v6, v9
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2accc8 // fmla v8, v6, v10
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e28f568 // fmax v8, v11, v8
 	ADD $0, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea8f588 // fmin v8, v12, v8
 	WORD $0x6e28dd0d // fmul v13, v8, v8
-	ADD $568, R3, R14
-	VLD1R (R14), [V14.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecdaf // fmla v15, v13, v14
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2dcdf0 // fmla v16, v15, v13
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e2dce11 // fmla v17, v16, v13
 	WORD $0x6e2dde31 // fmul v17, v17, v13
 	WORD $0x4e28ce28 // fmla v8, v17, v8
-	ADD $592, R3, R14
-	VLD1R (R14), [V18.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e32cdb3 // fmla v19, v13, v18
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e2dce74 // fmla v20, v19, v13
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2dce95 // fmla v21, v20, v13
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e2dceb6 // fmla v22, v21, v13
 	ADD $0, R3, R14
@@ -17573,20 +19065,20 @@ element:
 	WORD $0x6e681eff // bsl v31, v23, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $30, V24.S4, V24.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3c1f1c // and v28, v24, v28
 	WORD $0x6e3c1d1c // eor v28, v8, v28
-	ADD $632, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6ea3e7bf // fcmgt v31, v29, v3
 	WORD $0x6e7e1f9f // bsl v31, v28, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $640, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea4e47f // fcmgt v31, v3, v4
 	WORD $0x6e671fdf // bsl v31, v30, v7
@@ -17620,67 +19112,67 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $648, R3, R14
-	VLD1R (R14), [V6.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cc67 // fmla v7, v3, v6
-	ADD $648, R3, R14
-	VLD1R (R14), [V8.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V8.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e68cc89 // fmla v9, v4, v8
-	ADD $648, R3, R14
-	VLD1R (R14), [V10.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6accab // fmla v11, v5, v10
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4eecd4ec // fsub v12, v7, v12
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4eedd52d // fsub v13, v9, v13
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4eeed56e // fsub v14, v11, v14
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4ea31c70 // orr v16, v3, v3
 	WORD $0x4e6fcd90 // fmla v16, v12, v15
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4ea41c92 // orr v18, v4, v4
 	WORD $0x4e71cdb2 // fmla v18, v13, v17
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4ea51cb4 // orr v20, v5, v5
 	WORD $0x4e73cdd4 // fmla v20, v14, v19
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e75cd90 // fmla v16, v12, v21
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76cdb2 // fmla v18, v13, v22
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77cdd4 // fmla v20, v14, v23
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cd90 // fmla v16, v12, v24
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cdb2 // fmla v18, v13, v25
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acdd4 // fmla v20, v14, v26
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e70f770 // fmax v16, v27, v16
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e72f792 // fmax v18, v28, v18
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e74f7b4 // fmax v20, v29, v20
 	ADD $16, R3, R14
@@ -17710,13 +19202,13 @@ several:
 	ADD $704, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6cce38 // fmla v24, v17, v12
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6acead // fmla v13, v21, v10
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6fcef9 // fmla v25, v23, v15
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e71cf0e // fmla v14, v24, v17
 	ADD $712, R3, R14
@@ -17728,13 +19220,13 @@ several:
 	ADD $712, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e71cddc // fmla v28, v14, v17
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6acf5d // fmla v29, v26, v10
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e6fcf7e // fmla v30, v27, v15
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e71cf86 // fmla v6, v28, v17
 	ADD $720, R3, R14
@@ -17746,13 +19238,13 @@ several:
 	ADD $720, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e71ccd6 // fmla v22, v6, v17
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6acd0c // fmla v12, v8, v10
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6fce75 // fmla v21, v19, v15
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e71ced7 // fmla v23, v22, v17
 	ADD $728, R3, R14
@@ -17785,13 +19277,13 @@ several:
 	ADD $744, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dce3e // fmla v30, v17, v29
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e6acf46 // fmla v6, v26, v10
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e6fcf88 // fmla v8, v28, v15
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e71cfd3 // fmla v19, v30, v17
 	ADD $752, R3, R14
@@ -17803,13 +19295,13 @@ several:
 	ADD $752, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e71ce75 // fmla v21, v19, v17
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e6aced7 // fmla v23, v22, v10
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6fcd98 // fmla v24, v12, v15
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e71cead // fmla v13, v21, v17
 	ADD $760, R3, R14
@@ -17821,13 +19313,13 @@ several:
 	ADD $760, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e71cdbb // fmla v27, v13, v17
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6acf3d // fmla v29, v25, v10
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6fcdda // fmla v26, v14, v15
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e71cf7c // fmla v28, v27, v17
 	ADD $768, R3, R14
@@ -17901,42 +19393,42 @@ several:
 	WORD $0x6e281e88 // eor v8, v20, v8
 	ADD $784, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x6ee3e63f // fcmgt v31, v17, v3
 	WORD $0x6e671cdf // bsl v31, v6, v7
 	WORD $0x4ebf1fe7 // orr v7, v31, v31
 	ADD $784, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6ee4e53f // fcmgt v31, v9, v4
 	WORD $0x6e6b1dff // bsl v31, v15, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
 	ADD $784, R3, R14
 	VLD1R (R14), [V13.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6ee5e5bf // fcmgt v31, v13, v5
 	WORD $0x6e791d1f // bsl v31, v8, v25
 	WORD $0x4ebf1ff9 // orr v25, v31, v31
 	ADD $792, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e7b1cff // bsl v31, v7, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
 	ADD $792, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x6efce49f // fcmgt v31, v4, v28
 	WORD $0x6e731d7f // bsl v31, v11, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
 	ADD $792, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x6efde4bf // fcmgt v31, v5, v29
 	WORD $0x6e7e1f3f // bsl v31, v25, v30
@@ -17961,25 +19453,25 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $648, R3, R14
-	VLD1R (R14), [V4.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc65 // fmla v5, v3, v4
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e67ccc8 // fmla v8, v6, v7
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69ccc8 // fmla v8, v6, v9
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6accc8 // fmla v8, v6, v10
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
 	ADD $16, R3, R14
@@ -17991,19 +19483,19 @@ one:
 	ADD $704, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecdaf // fmla v15, v13, v14
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6dcdf0 // fmla v16, v15, v13
 	ADD $712, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e6dce11 // fmla v17, v16, v13
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6dce32 // fmla v18, v17, v13
 	ADD $720, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6dce53 // fmla v19, v18, v13
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6dce74 // fmla v20, v19, v13
 	ADD $728, R3, R14
@@ -18016,19 +19508,19 @@ one:
 	ADD $744, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e76cdb7 // fmla v23, v13, v22
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6dcef8 // fmla v24, v23, v13
 	ADD $752, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6dcf19 // fmla v25, v24, v13
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6dcf3a // fmla v26, v25, v13
 	ADD $760, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e6dcf5b // fmla v27, v26, v13
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e6dcf7c // fmla v28, v27, v13
 	ADD $768, R3, R14
@@ -18056,14 +19548,14 @@ one:
 	WORD $0x6e2a1d0a // eor v10, v8, v10
 	ADD $784, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6ee3e57f // fcmgt v31, v11, v3
 	WORD $0x6e6c1d5f // bsl v31, v10, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
 	ADD $792, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e6f1d9f // bsl v31, v12, v15
@@ -18085,25 +19577,25 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.D2]
-	ADD $648, R3, R14
-	VLD1R (R14), [V4.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc65 // fmla v5, v3, v4
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e67ccc8 // fmla v8, v6, v7
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69ccc8 // fmla v8, v6, v9
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6accc8 // fmla v8, v6, v10
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
 	ADD $16, R3, R14
@@ -18115,19 +19607,19 @@ element:
 	ADD $704, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecdaf // fmla v15, v13, v14
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6dcdf0 // fmla v16, v15, v13
 	ADD $712, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e6dce11 // fmla v17, v16, v13
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6dce32 // fmla v18, v17, v13
 	ADD $720, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6dce53 // fmla v19, v18, v13
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6dce74 // fmla v20, v19, v13
 	ADD $728, R3, R14
@@ -18140,19 +19632,19 @@ element:
 	ADD $744, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e76cdb7 // fmla v23, v13, v22
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6dcef8 // fmla v24, v23, v13
 	ADD $752, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6dcf19 // fmla v25, v24, v13
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6dcf3a // fmla v26, v25, v13
 	ADD $760, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e6dcf5b // fmla v27, v26, v13
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e6dcf7c // fmla v28, v27, v13
 	ADD $768, R3, R14
@@ -18180,14 +19672,14 @@ element:
 	WORD $0x6e2a1d0a // eor v10, v8, v10
 	ADD $784, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6ee3e57f // fcmgt v31, v11, v3
 	WORD $0x6e6c1d5f // bsl v31, v10, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
 	ADD $792, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e6f1d9f // bsl v31, v12, v15
@@ -18221,67 +19713,67 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e26cc67 // fmla v7, v3, v6
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V8.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e28cc89 // fmla v9, v4, v8
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2accab // fmla v11, v5, v10
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4eacd4ec // fsub v12, v7, v12
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4eadd52d // fsub v13, v9, v13
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4eaed56e // fsub v14, v11, v14
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4ea31c70 // orr v16, v3, v3
 	WORD $0x4e2fcd90 // fmla v16, v12, v15
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4ea41c92 // orr v18, v4, v4
 	WORD $0x4e31cdb2 // fmla v18, v13, v17
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4ea51cb4 // orr v20, v5, v5
 	WORD $0x4e33cdd4 // fmla v20, v14, v19
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35cd90 // fmla v16, v12, v21
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e36cdb2 // fmla v18, v13, v22
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e37cdd4 // fmla v20, v14, v23
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38cd90 // fmla v16, v12, v24
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39cdb2 // fmla v18, v13, v25
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3acdd4 // fmla v20, v14, v26
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e30f770 // fmax v16, v27, v16
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e32f792 // fmax v18, v28, v18
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e34f7b4 // fmax v20, v29, v20
 	ADD $0, R3, R14
@@ -18296,37 +19788,37 @@ several:
 	WORD $0x6e30de0a // fmul v10, v16, v16
 	WORD $0x6e32de4f // fmul v15, v18, v18
 	WORD $0x6e34de91 // fmul v17, v20, v20
-	ADD $568, R3, R14
-	VLD1R (R14), [V19.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e33cd55 // fmla v21, v10, v19
-	ADD $568, R3, R14
-	VLD1R (R14), [V22.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e36cdf7 // fmla v23, v15, v22
-	ADD $568, R3, R14
-	VLD1R (R14), [V12.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e2cce38 // fmla v24, v17, v12
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2acead // fmla v13, v21, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e2fcef9 // fmla v25, v23, v15
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e31cf0e // fmla v14, v24, v17
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e2acdba // fmla v26, v13, v10
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e2fcf3b // fmla v27, v25, v15
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e31cddc // fmla v28, v14, v17
 	WORD $0x6e2adf5a // fmul v26, v26, v10
@@ -18335,46 +19827,46 @@ several:
 	WORD $0x4e30cf50 // fmla v16, v26, v16
 	WORD $0x4e32cf72 // fmla v18, v27, v18
 	WORD $0x4e34cf94 // fmla v20, v28, v20
-	ADD $592, R3, R14
-	VLD1R (R14), [V29.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V29.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3dcd5e // fmla v30, v10, v29
-	ADD $592, R3, R14
-	VLD1R (R14), [V6.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e26cde8 // fmla v8, v15, v6
-	ADD $592, R3, R14
-	VLD1R (R14), [V19.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e33ce36 // fmla v22, v17, v19
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2acfcc // fmla v12, v30, v10
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2fcd15 // fmla v21, v8, v15
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e31ced7 // fmla v23, v22, v17
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e2acd98 // fmla v24, v12, v10
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2fcead // fmla v13, v21, v15
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e31cef9 // fmla v25, v23, v17
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2acf0e // fmla v14, v24, v10
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e2fcdba // fmla v26, v13, v15
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e31cf3b // fmla v27, v25, v17
 	ADD $0, R3, R14
@@ -18425,56 +19917,56 @@ several:
 	VSHL $30, V19.S4, V19.S4
 	VSHL $30, V30.S4, V30.S4
 	VSHL $30, V8.S4, V8.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3a1e7a // and v26, v19, v26
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2f1fcf // and v15, v30, v15
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e3b1d1b // and v27, v8, v27
 	WORD $0x6e3a1e1a // eor v26, v16, v26
 	WORD $0x6e2f1e4f // eor v15, v18, v15
 	WORD $0x6e3b1e9b // eor v27, v20, v27
-	ADD $632, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea3e63f // fcmgt v31, v17, v3
 	WORD $0x6e671f5f // bsl v31, v26, v7
 	WORD $0x4ebf1fe7 // orr v7, v31, v31
-	ADD $632, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x6ea4e53f // fcmgt v31, v9, v4
 	WORD $0x6e6b1dff // bsl v31, v15, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $632, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x6ea5e6df // fcmgt v31, v22, v5
 	WORD $0x6e6c1f7f // bsl v31, v27, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $640, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V21.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x6eb5e47f // fcmgt v31, v3, v21
 	WORD $0x6e771cff // bsl v31, v7, v23
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
-	ADD $640, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V25.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x6eb9e49f // fcmgt v31, v4, v25
 	WORD $0x6e7c1d7f // bsl v31, v11, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $640, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V24.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x6eb8e4bf // fcmgt v31, v5, v24
 	WORD $0x6e6e1d9f // bsl v31, v12, v14
@@ -18499,56 +19991,56 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc65 // fmla v5, v3, v4
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e27ccc8 // fmla v8, v6, v7
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29ccc8 // fmla v8, v6, v9
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2accc8 // fmla v8, v6, v10
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e28f568 // fmax v8, v11, v8
 	ADD $0, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea8f588 // fmin v8, v12, v8
 	WORD $0x6e28dd0d // fmul v13, v8, v8
-	ADD $568, R3, R14
-	VLD1R (R14), [V14.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecdaf // fmla v15, v13, v14
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2dcdf0 // fmla v16, v15, v13
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e2dce11 // fmla v17, v16, v13
 	WORD $0x6e2dde31 // fmul v17, v17, v13
 	WORD $0x4e28ce28 // fmla v8, v17, v8
-	ADD $592, R3, R14
-	VLD1R (R14), [V18.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e32cdb3 // fmla v19, v13, v18
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e2dce74 // fmla v20, v19, v13
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2dce95 // fmla v21, v20, v13
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e2dceb6 // fmla v22, v21, v13
 	ADD $0, R3, R14
@@ -18567,20 +20059,20 @@ one:
 	WORD $0x6e681eff // bsl v31, v23, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $30, V24.S4, V24.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3c1f1c // and v28, v24, v28
 	WORD $0x6e3c1d1c // eor v28, v8, v28
-	ADD $632, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6ea3e7bf // fcmgt v31, v29, v3
 	WORD $0x6e7e1f9f // bsl v31, v28, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $640, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea4e47f // fcmgt v31, v3, v4
 	WORD $0x6e671fdf // bsl v31, v30, v7
@@ -18603,56 +20095,56 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.S4]
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc65 // fmla v5, v3, v4
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e27ccc8 // fmla v8, v6, v7
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29ccc8 // fmla v8, v6, v9
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2accc8 // fmla v8, v6, v10
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e28f568 // fmax v8, v11, v8
 	ADD $0, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea8f588 // fmin v8, v12, v8
 	WORD $0x6e28dd0d // fmul v13, v8, v8
-	ADD $568, R3, R14
-	VLD1R (R14), [V14.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecdaf // fmla v15, v13, v14
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2dcdf0 // fmla v16, v15, v13
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e2dce11 // fmla v17, v16, v13
 	WORD $0x6e2dde31 // fmul v17, v17, v13
 	WORD $0x4e28ce28 // fmla v8, v17, v8
-	ADD $592, R3, R14
-	VLD1R (R14), [V18.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e32cdb3 // fmla v19, v13, v18
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e2dce74 // fmla v20, v19, v13
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2dce95 // fmla v21, v20, v13
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e2dceb6 // fmla v22, v21, v13
 	ADD $0, R3, R14
@@ -18671,20 +20163,20 @@ element:
 	WORD $0x6e681eff // bsl v31, v23, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $30, V24.S4, V24.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3c1f1c // and v28, v24, v28
 	WORD $0x6e3c1d1c // eor v28, v8, v28
-	ADD $632, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6ea3e7bf // fcmgt v31, v29, v3
 	WORD $0x6e7e1f9f // bsl v31, v28, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $640, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $136, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea4e47f // fcmgt v31, v3, v4
 	WORD $0x6e671fdf // bsl v31, v30, v7
@@ -18718,67 +20210,67 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $648, R3, R14
-	VLD1R (R14), [V6.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cc67 // fmla v7, v3, v6
-	ADD $648, R3, R14
-	VLD1R (R14), [V8.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V8.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e68cc89 // fmla v9, v4, v8
-	ADD $648, R3, R14
-	VLD1R (R14), [V10.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6accab // fmla v11, v5, v10
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4eecd4ec // fsub v12, v7, v12
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4eedd52d // fsub v13, v9, v13
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4eeed56e // fsub v14, v11, v14
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4ea31c70 // orr v16, v3, v3
 	WORD $0x4e6fcd90 // fmla v16, v12, v15
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4ea41c92 // orr v18, v4, v4
 	WORD $0x4e71cdb2 // fmla v18, v13, v17
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4ea51cb4 // orr v20, v5, v5
 	WORD $0x4e73cdd4 // fmla v20, v14, v19
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e75cd90 // fmla v16, v12, v21
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76cdb2 // fmla v18, v13, v22
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77cdd4 // fmla v20, v14, v23
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cd90 // fmla v16, v12, v24
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cdb2 // fmla v18, v13, v25
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acdd4 // fmla v20, v14, v26
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e70f770 // fmax v16, v27, v16
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e72f792 // fmax v18, v28, v18
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e74f7b4 // fmax v20, v29, v20
 	ADD $16, R3, R14
@@ -18808,13 +20300,13 @@ several:
 	ADD $704, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6cce38 // fmla v24, v17, v12
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6acead // fmla v13, v21, v10
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6fcef9 // fmla v25, v23, v15
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e71cf0e // fmla v14, v24, v17
 	ADD $712, R3, R14
@@ -18826,13 +20318,13 @@ several:
 	ADD $712, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e71cddc // fmla v28, v14, v17
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6acf5d // fmla v29, v26, v10
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e6fcf7e // fmla v30, v27, v15
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e71cf86 // fmla v6, v28, v17
 	ADD $720, R3, R14
@@ -18844,13 +20336,13 @@ several:
 	ADD $720, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e71ccd6 // fmla v22, v6, v17
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6acd0c // fmla v12, v8, v10
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6fce75 // fmla v21, v19, v15
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e71ced7 // fmla v23, v22, v17
 	ADD $728, R3, R14
@@ -18883,13 +20375,13 @@ several:
 	ADD $744, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dce3e // fmla v30, v17, v29
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e6acf46 // fmla v6, v26, v10
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e6fcf88 // fmla v8, v28, v15
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e71cfd3 // fmla v19, v30, v17
 	ADD $752, R3, R14
@@ -18901,13 +20393,13 @@ several:
 	ADD $752, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e71ce75 // fmla v21, v19, v17
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e6aced7 // fmla v23, v22, v10
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6fcd98 // fmla v24, v12, v15
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e71cead // fmla v13, v21, v17
 	ADD $760, R3, R14
@@ -18919,13 +20411,13 @@ several:
 	ADD $760, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e71cdbb // fmla v27, v13, v17
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6acf3d // fmla v29, v25, v10
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6fcdda // fmla v26, v14, v15
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e71cf7c // fmla v28, v27, v17
 	ADD $768, R3, R14
@@ -18999,42 +20491,42 @@ several:
 	WORD $0x6e281e88 // eor v8, v20, v8
 	ADD $784, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x6ee3e63f // fcmgt v31, v17, v3
 	WORD $0x6e671cdf // bsl v31, v6, v7
 	WORD $0x4ebf1fe7 // orr v7, v31, v31
 	ADD $784, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6ee4e53f // fcmgt v31, v9, v4
 	WORD $0x6e6b1dff // bsl v31, v15, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
 	ADD $784, R3, R14
 	VLD1R (R14), [V13.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6ee5e5bf // fcmgt v31, v13, v5
 	WORD $0x6e791d1f // bsl v31, v8, v25
 	WORD $0x4ebf1ff9 // orr v25, v31, v31
 	ADD $792, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e7b1cff // bsl v31, v7, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
 	ADD $792, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x6efce49f // fcmgt v31, v4, v28
 	WORD $0x6e731d7f // bsl v31, v11, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
 	ADD $792, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x6efde4bf // fcmgt v31, v5, v29
 	WORD $0x6e7e1f3f // bsl v31, v25, v30
@@ -19059,25 +20551,25 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $648, R3, R14
-	VLD1R (R14), [V4.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc65 // fmla v5, v3, v4
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e67ccc8 // fmla v8, v6, v7
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69ccc8 // fmla v8, v6, v9
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6accc8 // fmla v8, v6, v10
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
 	ADD $16, R3, R14
@@ -19089,19 +20581,19 @@ one:
 	ADD $704, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecdaf // fmla v15, v13, v14
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6dcdf0 // fmla v16, v15, v13
 	ADD $712, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e6dce11 // fmla v17, v16, v13
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6dce32 // fmla v18, v17, v13
 	ADD $720, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6dce53 // fmla v19, v18, v13
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6dce74 // fmla v20, v19, v13
 	ADD $728, R3, R14
@@ -19114,19 +20606,19 @@ one:
 	ADD $744, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e76cdb7 // fmla v23, v13, v22
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6dcef8 // fmla v24, v23, v13
 	ADD $752, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6dcf19 // fmla v25, v24, v13
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6dcf3a // fmla v26, v25, v13
 	ADD $760, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e6dcf5b // fmla v27, v26, v13
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e6dcf7c // fmla v28, v27, v13
 	ADD $768, R3, R14
@@ -19154,14 +20646,14 @@ one:
 	WORD $0x6e2a1d0a // eor v10, v8, v10
 	ADD $784, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6ee3e57f // fcmgt v31, v11, v3
 	WORD $0x6e6c1d5f // bsl v31, v10, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
 	ADD $792, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e6f1d9f // bsl v31, v12, v15
@@ -19183,25 +20675,25 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.D2]
-	ADD $648, R3, R14
-	VLD1R (R14), [V4.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc65 // fmla v5, v3, v4
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e67ccc8 // fmla v8, v6, v7
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69ccc8 // fmla v8, v6, v9
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6accc8 // fmla v8, v6, v10
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
 	ADD $16, R3, R14
@@ -19213,19 +20705,19 @@ element:
 	ADD $704, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecdaf // fmla v15, v13, v14
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6dcdf0 // fmla v16, v15, v13
 	ADD $712, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e6dce11 // fmla v17, v16, v13
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6dce32 // fmla v18, v17, v13
 	ADD $720, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6dce53 // fmla v19, v18, v13
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6dce74 // fmla v20, v19, v13
 	ADD $728, R3, R14
@@ -19238,19 +20730,19 @@ element:
 	ADD $744, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e76cdb7 // fmla v23, v13, v22
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6dcef8 // fmla v24, v23, v13
 	ADD $752, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6dcf19 // fmla v25, v24, v13
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6dcf3a // fmla v26, v25, v13
 	ADD $760, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e6dcf5b // fmla v27, v26, v13
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e6dcf7c // fmla v28, v27, v13
 	ADD $768, R3, R14
@@ -19278,14 +20770,14 @@ element:
 	WORD $0x6e2a1d0a // eor v10, v8, v10
 	ADD $784, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6ee3e57f // fcmgt v31, v11, v3
 	WORD $0x6e6c1d5f // bsl v31, v10, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
 	ADD $792, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e6f1d9f // bsl v31, v12, v15
@@ -19334,115 +20826,115 @@ several:
 	ADD $800, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x6e28dca8 // fmul v8, v5, v8
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e26f526 // fmax v6, v9, v6
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e27f547 // fmax v7, v10, v7
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e28f568 // fmax v8, v11, v8
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea6f586 // fmin v6, v12, v6
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4ea7f5a7 // fmin v7, v13, v7
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4ea8f5c8 // fmin v8, v14, v8
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V15.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2fccd0 // fmla v16, v6, v15
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e31ccf2 // fmla v18, v7, v17
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V19.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e33cd14 // fmla v20, v8, v19
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4eb5d615 // fsub v21, v16, v21
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4eb6d656 // fsub v22, v18, v22
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4eb7d697 // fsub v23, v20, v23
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38cea6 // fmla v6, v21, v24
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39cec7 // fmla v7, v22, v25
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3acee8 // fmla v8, v23, v26
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e3bcea6 // fmla v6, v21, v27
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3ccec7 // fmla v7, v22, v28
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3dcee8 // fmla v8, v23, v29
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e3eccc3 // fmla v3, v6, v30
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cce5 // fmla v5, v7, v4
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e29cd0a // fmla v10, v8, v9
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e26cc6b // fmla v11, v3, v6
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e27ccac // fmla v12, v5, v7
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e28cd4d // fmla v13, v10, v8
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e26cd6e // fmla v14, v11, v6
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e27cd8f // fmla v15, v12, v7
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e28cdb1 // fmla v17, v13, v8
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e26cdd3 // fmla v19, v14, v6
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e27cdf8 // fmla v24, v15, v7
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e28ce39 // fmla v25, v17, v8
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e26ce7a // fmla v26, v19, v6
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e27cf15 // fmla v21, v24, v7
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e28cf3b // fmla v27, v25, v8
 	VSHL $23, V16.S4, V16.S4
@@ -19487,13 +20979,13 @@ several:
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c85 // and v5, v4, v5
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2a1c0a // and v10, v0, v10
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2b1c2b // and v11, v1, v11
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2c1c4c // and v12, v2, v12
 	WORD $0x4eaa1d2a // orr v10, v9, v10
@@ -19522,41 +21014,41 @@ one:
 	ADD $800, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e22f462 // fmax v2, v3, v2
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4ea2f482 // fmin v2, v4, v2
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cc46 // fmla v6, v2, v5
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea7d4c7 // fsub v7, v6, v7
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28cce2 // fmla v2, v7, v8
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29cce2 // fmla v2, v7, v9
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acc4b // fmla v11, v2, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e22cd6c // fmla v12, v11, v2
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e22cd8d // fmla v13, v12, v2
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e22cdae // fmla v14, v13, v2
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e22cdcf // fmla v15, v14, v2
 	VSHL $23, V6.S4, V6.S4
@@ -19573,7 +21065,7 @@ one:
 	ADD $24, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e321e32 // and v18, v17, v18
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e331c13 // and v19, v0, v19
 	WORD $0x4eb31e53 // orr v19, v18, v19
@@ -19596,41 +21088,41 @@ element:
 	ADD $800, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e22f462 // fmax v2, v3, v2
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4ea2f482 // fmin v2, v4, v2
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cc46 // fmla v6, v2, v5
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea7d4c7 // fsub v7, v6, v7
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28cce2 // fmla v2, v7, v8
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29cce2 // fmla v2, v7, v9
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acc4b // fmla v11, v2, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e22cd6c // fmla v12, v11, v2
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e22cd8d // fmla v13, v12, v2
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e22cdae // fmla v14, v13, v2
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e22cdcf // fmla v15, v14, v2
 	VSHL $23, V6.S4, V6.S4
@@ -19647,7 +21139,7 @@ element:
 	ADD $24, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e321e32 // and v18, v17, v18
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e331c13 // and v19, v0, v19
 	WORD $0x4eb31e53 // orr v19, v18, v19
@@ -19675,13 +21167,13 @@ several:
 	FMOVQ 16(R14), F1
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F2
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e231c03 // and v3, v0, v3
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e241c24 // and v4, v1, v4
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c45 // and v5, v2, v5
 	ADD $816, R3, R14
@@ -19693,169 +21185,169 @@ several:
 	ADD $816, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dca8 // fmul v8, v5, v8
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66f526 // fmax v6, v9, v6
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e67f547 // fmax v7, v10, v7
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee6f586 // fmin v6, v12, v6
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4ee7f5a7 // fmin v7, v13, v7
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4ee8f5c8 // fmin v8, v14, v8
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V15.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6fccd0 // fmla v16, v6, v15
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e71ccf2 // fmla v18, v7, v17
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V19.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e73cd14 // fmla v20, v8, v19
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4ef5d615 // fsub v21, v16, v21
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d656 // fsub v22, v18, v22
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4ef7d697 // fsub v23, v20, v23
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cea6 // fmla v6, v21, v24
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cec7 // fmla v7, v22, v25
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acee8 // fmla v8, v23, v26
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bcea6 // fmla v6, v21, v27
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7ccec7 // fmla v7, v22, v28
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e7dcee8 // fmla v8, v23, v29
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7eccc3 // fmla v3, v6, v30
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cce5 // fmla v5, v7, v4
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cd0a // fmla v10, v8, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e66cc6b // fmla v11, v3, v6
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e67ccac // fmla v12, v5, v7
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e68cd4d // fmla v13, v10, v8
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e66cd6e // fmla v14, v11, v6
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e67cd8f // fmla v15, v12, v7
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e68cdb1 // fmla v17, v13, v8
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e66cdd3 // fmla v19, v14, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e67cdf8 // fmla v24, v15, v7
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e68ce39 // fmla v25, v17, v8
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e66ce7a // fmla v26, v19, v6
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e67cf15 // fmla v21, v24, v7
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e68cf3b // fmla v27, v25, v8
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e66cf56 // fmla v22, v26, v6
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e67cebc // fmla v28, v21, v7
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e68cf77 // fmla v23, v27, v8
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e66cedd // fmla v29, v22, v6
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e67cf9e // fmla v30, v28, v7
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e68cee4 // fmla v4, v23, v8
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66cfa9 // fmla v9, v29, v6
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e67cfc3 // fmla v3, v30, v7
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e68cc85 // fmla v5, v4, v8
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e66cd2a // fmla v10, v9, v6
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e67cc6b // fmla v11, v3, v7
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e68ccac // fmla v12, v5, v8
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e66cd4d // fmla v13, v10, v6
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e67cd6e // fmla v14, v11, v7
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e68cd8f // fmla v15, v12, v8
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e66cdb1 // fmla v17, v13, v6
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e67cdd3 // fmla v19, v14, v7
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e68cdf8 // fmla v24, v15, v8
 	VSHL $52, V16.D2, V16.D2
@@ -19891,13 +21383,13 @@ several:
 	WORD $0x6e7bff3b // fdiv v27, v25, v27
 	WORD $0x6e76ff56 // fdiv v22, v26, v22
 	WORD $0x6e7cfebc // fdiv v28, v21, v28
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e371f77 // and v23, v27, v23
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e3d1edd // and v29, v22, v29
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e3e1f9e // and v30, v28, v30
 	ADD $776, R3, R14
@@ -19929,65 +21421,65 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F0
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
 	ADD $816, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -20001,7 +21493,7 @@ one:
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d6d7 // fadd v23, v22, v23
 	WORD $0x6e77fed7 // fdiv v23, v22, v23
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e381ef8 // and v24, v23, v24
 	ADD $776, R3, R14
@@ -20021,65 +21513,65 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V0.D2]
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
 	ADD $816, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -20093,7 +21585,7 @@ element:
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d6d7 // fadd v23, v22, v23
 	WORD $0x6e77fed7 // fdiv v23, v22, v23
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e381ef8 // and v24, v23, v24
 	ADD $776, R3, R14
@@ -20729,115 +22221,115 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4ea2f4a5 // fmin v5, v5, v2
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e23f4c3 // fmax v3, v6, v3
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e24f4e4 // fmax v4, v7, v4
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e25f505 // fmax v5, v8, v5
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4ea3f523 // fmin v3, v9, v3
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4ea4f544 // fmin v4, v10, v4
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4ea5f565 // fmin v5, v11, v5
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V12.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2ccc6d // fmla v13, v3, v12
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecc8f // fmla v15, v4, v14
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V16.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e30ccb1 // fmla v17, v5, v16
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4eb2d5b2 // fsub v18, v13, v18
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4eb3d5f3 // fsub v19, v15, v19
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4eb4d634 // fsub v20, v17, v20
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35ce43 // fmla v3, v18, v21
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e36ce64 // fmla v4, v19, v22
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e37ce85 // fmla v5, v20, v23
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38ce43 // fmla v3, v18, v24
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39ce64 // fmla v4, v19, v25
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3ace85 // fmla v5, v20, v26
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V27.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3bcc7c // fmla v28, v3, v27
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3dcc9e // fmla v30, v4, v29
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e26cca7 // fmla v7, v5, v6
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e23cf88 // fmla v8, v28, v3
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e24cfc9 // fmla v9, v30, v4
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e25ccea // fmla v10, v7, v5
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e23cd0b // fmla v11, v8, v3
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e24cd2c // fmla v12, v9, v4
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e25cd4e // fmla v14, v10, v5
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e23cd70 // fmla v16, v11, v3
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e24cd95 // fmla v21, v12, v4
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e25cdd6 // fmla v22, v14, v5
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e23ce17 // fmla v23, v16, v3
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e24ceb2 // fmla v18, v21, v4
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e25ced8 // fmla v24, v22, v5
 	VSHL $23, V13.S4, V13.S4
@@ -20956,41 +22448,41 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4ea0f421 // fmin v1, v1, v0
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4e21f441 // fmax v1, v2, v1
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4ea1f461 // fmin v1, v3, v1
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc25 // fmla v5, v1, v4
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e27ccc1 // fmla v1, v6, v7
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28ccc1 // fmla v1, v6, v8
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e29cc2a // fmla v10, v1, v9
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e21cd4b // fmla v11, v10, v1
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e21cd6c // fmla v12, v11, v1
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e21cd8d // fmla v13, v12, v1
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e21cdae // fmla v14, v13, v1
 	VSHL $23, V5.S4, V5.S4
@@ -21041,41 +22533,41 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4ea0f421 // fmin v1, v1, v0
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4e21f441 // fmax v1, v2, v1
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4ea1f461 // fmin v1, v3, v1
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc25 // fmla v5, v1, v4
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e27ccc1 // fmla v1, v6, v7
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28ccc1 // fmla v1, v6, v8
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e29cc2a // fmla v10, v1, v9
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e21cd4b // fmla v11, v10, v1
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e21cd6c // fmla v12, v11, v1
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e21cd8d // fmla v13, v12, v1
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e21cdae // fmla v14, v13, v1
 	VSHL $23, V5.S4, V5.S4
@@ -21143,169 +22635,169 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ee2f4a5 // fmin v5, v5, v2
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e63f4c3 // fmax v3, v6, v3
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e64f4e4 // fmax v4, v7, v4
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e65f505 // fmax v5, v8, v5
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4ee3f523 // fmin v3, v9, v3
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4ee4f544 // fmin v4, v10, v4
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4ee5f565 // fmin v5, v11, v5
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6ccc6d // fmla v13, v3, v12
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecc8f // fmla v15, v4, v14
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e70ccb1 // fmla v17, v5, v16
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4ef2d5b2 // fsub v18, v13, v18
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4ef3d5f3 // fsub v19, v15, v19
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4ef4d634 // fsub v20, v17, v20
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e75ce43 // fmla v3, v18, v21
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76ce64 // fmla v4, v19, v22
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77ce85 // fmla v5, v20, v23
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78ce43 // fmla v3, v18, v24
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79ce64 // fmla v4, v19, v25
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7ace85 // fmla v5, v20, v26
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7bcc7c // fmla v28, v3, v27
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dcc9e // fmla v30, v4, v29
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cca7 // fmla v7, v5, v6
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e63cf88 // fmla v8, v28, v3
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e64cfc9 // fmla v9, v30, v4
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e65ccea // fmla v10, v7, v5
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e63cd0b // fmla v11, v8, v3
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e64cd2c // fmla v12, v9, v4
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e65cd4e // fmla v14, v10, v5
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e63cd70 // fmla v16, v11, v3
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e64cd95 // fmla v21, v12, v4
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e65cdd6 // fmla v22, v14, v5
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e63ce17 // fmla v23, v16, v3
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e64ceb2 // fmla v18, v21, v4
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e65ced8 // fmla v24, v22, v5
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e63cef3 // fmla v19, v23, v3
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e64ce59 // fmla v25, v18, v4
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e65cf14 // fmla v20, v24, v5
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e63ce7a // fmla v26, v19, v3
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e64cf3b // fmla v27, v25, v4
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e65ce9d // fmla v29, v20, v5
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e63cf46 // fmla v6, v26, v3
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e64cf7c // fmla v28, v27, v4
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e65cfbe // fmla v30, v29, v5
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e63ccc7 // fmla v7, v6, v3
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e64cf88 // fmla v8, v28, v4
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e65cfc9 // fmla v9, v30, v5
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e63ccea // fmla v10, v7, v3
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e64cd0b // fmla v11, v8, v4
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e65cd2c // fmla v12, v9, v5
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e63cd4e // fmla v14, v10, v3
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e64cd70 // fmla v16, v11, v4
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e65cd95 // fmla v21, v12, v5
 	VSHL $52, V13.D2, V13.D2
@@ -21424,59 +22916,59 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4ee0f421 // fmin v1, v1, v0
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61f441 // fmax v1, v2, v1
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee1f461 // fmin v1, v3, v1
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc25 // fmla v5, v1, v4
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e67ccc1 // fmla v1, v6, v7
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68ccc1 // fmla v1, v6, v8
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cc2a // fmla v10, v1, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e61cd4b // fmla v11, v10, v1
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e61cd6c // fmla v12, v11, v1
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e61cd8d // fmla v13, v12, v1
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e61cdae // fmla v14, v13, v1
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e61cdcf // fmla v15, v14, v1
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e61cdf0 // fmla v16, v15, v1
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e61ce11 // fmla v17, v16, v1
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e61ce32 // fmla v18, v17, v1
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e61ce53 // fmla v19, v18, v1
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e61ce74 // fmla v20, v19, v1
 	VSHL $52, V5.D2, V5.D2
@@ -21527,59 +23019,59 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4ee0f421 // fmin v1, v1, v0
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61f441 // fmax v1, v2, v1
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee1f461 // fmin v1, v3, v1
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc25 // fmla v5, v1, v4
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e67ccc1 // fmla v1, v6, v7
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68ccc1 // fmla v1, v6, v8
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cc2a // fmla v10, v1, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e61cd4b // fmla v11, v10, v1
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e61cd6c // fmla v12, v11, v1
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e61cd8d // fmla v13, v12, v1
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e61cdae // fmla v14, v13, v1
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e61cdcf // fmla v15, v14, v1
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e61cdf0 // fmla v16, v15, v1
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e61ce11 // fmla v17, v16, v1
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e61ce32 // fmla v18, v17, v1
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e61ce53 // fmla v19, v18, v1
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e61ce74 // fmla v20, v19, v1
 	VSHL $52, V5.D2, V5.D2
@@ -21647,115 +23139,115 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4ea2f4a5 // fmin v5, v5, v2
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e23f4c3 // fmax v3, v6, v3
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e24f4e4 // fmax v4, v7, v4
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e25f505 // fmax v5, v8, v5
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4ea3f523 // fmin v3, v9, v3
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4ea4f544 // fmin v4, v10, v4
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4ea5f565 // fmin v5, v11, v5
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V12.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2ccc6d // fmla v13, v3, v12
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecc8f // fmla v15, v4, v14
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V16.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e30ccb1 // fmla v17, v5, v16
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4eb2d5b2 // fsub v18, v13, v18
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4eb3d5f3 // fsub v19, v15, v19
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4eb4d634 // fsub v20, v17, v20
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35ce43 // fmla v3, v18, v21
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e36ce64 // fmla v4, v19, v22
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e37ce85 // fmla v5, v20, v23
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38ce43 // fmla v3, v18, v24
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39ce64 // fmla v4, v19, v25
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3ace85 // fmla v5, v20, v26
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V27.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3bcc7c // fmla v28, v3, v27
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3dcc9e // fmla v30, v4, v29
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e26cca7 // fmla v7, v5, v6
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e23cf88 // fmla v8, v28, v3
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e24cfc9 // fmla v9, v30, v4
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e25ccea // fmla v10, v7, v5
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e23cd0b // fmla v11, v8, v3
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e24cd2c // fmla v12, v9, v4
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e25cd4e // fmla v14, v10, v5
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e23cd70 // fmla v16, v11, v3
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e24cd95 // fmla v21, v12, v4
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e25cdd6 // fmla v22, v14, v5
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e23ce17 // fmla v23, v16, v3
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e24ceb2 // fmla v18, v21, v4
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e25ced8 // fmla v24, v22, v5
 	VSHL $23, V13.S4, V13.S4
@@ -21874,41 +23366,41 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4ea0f421 // fmin v1, v1, v0
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4e21f441 // fmax v1, v2, v1
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4ea1f461 // fmin v1, v3, v1
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc25 // fmla v5, v1, v4
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e27ccc1 // fmla v1, v6, v7
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28ccc1 // fmla v1, v6, v8
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e29cc2a // fmla v10, v1, v9
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e21cd4b // fmla v11, v10, v1
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e21cd6c // fmla v12, v11, v1
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e21cd8d // fmla v13, v12, v1
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e21cdae // fmla v14, v13, v1
 	VSHL $23, V5.S4, V5.S4
@@ -21959,41 +23451,41 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4ea0f421 // fmin v1, v1, v0
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4e21f441 // fmax v1, v2, v1
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4ea1f461 // fmin v1, v3, v1
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc25 // fmla v5, v1, v4
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e27ccc1 // fmla v1, v6, v7
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28ccc1 // fmla v1, v6, v8
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e29cc2a // fmla v10, v1, v9
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e21cd4b // fmla v11, v10, v1
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e21cd6c // fmla v12, v11, v1
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e21cd8d // fmla v13, v12, v1
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e21cdae // fmla v14, v13, v1
 	VSHL $23, V5.S4, V5.S4
@@ -22061,169 +23553,169 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ee2f4a5 // fmin v5, v5, v2
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e63f4c3 // fmax v3, v6, v3
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e64f4e4 // fmax v4, v7, v4
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e65f505 // fmax v5, v8, v5
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4ee3f523 // fmin v3, v9, v3
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4ee4f544 // fmin v4, v10, v4
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4ee5f565 // fmin v5, v11, v5
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6ccc6d // fmla v13, v3, v12
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecc8f // fmla v15, v4, v14
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e70ccb1 // fmla v17, v5, v16
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4ef2d5b2 // fsub v18, v13, v18
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4ef3d5f3 // fsub v19, v15, v19
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4ef4d634 // fsub v20, v17, v20
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e75ce43 // fmla v3, v18, v21
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76ce64 // fmla v4, v19, v22
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77ce85 // fmla v5, v20, v23
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78ce43 // fmla v3, v18, v24
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79ce64 // fmla v4, v19, v25
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7ace85 // fmla v5, v20, v26
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7bcc7c // fmla v28, v3, v27
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dcc9e // fmla v30, v4, v29
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cca7 // fmla v7, v5, v6
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e63cf88 // fmla v8, v28, v3
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e64cfc9 // fmla v9, v30, v4
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e65ccea // fmla v10, v7, v5
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e63cd0b // fmla v11, v8, v3
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e64cd2c // fmla v12, v9, v4
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e65cd4e // fmla v14, v10, v5
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e63cd70 // fmla v16, v11, v3
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e64cd95 // fmla v21, v12, v4
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e65cdd6 // fmla v22, v14, v5
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e63ce17 // fmla v23, v16, v3
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e64ceb2 // fmla v18, v21, v4
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e65ced8 // fmla v24, v22, v5
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e63cef3 // fmla v19, v23, v3
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e64ce59 // fmla v25, v18, v4
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e65cf14 // fmla v20, v24, v5
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e63ce7a // fmla v26, v19, v3
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e64cf3b // fmla v27, v25, v4
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e65ce9d // fmla v29, v20, v5
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e63cf46 // fmla v6, v26, v3
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e64cf7c // fmla v28, v27, v4
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e65cfbe // fmla v30, v29, v5
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e63ccc7 // fmla v7, v6, v3
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e64cf88 // fmla v8, v28, v4
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e65cfc9 // fmla v9, v30, v5
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e63ccea // fmla v10, v7, v3
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e64cd0b // fmla v11, v8, v4
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e65cd2c // fmla v12, v9, v5
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e63cd4e // fmla v14, v10, v3
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e64cd70 // fmla v16, v11, v4
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e65cd95 // fmla v21, v12, v5
 	VSHL $52, V13.D2, V13.D2
@@ -22342,59 +23834,59 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4ee0f421 // fmin v1, v1, v0
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61f441 // fmax v1, v2, v1
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee1f461 // fmin v1, v3, v1
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc25 // fmla v5, v1, v4
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e67ccc1 // fmla v1, v6, v7
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68ccc1 // fmla v1, v6, v8
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cc2a // fmla v10, v1, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e61cd4b // fmla v11, v10, v1
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e61cd6c // fmla v12, v11, v1
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e61cd8d // fmla v13, v12, v1
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e61cdae // fmla v14, v13, v1
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e61cdcf // fmla v15, v14, v1
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e61cdf0 // fmla v16, v15, v1
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e61ce11 // fmla v17, v16, v1
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e61ce32 // fmla v18, v17, v1
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e61ce53 // fmla v19, v18, v1
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e61ce74 // fmla v20, v19, v1
 	VSHL $52, V5.D2, V5.D2
@@ -22445,59 +23937,59 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4ee0f421 // fmin v1, v1, v0
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61f441 // fmax v1, v2, v1
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee1f461 // fmin v1, v3, v1
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc25 // fmla v5, v1, v4
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e67ccc1 // fmla v1, v6, v7
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68ccc1 // fmla v1, v6, v8
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cc2a // fmla v10, v1, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e61cd4b // fmla v11, v10, v1
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e61cd6c // fmla v12, v11, v1
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e61cd8d // fmla v13, v12, v1
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e61cdae // fmla v14, v13, v1
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e61cdcf // fmla v15, v14, v1
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e61cdf0 // fmla v16, v15, v1
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e61ce11 // fmla v17, v16, v1
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e61ce32 // fmla v18, v17, v1
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e61ce53 // fmla v19, v18, v1
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e61ce74 // fmla v20, v19, v1
 	VSHL $52, V5.D2, V5.D2
@@ -22565,124 +24057,124 @@ several:
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c45 // and v5, v2, v5
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x6e26dc66 // fmul v6, v3, v6
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6e27dc87 // fmul v7, v4, v7
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x6e28dca8 // fmul v8, v5, v8
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e26f526 // fmax v6, v9, v6
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e27f547 // fmax v7, v10, v7
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e28f568 // fmax v8, v11, v8
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea6f586 // fmin v6, v12, v6
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4ea7f5a7 // fmin v7, v13, v7
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4ea8f5c8 // fmin v8, v14, v8
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V15.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2fccd0 // fmla v16, v6, v15
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e31ccf2 // fmla v18, v7, v17
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V19.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e33cd14 // fmla v20, v8, v19
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4eb5d615 // fsub v21, v16, v21
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4eb6d656 // fsub v22, v18, v22
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4eb7d697 // fsub v23, v20, v23
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38cea6 // fmla v6, v21, v24
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39cec7 // fmla v7, v22, v25
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3acee8 // fmla v8, v23, v26
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e3bcea6 // fmla v6, v21, v27
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3ccec7 // fmla v7, v22, v28
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3dcee8 // fmla v8, v23, v29
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e3eccc3 // fmla v3, v6, v30
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cce5 // fmla v5, v7, v4
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e29cd0a // fmla v10, v8, v9
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e26cc6b // fmla v11, v3, v6
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e27ccac // fmla v12, v5, v7
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e28cd4d // fmla v13, v10, v8
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e26cd6e // fmla v14, v11, v6
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e27cd8f // fmla v15, v12, v7
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e28cdb1 // fmla v17, v13, v8
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e26cdd3 // fmla v19, v14, v6
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e27cdf8 // fmla v24, v15, v7
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e28ce39 // fmla v25, v17, v8
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e26ce7a // fmla v26, v19, v6
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e27cf15 // fmla v21, v24, v7
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e28cf3b // fmla v27, v25, v8
 	VSHL $23, V16.S4, V16.S4
@@ -22739,40 +24231,40 @@ several:
 	ADD $896, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e25cdf8 // fmla v24, v15, v5
-	ADD $328, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e29ce39 // fmla v25, v17, v9
-	ADD $328, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e23ce7a // fmla v26, v19, v3
-	ADD $328, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e25cf15 // fmla v21, v24, v5
-	ADD $336, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e29cf3b // fmla v27, v25, v9
-	ADD $336, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e23cf50 // fmla v16, v26, v3
-	ADD $336, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cea6 // fmla v6, v21, v5
-	ADD $344, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e29cf72 // fmla v18, v27, v9
-	ADD $344, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e23ce07 // fmla v7, v16, v3
-	ADD $344, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e25ccd4 // fmla v20, v6, v5
-	ADD $352, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e29ce48 // fmla v8, v18, v9
-	ADD $352, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e23ccea // fmla v10, v7, v3
-	ADD $352, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e25ce8c // fmla v12, v20, v5
 	WORD $0x6e29dd09 // fmul v9, v8, v9
@@ -22855,44 +24347,44 @@ one:
 	ADD $24, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e22f462 // fmax v2, v3, v2
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4ea2f482 // fmin v2, v4, v2
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cc46 // fmla v6, v2, v5
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea7d4c7 // fsub v7, v6, v7
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28cce2 // fmla v2, v7, v8
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29cce2 // fmla v2, v7, v9
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acc4b // fmla v11, v2, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e22cd6c // fmla v12, v11, v2
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e22cd8d // fmla v13, v12, v2
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e22cdae // fmla v14, v13, v2
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e22cdcf // fmla v15, v14, v2
 	VSHL $23, V6.S4, V6.S4
@@ -22913,16 +24405,16 @@ one:
 	ADD $896, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e32ce95 // fmla v21, v20, v18
-	ADD $328, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e32ceb6 // fmla v22, v21, v18
-	ADD $336, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e32ced7 // fmla v23, v22, v18
-	ADD $344, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e32cef8 // fmla v24, v23, v18
-	ADD $352, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e32cf19 // fmla v25, v24, v18
 	WORD $0x6e32df32 // fmul v18, v25, v18
@@ -22961,44 +24453,44 @@ element:
 	ADD $24, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e22f462 // fmax v2, v3, v2
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4ea2f482 // fmin v2, v4, v2
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cc46 // fmla v6, v2, v5
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea7d4c7 // fsub v7, v6, v7
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28cce2 // fmla v2, v7, v8
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29cce2 // fmla v2, v7, v9
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acc4b // fmla v11, v2, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e22cd6c // fmla v12, v11, v2
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e22cd8d // fmla v13, v12, v2
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e22cdae // fmla v14, v13, v2
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e22cdcf // fmla v15, v14, v2
 	VSHL $23, V6.S4, V6.S4
@@ -23019,16 +24511,16 @@ element:
 	ADD $896, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e32ce95 // fmla v21, v20, v18
-	ADD $328, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e32ceb6 // fmla v22, v21, v18
-	ADD $336, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e32ced7 // fmla v23, v22, v18
-	ADD $344, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e32cef8 // fmla v24, v23, v18
-	ADD $352, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e32cf19 // fmla v25, v24, v18
 	WORD $0x6e32df32 // fmul v18, v25, v18
@@ -23075,187 +24567,187 @@ several:
 	FMOVQ 16(R14), F1
 	ADD R1, R4, R14
 	FMOVQ 32(R14), F2
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e231c03 // and v3, v0, v3
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e241c24 // and v4, v1, v4
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c45 // and v5, v2, v5
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x6e66dc66 // fmul v6, v3, v6
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x6e67dc87 // fmul v7, v4, v7
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dca8 // fmul v8, v5, v8
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66f526 // fmax v6, v9, v6
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e67f547 // fmax v7, v10, v7
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee6f586 // fmin v6, v12, v6
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4ee7f5a7 // fmin v7, v13, v7
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4ee8f5c8 // fmin v8, v14, v8
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V15.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6fccd0 // fmla v16, v6, v15
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e71ccf2 // fmla v18, v7, v17
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V19.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e73cd14 // fmla v20, v8, v19
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4ef5d615 // fsub v21, v16, v21
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d656 // fsub v22, v18, v22
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4ef7d697 // fsub v23, v20, v23
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cea6 // fmla v6, v21, v24
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cec7 // fmla v7, v22, v25
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acee8 // fmla v8, v23, v26
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bcea6 // fmla v6, v21, v27
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7ccec7 // fmla v7, v22, v28
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e7dcee8 // fmla v8, v23, v29
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7eccc3 // fmla v3, v6, v30
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cce5 // fmla v5, v7, v4
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cd0a // fmla v10, v8, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e66cc6b // fmla v11, v3, v6
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e67ccac // fmla v12, v5, v7
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e68cd4d // fmla v13, v10, v8
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e66cd6e // fmla v14, v11, v6
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e67cd8f // fmla v15, v12, v7
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e68cdb1 // fmla v17, v13, v8
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e66cdd3 // fmla v19, v14, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e67cdf8 // fmla v24, v15, v7
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e68ce39 // fmla v25, v17, v8
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e66ce7a // fmla v26, v19, v6
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e67cf15 // fmla v21, v24, v7
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e68cf3b // fmla v27, v25, v8
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e66cf56 // fmla v22, v26, v6
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e67cebc // fmla v28, v21, v7
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e68cf77 // fmla v23, v27, v8
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e66cedd // fmla v29, v22, v6
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e67cf9e // fmla v30, v28, v7
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e68cee4 // fmla v4, v23, v8
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66cfa9 // fmla v9, v29, v6
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e67cfc3 // fmla v3, v30, v7
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e68cc85 // fmla v5, v4, v8
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e66cd2a // fmla v10, v9, v6
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e67cc6b // fmla v11, v3, v7
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e68ccac // fmla v12, v5, v8
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e66cd4d // fmla v13, v10, v6
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e67cd6e // fmla v14, v11, v7
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e68cd8f // fmla v15, v12, v8
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e66cdb1 // fmla v17, v13, v6
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e67cdd3 // fmla v19, v14, v7
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e68cdf8 // fmla v24, v15, v8
 	VSHL $52, V16.D2, V16.D2
@@ -23339,94 +24831,94 @@ several:
 	ADD $944, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e7eccd4 // fmla v20, v6, v30
-	ADD $416, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e77ce48 // fmla v8, v18, v23
-	ADD $416, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e7dcce4 // fmla v4, v7, v29
-	ADD $416, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7ece83 // fmla v3, v20, v30
-	ADD $424, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e77cd0a // fmla v10, v8, v23
-	ADD $424, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e7dcc89 // fmla v9, v4, v29
-	ADD $424, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e7ecc65 // fmla v5, v3, v30
-	ADD $432, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e77cd4b // fmla v11, v10, v23
-	ADD $432, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e7dcd2c // fmla v12, v9, v29
-	ADD $432, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e7eccad // fmla v13, v5, v30
-	ADD $440, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e77cd6e // fmla v14, v11, v23
-	ADD $440, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e7dcd8f // fmla v15, v12, v29
-	ADD $440, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e7ecdb1 // fmla v17, v13, v30
-	ADD $448, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e77cdd3 // fmla v19, v14, v23
-	ADD $448, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e7dcdf8 // fmla v24, v15, v29
-	ADD $448, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e7ece30 // fmla v16, v17, v30
-	ADD $456, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e77ce66 // fmla v6, v19, v23
-	ADD $456, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e7dcf12 // fmla v18, v24, v29
-	ADD $456, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e7ece07 // fmla v7, v16, v30
-	ADD $464, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e77ccd4 // fmla v20, v6, v23
-	ADD $464, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e7dce48 // fmla v8, v18, v29
-	ADD $464, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e7ecce4 // fmla v4, v7, v30
-	ADD $472, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e77ce83 // fmla v3, v20, v23
-	ADD $472, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e7dcd0a // fmla v10, v8, v29
-	ADD $472, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e7ecc89 // fmla v9, v4, v30
-	ADD $480, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e77cc65 // fmla v5, v3, v23
-	ADD $480, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e7dcd4b // fmla v11, v10, v29
-	ADD $480, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e7ecd2c // fmla v12, v9, v30
-	ADD $488, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e77ccad // fmla v13, v5, v23
-	ADD $488, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e7dcd6e // fmla v14, v11, v29
-	ADD $488, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e7ecd8f // fmla v15, v12, v30
 	WORD $0x6e77ddb7 // fmul v23, v13, v23
@@ -23506,65 +24998,65 @@ one:
 	BGT one_end
 	ADD R1, R4, R14
 	FMOVQ 0(R14), F0
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -23594,34 +25086,34 @@ one:
 	ADD $944, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e78cfbe // fmla v30, v29, v24
-	ADD $416, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e78cfc1 // fmla v1, v30, v24
-	ADD $424, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e78cc23 // fmla v3, v1, v24
-	ADD $432, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e78cc64 // fmla v4, v3, v24
-	ADD $440, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e78cc85 // fmla v5, v4, v24
-	ADD $448, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e78cca8 // fmla v8, v5, v24
-	ADD $456, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e78cd07 // fmla v7, v8, v24
-	ADD $464, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e78cce9 // fmla v9, v7, v24
-	ADD $472, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e78cd2a // fmla v10, v9, v24
-	ADD $480, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e78cd4b // fmla v11, v10, v24
-	ADD $488, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e78cd6c // fmla v12, v11, v24
 	WORD $0x6e78dd98 // fmul v24, v12, v24
@@ -23657,65 +25149,65 @@ element:
 	BGT element_end
 	ADD R1, R4, R14
 	VLD1R (R14), [V0.D2]
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -23745,34 +25237,34 @@ element:
 	ADD $944, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e78cfbe // fmla v30, v29, v24
-	ADD $416, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e78cfc1 // fmla v1, v30, v24
-	ADD $424, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e78cc23 // fmla v3, v1, v24
-	ADD $432, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e78cc64 // fmla v4, v3, v24
-	ADD $440, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e78cc85 // fmla v5, v4, v24
-	ADD $448, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e78cca8 // fmla v8, v5, v24
-	ADD $456, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e78cd07 // fmla v7, v8, v24
-	ADD $464, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e78cce9 // fmla v9, v7, v24
-	ADD $472, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e78cd2a // fmla v10, v9, v24
-	ADD $480, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e78cd4b // fmla v11, v10, v24
-	ADD $488, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e78cd6c // fmla v12, v11, v24
 	WORD $0x6e78dd98 // fmul v24, v12, v24
@@ -23938,13 +25430,13 @@ several:
 	FMOVQ 16(R14), F1
 	ADD R1, R4, R14
 	FMOVQ 32(R14), F2
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e231c03 // and v3, v0, v3
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e241c24 // and v4, v1, v4
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c45 // and v5, v2, v5
 	ADD $16, R3, R14
@@ -23994,7 +25486,7 @@ one:
 	BGT one_end
 	ADD R1, R4, R14
 	FMOVQ 0(R14), F0
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
 	ADD $16, R3, R14
@@ -24020,7 +25512,7 @@ element:
 	BGT element_end
 	ADD R1, R4, R14
 	VLD1R (R14), [V0.D2]
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
 	ADD $16, R3, R14
@@ -24066,124 +25558,124 @@ several:
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c45 // and v5, v2, v5
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x6e26dc66 // fmul v6, v3, v6
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6e27dc87 // fmul v7, v4, v7
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x6e28dca8 // fmul v8, v5, v8
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e26f526 // fmax v6, v9, v6
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e27f547 // fmax v7, v10, v7
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e28f568 // fmax v8, v11, v8
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea6f586 // fmin v6, v12, v6
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4ea7f5a7 // fmin v7, v13, v7
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4ea8f5c8 // fmin v8, v14, v8
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V15.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2fccd0 // fmla v16, v6, v15
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e31ccf2 // fmla v18, v7, v17
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V19.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e33cd14 // fmla v20, v8, v19
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4eb5d615 // fsub v21, v16, v21
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4eb6d656 // fsub v22, v18, v22
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4eb7d697 // fsub v23, v20, v23
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38cea6 // fmla v6, v21, v24
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39cec7 // fmla v7, v22, v25
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3acee8 // fmla v8, v23, v26
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e3bcea6 // fmla v6, v21, v27
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3ccec7 // fmla v7, v22, v28
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3dcee8 // fmla v8, v23, v29
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e3eccc3 // fmla v3, v6, v30
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cce5 // fmla v5, v7, v4
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e29cd0a // fmla v10, v8, v9
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e26cc6b // fmla v11, v3, v6
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e27ccac // fmla v12, v5, v7
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e28cd4d // fmla v13, v10, v8
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e26cd6e // fmla v14, v11, v6
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e27cd8f // fmla v15, v12, v7
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e28cdb1 // fmla v17, v13, v8
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e26cdd3 // fmla v19, v14, v6
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e27cdf8 // fmla v24, v15, v7
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e28ce39 // fmla v25, v17, v8
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e26ce7a // fmla v26, v19, v6
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e27cf15 // fmla v21, v24, v7
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e28cf3b // fmla v27, v25, v8
 	VSHL $23, V16.S4, V16.S4
@@ -24266,44 +25758,44 @@ one:
 	ADD $24, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e22f462 // fmax v2, v3, v2
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4ea2f482 // fmin v2, v4, v2
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cc46 // fmla v6, v2, v5
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea7d4c7 // fsub v7, v6, v7
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28cce2 // fmla v2, v7, v8
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29cce2 // fmla v2, v7, v9
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acc4b // fmla v11, v2, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e22cd6c // fmla v12, v11, v2
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e22cd8d // fmla v13, v12, v2
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e22cdae // fmla v14, v13, v2
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e22cdcf // fmla v15, v14, v2
 	VSHL $23, V6.S4, V6.S4
@@ -24342,44 +25834,44 @@ element:
 	ADD $24, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e22f462 // fmax v2, v3, v2
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4ea2f482 // fmin v2, v4, v2
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cc46 // fmla v6, v2, v5
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea7d4c7 // fsub v7, v6, v7
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28cce2 // fmla v2, v7, v8
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29cce2 // fmla v2, v7, v9
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acc4b // fmla v11, v2, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e22cd6c // fmla v12, v11, v2
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e22cd8d // fmla v13, v12, v2
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e22cdae // fmla v14, v13, v2
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e22cdcf // fmla v15, v14, v2
 	VSHL $23, V6.S4, V6.S4
@@ -24426,187 +25918,187 @@ several:
 	FMOVQ 16(R14), F1
 	ADD R1, R4, R14
 	FMOVQ 32(R14), F2
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e231c03 // and v3, v0, v3
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e241c24 // and v4, v1, v4
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c45 // and v5, v2, v5
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x6e66dc66 // fmul v6, v3, v6
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x6e67dc87 // fmul v7, v4, v7
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dca8 // fmul v8, v5, v8
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66f526 // fmax v6, v9, v6
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e67f547 // fmax v7, v10, v7
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee6f586 // fmin v6, v12, v6
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4ee7f5a7 // fmin v7, v13, v7
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4ee8f5c8 // fmin v8, v14, v8
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V15.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6fccd0 // fmla v16, v6, v15
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e71ccf2 // fmla v18, v7, v17
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V19.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e73cd14 // fmla v20, v8, v19
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4ef5d615 // fsub v21, v16, v21
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d656 // fsub v22, v18, v22
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4ef7d697 // fsub v23, v20, v23
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cea6 // fmla v6, v21, v24
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cec7 // fmla v7, v22, v25
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acee8 // fmla v8, v23, v26
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bcea6 // fmla v6, v21, v27
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7ccec7 // fmla v7, v22, v28
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e7dcee8 // fmla v8, v23, v29
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7eccc3 // fmla v3, v6, v30
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cce5 // fmla v5, v7, v4
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cd0a // fmla v10, v8, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e66cc6b // fmla v11, v3, v6
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e67ccac // fmla v12, v5, v7
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e68cd4d // fmla v13, v10, v8
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e66cd6e // fmla v14, v11, v6
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e67cd8f // fmla v15, v12, v7
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e68cdb1 // fmla v17, v13, v8
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e66cdd3 // fmla v19, v14, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e67cdf8 // fmla v24, v15, v7
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e68ce39 // fmla v25, v17, v8
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e66ce7a // fmla v26, v19, v6
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e67cf15 // fmla v21, v24, v7
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e68cf3b // fmla v27, v25, v8
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e66cf56 // fmla v22, v26, v6
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e67cebc // fmla v28, v21, v7
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e68cf77 // fmla v23, v27, v8
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e66cedd // fmla v29, v22, v6
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e67cf9e // fmla v30, v28, v7
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e68cee4 // fmla v4, v23, v8
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66cfa9 // fmla v9, v29, v6
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e67cfc3 // fmla v3, v30, v7
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e68cc85 // fmla v5, v4, v8
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e66cd2a // fmla v10, v9, v6
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e67cc6b // fmla v11, v3, v7
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e68ccac // fmla v12, v5, v8
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e66cd4d // fmla v13, v10, v6
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e67cd6e // fmla v14, v11, v7
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e68cd8f // fmla v15, v12, v8
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e66cdb1 // fmla v17, v13, v6
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e67cdd3 // fmla v19, v14, v7
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e68cdf8 // fmla v24, v15, v8
 	VSHL $52, V16.D2, V16.D2
@@ -24686,65 +26178,65 @@ one:
 	BGT one_end
 	ADD R1, R4, R14
 	FMOVQ 0(R14), F0
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -24780,65 +26272,65 @@ element:
 	BGT element_end
 	ADD R1, R4, R14
 	VLD1R (R14), [V0.D2]
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -24903,115 +26395,115 @@ several:
 	ADD $800, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x6e28dca8 // fmul v8, v5, v8
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e26f526 // fmax v6, v9, v6
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e27f547 // fmax v7, v10, v7
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e28f568 // fmax v8, v11, v8
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea6f586 // fmin v6, v12, v6
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4ea7f5a7 // fmin v7, v13, v7
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4ea8f5c8 // fmin v8, v14, v8
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V15.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2fccd0 // fmla v16, v6, v15
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e31ccf2 // fmla v18, v7, v17
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V19.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e33cd14 // fmla v20, v8, v19
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4eb5d615 // fsub v21, v16, v21
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4eb6d656 // fsub v22, v18, v22
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4eb7d697 // fsub v23, v20, v23
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38cea6 // fmla v6, v21, v24
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39cec7 // fmla v7, v22, v25
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3acee8 // fmla v8, v23, v26
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e3bcea6 // fmla v6, v21, v27
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3ccec7 // fmla v7, v22, v28
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3dcee8 // fmla v8, v23, v29
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e3eccc3 // fmla v3, v6, v30
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cce5 // fmla v5, v7, v4
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e29cd0a // fmla v10, v8, v9
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e26cc6b // fmla v11, v3, v6
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e27ccac // fmla v12, v5, v7
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e28cd4d // fmla v13, v10, v8
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e26cd6e // fmla v14, v11, v6
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e27cd8f // fmla v15, v12, v7
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e28cdb1 // fmla v17, v13, v8
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e26cdd3 // fmla v19, v14, v6
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e27cdf8 // fmla v24, v15, v7
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e28ce39 // fmla v25, v17, v8
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e26ce7a // fmla v26, v19, v6
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e27cf15 // fmla v21, v24, v7
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e28cf3b // fmla v27, v25, v8
 	VSHL $23, V16.S4, V16.S4
@@ -25056,13 +26548,13 @@ several:
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c85 // and v5, v4, v5
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2a1c0a // and v10, v0, v10
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2b1c2b // and v11, v1, v11
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2c1c4c // and v12, v2, v12
 	WORD $0x4eaa1d2a // orr v10, v9, v10
@@ -25118,41 +26610,41 @@ one:
 	ADD $800, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e22f462 // fmax v2, v3, v2
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4ea2f482 // fmin v2, v4, v2
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cc46 // fmla v6, v2, v5
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea7d4c7 // fsub v7, v6, v7
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28cce2 // fmla v2, v7, v8
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29cce2 // fmla v2, v7, v9
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acc4b // fmla v11, v2, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e22cd6c // fmla v12, v11, v2
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e22cd8d // fmla v13, v12, v2
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e22cdae // fmla v14, v13, v2
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e22cdcf // fmla v15, v14, v2
 	VSHL $23, V6.S4, V6.S4
@@ -25169,7 +26661,7 @@ one:
 	ADD $24, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e321e32 // and v18, v17, v18
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e331c13 // and v19, v0, v19
 	WORD $0x4eb31e53 // orr v19, v18, v19
@@ -25201,41 +26693,41 @@ element:
 	ADD $800, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
-	ADD $40, R3, R14
+	ADD $56, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e22f462 // fmax v2, v3, v2
-	ADD $48, R3, R14
+	ADD $64, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4ea2f482 // fmin v2, v4, v2
-	ADD $56, R3, R14
+	ADD $72, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cc46 // fmla v6, v2, v5
-	ADD $64, R3, R14
+	ADD $80, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea7d4c7 // fsub v7, v6, v7
-	ADD $72, R3, R14
+	ADD $88, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e28cce2 // fmla v2, v7, v8
-	ADD $80, R3, R14
+	ADD $96, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29cce2 // fmla v2, v7, v9
-	ADD $88, R3, R14
+	ADD $104, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $96, R3, R14
+	ADD $112, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acc4b // fmla v11, v2, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e22cd6c // fmla v12, v11, v2
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e22cd8d // fmla v13, v12, v2
-	ADD $120, R3, R14
+	ADD $136, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e22cdae // fmla v14, v13, v2
-	ADD $128, R3, R14
+	ADD $144, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e22cdcf // fmla v15, v14, v2
 	VSHL $23, V6.S4, V6.S4
@@ -25252,7 +26744,7 @@ element:
 	ADD $24, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e321e32 // and v18, v17, v18
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e331c13 // and v19, v0, v19
 	WORD $0x4eb31e53 // orr v19, v18, v19
@@ -25289,13 +26781,13 @@ several:
 	FMOVQ 16(R14), F1
 	ADD R1, R4, R14
 	FMOVQ 32(R14), F2
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e231c03 // and v3, v0, v3
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e241c24 // and v4, v1, v4
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c45 // and v5, v2, v5
 	ADD $816, R3, R14
@@ -25307,169 +26799,169 @@ several:
 	ADD $816, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dca8 // fmul v8, v5, v8
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66f526 // fmax v6, v9, v6
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e67f547 // fmax v7, v10, v7
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee6f586 // fmin v6, v12, v6
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4ee7f5a7 // fmin v7, v13, v7
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4ee8f5c8 // fmin v8, v14, v8
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V15.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6fccd0 // fmla v16, v6, v15
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e71ccf2 // fmla v18, v7, v17
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V19.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e73cd14 // fmla v20, v8, v19
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4ef5d615 // fsub v21, v16, v21
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d656 // fsub v22, v18, v22
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4ef7d697 // fsub v23, v20, v23
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cea6 // fmla v6, v21, v24
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cec7 // fmla v7, v22, v25
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acee8 // fmla v8, v23, v26
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bcea6 // fmla v6, v21, v27
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7ccec7 // fmla v7, v22, v28
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e7dcee8 // fmla v8, v23, v29
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7eccc3 // fmla v3, v6, v30
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cce5 // fmla v5, v7, v4
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cd0a // fmla v10, v8, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e66cc6b // fmla v11, v3, v6
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e67ccac // fmla v12, v5, v7
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e68cd4d // fmla v13, v10, v8
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e66cd6e // fmla v14, v11, v6
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e67cd8f // fmla v15, v12, v7
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e68cdb1 // fmla v17, v13, v8
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e66cdd3 // fmla v19, v14, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e67cdf8 // fmla v24, v15, v7
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e68ce39 // fmla v25, v17, v8
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e66ce7a // fmla v26, v19, v6
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e67cf15 // fmla v21, v24, v7
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e68cf3b // fmla v27, v25, v8
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e66cf56 // fmla v22, v26, v6
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e67cebc // fmla v28, v21, v7
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e68cf77 // fmla v23, v27, v8
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e66cedd // fmla v29, v22, v6
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e67cf9e // fmla v30, v28, v7
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e68cee4 // fmla v4, v23, v8
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66cfa9 // fmla v9, v29, v6
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e67cfc3 // fmla v3, v30, v7
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e68cc85 // fmla v5, v4, v8
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e66cd2a // fmla v10, v9, v6
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e67cc6b // fmla v11, v3, v7
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e68ccac // fmla v12, v5, v8
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e66cd4d // fmla v13, v10, v6
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e67cd6e // fmla v14, v11, v7
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e68cd8f // fmla v15, v12, v8
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e66cdb1 // fmla v17, v13, v6
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e67cdd3 // fmla v19, v14, v7
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e68cdf8 // fmla v24, v15, v8
 	VSHL $52, V16.D2, V16.D2
@@ -25505,13 +26997,13 @@ several:
 	WORD $0x6e7bff3b // fdiv v27, v25, v27
 	WORD $0x6e76ff56 // fdiv v22, v26, v22
 	WORD $0x6e7cfebc // fdiv v28, v21, v28
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e371f77 // and v23, v27, v23
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e3d1edd // and v29, v22, v29
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e3e1f9e // and v30, v28, v30
 	ADD $776, R3, R14
@@ -25570,65 +27062,65 @@ one:
 	BGT one_end
 	ADD R1, R4, R14
 	FMOVQ 0(R14), F0
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
 	ADD $816, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -25642,7 +27134,7 @@ one:
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d6d7 // fadd v23, v22, v23
 	WORD $0x6e77fed7 // fdiv v23, v22, v23
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e381ef8 // and v24, v23, v24
 	ADD $776, R3, R14
@@ -25671,65 +27163,65 @@ element:
 	BGT element_end
 	ADD R1, R4, R14
 	VLD1R (R14), [V0.D2]
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
 	ADD $816, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $144, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $152, R3, R14
+	ADD $168, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -25743,7 +27235,7 @@ element:
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d6d7 // fadd v23, v22, v23
 	WORD $0x6e77fed7 // fdiv v23, v22, v23
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e381ef8 // and v24, v23, v24
 	ADD $776, R3, R14
@@ -25783,64 +27275,64 @@ several:
 	FMOVQ 16(R14), F1
 	ADD R1, R4, R14
 	FMOVQ 32(R14), F2
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V3.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e23cc04 // fmla v4, v0, v3
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cc26 // fmla v6, v1, v5
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V7.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e27cc48 // fmla v8, v2, v7
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4ea9d489 // fsub v9, v4, v9
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4eaad4ca // fsub v10, v6, v10
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4eabd50b // fsub v11, v8, v11
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2ccd20 // fmla v0, v9, v12
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2dcd41 // fmla v1, v10, v13
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2ecd62 // fmla v2, v11, v14
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2fcd20 // fmla v0, v9, v15
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e30cd41 // fmla v1, v10, v16
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31cd62 // fmla v2, v11, v17
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e32cd20 // fmla v0, v9, v18
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e33cd41 // fmla v1, v10, v19
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e34cd62 // fmla v2, v11, v20
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e20f6a0 // fmax v0, v21, v0
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e21f6c1 // fmax v1, v22, v1
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e22f6e2 // fmax v2, v23, v2
 	ADD $0, R3, R14
@@ -25855,37 +27347,37 @@ several:
 	WORD $0x6e20dc1b // fmul v27, v0, v0
 	WORD $0x6e21dc3c // fmul v28, v1, v1
 	WORD $0x6e22dc5d // fmul v29, v2, v2
-	ADD $568, R3, R14
-	VLD1R (R14), [V30.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V30.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e3ecf63 // fmla v3, v27, v30
-	ADD $568, R3, R14
-	VLD1R (R14), [V5.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V5.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e25cf87 // fmla v7, v28, v5
-	ADD $568, R3, R14
-	VLD1R (R14), [V12.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2ccfad // fmla v13, v29, v12
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e3bcc6e // fmla v14, v3, v27
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e3cccef // fmla v15, v7, v28
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e3dcdb0 // fmla v16, v13, v29
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e3bcdd1 // fmla v17, v14, v27
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e3ccde9 // fmla v9, v15, v28
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e3dce12 // fmla v18, v16, v29
 	WORD $0x6e3bde31 // fmul v17, v17, v27
@@ -25894,46 +27386,46 @@ several:
 	WORD $0x4e20ce20 // fmla v0, v17, v0
 	WORD $0x4e21cd21 // fmla v1, v9, v1
 	WORD $0x4e22ce42 // fmla v2, v18, v2
-	ADD $592, R3, R14
-	VLD1R (R14), [V10.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e2acf73 // fmla v19, v27, v10
-	ADD $592, R3, R14
-	VLD1R (R14), [V11.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e2bcf94 // fmla v20, v28, v11
-	ADD $592, R3, R14
-	VLD1R (R14), [V21.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e35cfb6 // fmla v22, v29, v21
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e3bce77 // fmla v23, v19, v27
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e3cce98 // fmla v24, v20, v28
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e3dced9 // fmla v25, v22, v29
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3bcefa // fmla v26, v23, v27
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3ccf1e // fmla v30, v24, v28
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e3dcf25 // fmla v5, v25, v29
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e3bcf4c // fmla v12, v26, v27
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e3ccfc3 // fmla v3, v30, v28
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e3dcca7 // fmla v7, v5, v29
 	ADD $0, R3, R14
@@ -25984,13 +27476,13 @@ several:
 	VSHL $30, V16.S4, V16.S4
 	VSHL $30, V17.S4, V17.S4
 	VSHL $30, V9.S4, V9.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e391e19 // and v25, v16, v25
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3a1e3a // and v26, v17, v26
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3e1d3e // and v30, v9, v30
 	WORD $0x6e391ed9 // eor v25, v22, v25
@@ -26035,13 +27527,13 @@ several:
 	VSHL $30, V5.S4, V5.S4
 	VSHL $30, V12.S4, V12.S4
 	VSHL $30, V27.S4, V27.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e341cb4 // and v20, v5, v20
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e301d90 // and v16, v12, v16
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e311f71 // and v17, v27, v17
 	WORD $0x6e341c14 // eor v20, v0, v20
@@ -26070,55 +27562,55 @@ one:
 	BGT one_end
 	ADD R1, R4, R14
 	FMOVQ 0(R14), F0
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V1.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4e21cc02 // fmla v2, v0, v1
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4ea3d443 // fsub v3, v2, v3
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc60 // fmla v0, v3, v4
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e25cc60 // fmla v0, v3, v5
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26cc60 // fmla v0, v3, v6
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e20f4e0 // fmax v0, v7, v0
 	ADD $0, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4ea0f500 // fmin v0, v8, v0
 	WORD $0x6e20dc09 // fmul v9, v0, v0
-	ADD $568, R3, R14
-	VLD1R (R14), [V10.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acd2b // fmla v11, v9, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e29cd6c // fmla v12, v11, v9
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e29cd8d // fmla v13, v12, v9
 	WORD $0x6e29ddad // fmul v13, v13, v9
 	WORD $0x4e20cda0 // fmla v0, v13, v0
-	ADD $592, R3, R14
-	VLD1R (R14), [V14.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecd2f // fmla v15, v9, v14
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e29cdf0 // fmla v16, v15, v9
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e29ce11 // fmla v17, v16, v9
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e29ce32 // fmla v18, v17, v9
 	ADD $0, R3, R14
@@ -26137,7 +27629,7 @@ one:
 	WORD $0x6e601e7f // bsl v31, v19, v0
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
 	VSHL $30, V20.S4, V20.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e381e98 // and v24, v20, v24
 	WORD $0x6e381ef8 // eor v24, v23, v24
@@ -26154,7 +27646,7 @@ one:
 	WORD $0x6e601e7f // bsl v31, v19, v0
 	WORD $0x4ebf1fe0 // orr v0, v31, v31
 	VSHL $30, V25.S4, V25.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3d1f3d // and v29, v25, v29
 	WORD $0x6e3d1c1d // eor v29, v0, v29
@@ -26173,55 +27665,55 @@ element:
 	BGT element_end
 	ADD R1, R4, R14
 	VLD1R (R14), [V0.S4]
-	ADD $520, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V1.S4]
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4e21cc02 // fmla v2, v0, v1
-	ADD $528, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4ea3d443 // fsub v3, v2, v3
-	ADD $536, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc60 // fmla v0, v3, v4
-	ADD $544, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e25cc60 // fmla v0, v3, v5
-	ADD $552, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26cc60 // fmla v0, v3, v6
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e20f4e0 // fmax v0, v7, v0
 	ADD $0, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4ea0f500 // fmin v0, v8, v0
 	WORD $0x6e20dc09 // fmul v9, v0, v0
-	ADD $568, R3, R14
-	VLD1R (R14), [V10.S4]
 	ADD $576, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $584, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acd2b // fmla v11, v9, v10
-	ADD $104, R3, R14
+	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e29cd6c // fmla v12, v11, v9
-	ADD $584, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e29cd8d // fmla v13, v12, v9
 	WORD $0x6e29ddad // fmul v13, v13, v9
 	WORD $0x4e20cda0 // fmla v0, v13, v0
-	ADD $592, R3, R14
-	VLD1R (R14), [V14.S4]
 	ADD $600, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $608, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecd2f // fmla v15, v9, v14
-	ADD $608, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e29cdf0 // fmla v16, v15, v9
-	ADD $112, R3, R14
+	ADD $128, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e29ce11 // fmla v17, v16, v9
-	ADD $616, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e29ce32 // fmla v18, v17, v9
 	ADD $0, R3, R14
@@ -26240,7 +27732,7 @@ element:
 	WORD $0x6e601e7f // bsl v31, v19, v0
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
 	VSHL $30, V20.S4, V20.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e381e98 // and v24, v20, v24
 	WORD $0x6e381ef8 // eor v24, v23, v24
@@ -26257,7 +27749,7 @@ element:
 	WORD $0x6e601e7f // bsl v31, v19, v0
 	WORD $0x4ebf1fe0 // orr v0, v31, v31
 	VSHL $30, V25.S4, V25.S4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3d1f3d // and v29, v25, v29
 	WORD $0x6e3d1c1d // eor v29, v0, v29
@@ -26287,64 +27779,64 @@ several:
 	FMOVQ 16(R14), F1
 	ADD R1, R4, R14
 	FMOVQ 32(R14), F2
-	ADD $648, R3, R14
-	VLD1R (R14), [V3.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V3.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e63cc04 // fmla v4, v0, v3
-	ADD $648, R3, R14
-	VLD1R (R14), [V5.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V5.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc26 // fmla v6, v1, v5
-	ADD $648, R3, R14
-	VLD1R (R14), [V7.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e67cc48 // fmla v8, v2, v7
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4ee9d489 // fsub v9, v4, v9
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4eead4ca // fsub v10, v6, v10
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4eebd50b // fsub v11, v8, v11
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6ccd20 // fmla v0, v9, v12
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6dcd41 // fmla v1, v10, v13
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6ecd62 // fmla v2, v11, v14
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6fcd20 // fmla v0, v9, v15
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e70cd41 // fmla v1, v10, v16
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e71cd62 // fmla v2, v11, v17
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e72cd20 // fmla v0, v9, v18
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e73cd41 // fmla v1, v10, v19
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e74cd62 // fmla v2, v11, v20
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e60f6a0 // fmax v0, v21, v0
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e61f6c1 // fmax v1, v22, v1
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e62f6e2 // fmax v2, v23, v2
 	ADD $16, R3, R14
@@ -26374,13 +27866,13 @@ several:
 	ADD $704, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6ccfad // fmla v13, v29, v12
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e7bcc6e // fmla v14, v3, v27
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e7cccef // fmla v15, v7, v28
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e7dcdb0 // fmla v16, v13, v29
 	ADD $712, R3, R14
@@ -26392,13 +27884,13 @@ several:
 	ADD $712, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e7dce12 // fmla v18, v16, v29
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e7bce2a // fmla v10, v17, v27
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e7ccd33 // fmla v19, v9, v28
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e7dce4b // fmla v11, v18, v29
 	ADD $720, R3, R14
@@ -26410,13 +27902,13 @@ several:
 	ADD $720, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e7dcd76 // fmla v22, v11, v29
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e7bce97 // fmla v23, v20, v27
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e7cceb8 // fmla v24, v21, v28
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e7dced9 // fmla v25, v22, v29
 	ADD $728, R3, R14
@@ -26449,13 +27941,13 @@ several:
 	ADD $744, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecfaf // fmla v15, v29, v14
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e7bcc70 // fmla v16, v3, v27
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e7ccdb1 // fmla v17, v13, v28
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e7dcde9 // fmla v9, v15, v29
 	ADD $752, R3, R14
@@ -26467,13 +27959,13 @@ several:
 	ADD $752, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e7dcd33 // fmla v19, v9, v29
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e7bce4b // fmla v11, v18, v27
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e7ccd54 // fmla v20, v10, v28
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e7dce75 // fmla v21, v19, v29
 	ADD $760, R3, R14
@@ -26485,13 +27977,13 @@ several:
 	ADD $760, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e7dceb8 // fmla v24, v21, v29
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e7bced9 // fmla v25, v22, v27
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7ccefa // fmla v26, v23, v28
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dcf1e // fmla v30, v24, v29
 	ADD $768, R3, R14
@@ -26637,24 +28129,24 @@ one:
 	BGT one_end
 	ADD R1, R4, R14
 	FMOVQ 0(R14), F0
-	ADD $648, R3, R14
-	VLD1R (R14), [V1.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V1.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61cc02 // fmla v2, v0, v1
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee3d443 // fsub v3, v2, v3
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc60 // fmla v0, v3, v4
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e65cc60 // fmla v0, v3, v5
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66cc60 // fmla v0, v3, v6
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e60f4e0 // fmax v0, v7, v0
 	ADD $16, R3, R14
@@ -26666,19 +28158,19 @@ one:
 	ADD $704, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acd2b // fmla v11, v9, v10
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e69cd6c // fmla v12, v11, v9
 	ADD $712, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e69cd8d // fmla v13, v12, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e69cdae // fmla v14, v13, v9
 	ADD $720, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e69cdcf // fmla v15, v14, v9
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e69cdf0 // fmla v16, v15, v9
 	ADD $728, R3, R14
@@ -26691,19 +28183,19 @@ one:
 	ADD $744, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e72cd33 // fmla v19, v9, v18
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e69ce74 // fmla v20, v19, v9
 	ADD $752, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e69ce95 // fmla v21, v20, v9
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e69ceb6 // fmla v22, v21, v9
 	ADD $760, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e69ced7 // fmla v23, v22, v9
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e69cef8 // fmla v24, v23, v9
 	ADD $768, R3, R14
@@ -26761,24 +28253,24 @@ element:
 	BGT element_end
 	ADD R1, R4, R14
 	VLD1R (R14), [V0.D2]
-	ADD $648, R3, R14
-	VLD1R (R14), [V1.D2]
 	ADD $656, R3, R14
+	VLD1R (R14), [V1.D2]
+	ADD $664, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61cc02 // fmla v2, v0, v1
-	ADD $656, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee3d443 // fsub v3, v2, v3
-	ADD $664, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc60 // fmla v0, v3, v4
-	ADD $672, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e65cc60 // fmla v0, v3, v5
-	ADD $680, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66cc60 // fmla v0, v3, v6
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e60f4e0 // fmax v0, v7, v0
 	ADD $16, R3, R14
@@ -26790,19 +28282,19 @@ element:
 	ADD $704, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acd2b // fmla v11, v9, v10
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e69cd6c // fmla v12, v11, v9
 	ADD $712, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e69cd8d // fmla v13, v12, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e69cdae // fmla v14, v13, v9
 	ADD $720, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e69cdcf // fmla v15, v14, v9
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e69cdf0 // fmla v16, v15, v9
 	ADD $728, R3, R14
@@ -26815,19 +28307,19 @@ element:
 	ADD $744, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e72cd33 // fmla v19, v9, v18
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e69ce74 // fmla v20, v19, v9
 	ADD $752, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e69ce95 // fmla v21, v20, v9
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e69ceb6 // fmla v22, v21, v9
 	ADD $760, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e69ced7 // fmla v23, v22, v9
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e69cef8 // fmla v24, v23, v9
 	ADD $768, R3, R14
@@ -26898,7 +28390,7 @@ several:
 	FMOVQ 32(R14), F2
 	ADD $8, R3, R14
 	VLD1R (R14), [V3.S4]
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V4.S4]
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.S4]
@@ -26907,7 +28399,7 @@ several:
 	WORD $0x4ebf1fe5 // orr v5, v31, v31
 	ADD $8, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V7.S4]
 	ADD $8, R3, R14
 	VLD1R (R14), [V8.S4]
@@ -26916,7 +28408,7 @@ several:
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	ADD $8, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V10.S4]
 	ADD $8, R3, R14
 	VLD1R (R14), [V11.S4]
@@ -26990,7 +28482,7 @@ one:
 	FMOVQ 0(R14), F0
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.S4]
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V2.S4]
 	ADD $8, R3, R14
 	VLD1R (R14), [V3.S4]
@@ -27028,7 +28520,7 @@ element:
 	VLD1R (R14), [V0.S4]
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.S4]
-	ADD $560, R3, R14
+	ADD $32, R3, R14
 	VLD1R (R14), [V2.S4]
 	ADD $8, R3, R14
 	VLD1R (R14), [V3.S4]
@@ -27077,7 +28569,7 @@ several:
 	FMOVQ 32(R14), F2
 	ADD $8, R3, R14
 	VLD1R (R14), [V3.D2]
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V4.D2]
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.D2]
@@ -27086,7 +28578,7 @@ several:
 	WORD $0x4ebf1fe5 // orr v5, v31, v31
 	ADD $8, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V7.D2]
 	ADD $8, R3, R14
 	VLD1R (R14), [V8.D2]
@@ -27095,7 +28587,7 @@ several:
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	ADD $8, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V10.D2]
 	ADD $8, R3, R14
 	VLD1R (R14), [V11.D2]
@@ -27169,7 +28661,7 @@ one:
 	FMOVQ 0(R14), F0
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V2.D2]
 	ADD $8, R3, R14
 	VLD1R (R14), [V3.D2]
@@ -27207,7 +28699,7 @@ element:
 	VLD1R (R14), [V0.D2]
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
-	ADD $688, R3, R14
+	ADD $48, R3, R14
 	VLD1R (R14), [V2.D2]
 	ADD $8, R3, R14
 	VLD1R (R14), [V3.D2]
@@ -27357,13 +28849,13 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R4, R14
 	FMOVQ 32(R14), F5
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e261c66 // and v6, v3, v6
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e271c87 // and v7, v4, v7
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e281ca8 // and v8, v5, v8
 	ADD $56, R0, R14
@@ -27398,7 +28890,7 @@ one:
 	BGT one_end
 	ADD R1, R4, R14
 	FMOVQ 0(R14), F3
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e241c64 // and v4, v3, v4
 	ADD $56, R0, R14
@@ -27422,7 +28914,7 @@ element:
 	BGT element_end
 	ADD R1, R4, R14
 	VLD1R (R14), [V3.D2]
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e241c64 // and v4, v3, v4
 	ADD $56, R0, R14
@@ -27503,13 +28995,13 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e2ef62e // fmax v14, v17, v14
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e321cd2 // and v18, v6, v18
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e331cf3 // and v19, v7, v19
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e341d14 // and v20, v8, v20
 	WORD $0x4eb21d92 // orr v18, v12, v18
@@ -27556,7 +29048,7 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24f4a4 // fmax v4, v5, v4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e261c46 // and v6, v2, v6
 	WORD $0x4ea61c86 // orr v6, v4, v6
@@ -27591,7 +29083,7 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24f4a4 // fmax v4, v5, v4
-	ADD $624, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e261c46 // and v6, v2, v6
 	WORD $0x4ea61c86 // orr v6, v4, v6
@@ -27643,13 +29135,13 @@ several:
 	WORD $0x4ee6d406 // fsub v6, v0, v6
 	WORD $0x4ee7d427 // fsub v7, v1, v7
 	WORD $0x4ee8d448 // fsub v8, v2, v8
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e291cc9 // and v9, v6, v9
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e2a1cea // and v10, v7, v10
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e2b1d0b // and v11, v8, v11
 	ADD $56, R0, R14
@@ -27714,7 +29206,7 @@ one:
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
 	WORD $0x4ee2d402 // fsub v2, v0, v2
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e231c43 // and v3, v2, v3
 	ADD $56, R0, R14
@@ -27749,7 +29241,7 @@ element:
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
 	WORD $0x4ee2d402 // fsub v2, v0, v2
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e231c43 // and v3, v2, v3
 	ADD $56, R0, R14
@@ -28462,13 +29954,13 @@ several:
 	ADD $976, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6ecd68 // fmla v8, v11, v14
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e2f1c6f // and v15, v3, v15
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e301c90 // and v16, v4, v16
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e311cb1 // and v17, v5, v17
 	ADD $992, R3, R14
@@ -28550,7 +30042,7 @@ one:
 	ADD $976, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc62 // fmla v2, v3, v4
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c25 // and v5, v1, v5
 	ADD $992, R3, R14
@@ -28592,7 +30084,7 @@ element:
 	ADD $976, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc62 // fmla v2, v3, v4
-	ADD $32, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c25 // and v5, v1, v5
 	ADD $992, R3, R14
@@ -29242,157 +30734,167 @@ DATA kernels<>+240(SB)/8, $divF32NEON<>(SB)
 DATA kernels<>+248(SB)/8, $divF64NEON<>(SB)
 DATA kernels<>+256(SB)/8, $lessF32NEON<>(SB)
 DATA kernels<>+264(SB)/8, $lessF64NEON<>(SB)
-DATA kernels<>+272(SB)/8, $absF32NEON<>(SB)
-DATA kernels<>+280(SB)/8, $absF64NEON<>(SB)
-DATA kernels<>+288(SB)/8, $sqrtF32NEON<>(SB)
-DATA kernels<>+296(SB)/8, $sqrtF64NEON<>(SB)
-DATA kernels<>+304(SB)/8, $scaleF32NEON<>(SB)
-DATA kernels<>+312(SB)/8, $scaleF64NEON<>(SB)
-DATA kernels<>+320(SB)/8, $axpyF32NEON<>(SB)
-DATA kernels<>+328(SB)/8, $axpyF64NEON<>(SB)
-DATA kernels<>+336(SB)/8, $muladdF32NEON<>(SB)
-DATA kernels<>+344(SB)/8, $muladdF64NEON<>(SB)
-DATA kernels<>+352(SB)/8, $recurF32NEON<>(SB)
-DATA kernels<>+360(SB)/8, $recurF64NEON<>(SB)
-DATA kernels<>+368(SB)/8, $rotateF32NEON<>(SB)
-DATA kernels<>+376(SB)/8, $rotateF64NEON<>(SB)
-DATA kernels<>+384(SB)/8, $sumF32NEON<>(SB)
-DATA kernels<>+392(SB)/8, $sumF64NEON<>(SB)
-DATA kernels<>+400(SB)/8, $dotF32NEON<>(SB)
-DATA kernels<>+408(SB)/8, $dotF64NEON<>(SB)
-DATA kernels<>+416(SB)/8, $residualF32NEON<>(SB)
-DATA kernels<>+424(SB)/8, $residualF64NEON<>(SB)
-DATA kernels<>+432(SB)/8, $fastexpF32NEON<>(SB)
-DATA kernels<>+440(SB)/8, $fastexpF64NEON<>(SB)
-DATA kernels<>+448(SB)/8, $fastlogF32NEON<>(SB)
-DATA kernels<>+456(SB)/8, $fastlogF64NEON<>(SB)
-DATA kernels<>+464(SB)/8, $fastsinF32NEON<>(SB)
-DATA kernels<>+472(SB)/8, $fastsinF64NEON<>(SB)
-DATA kernels<>+480(SB)/8, $fastcosF32NEON<>(SB)
-DATA kernels<>+488(SB)/8, $fastcosF64NEON<>(SB)
-DATA kernels<>+496(SB)/8, $tanhF32NEON<>(SB)
-DATA kernels<>+504(SB)/8, $tanhF64NEON<>(SB)
-DATA kernels<>+512(SB)/8, $activatereluF32NEON<>(SB)
-DATA kernels<>+520(SB)/8, $activatereluF64NEON<>(SB)
-DATA kernels<>+528(SB)/8, $activaterelu6F32NEON<>(SB)
-DATA kernels<>+536(SB)/8, $activaterelu6F64NEON<>(SB)
-DATA kernels<>+544(SB)/8, $activateeluF32NEON<>(SB)
-DATA kernels<>+552(SB)/8, $activateeluF64NEON<>(SB)
-DATA kernels<>+560(SB)/8, $activateseluF32NEON<>(SB)
-DATA kernels<>+568(SB)/8, $activateseluF64NEON<>(SB)
-DATA kernels<>+576(SB)/8, $activatesoftplusF32NEON<>(SB)
-DATA kernels<>+584(SB)/8, $activatesoftplusF64NEON<>(SB)
-DATA kernels<>+592(SB)/8, $activatesoftsignF32NEON<>(SB)
-DATA kernels<>+600(SB)/8, $activatesoftsignF64NEON<>(SB)
-DATA kernels<>+608(SB)/8, $activatesigmoidF32NEON<>(SB)
-DATA kernels<>+616(SB)/8, $activatesigmoidF64NEON<>(SB)
-DATA kernels<>+624(SB)/8, $activatetanhF32NEON<>(SB)
-DATA kernels<>+632(SB)/8, $activatetanhF64NEON<>(SB)
-DATA kernels<>+640(SB)/8, $activatesinF32NEON<>(SB)
-DATA kernels<>+648(SB)/8, $activatesinF64NEON<>(SB)
-DATA kernels<>+656(SB)/8, $penalizeF32NEON<>(SB)
-DATA kernels<>+664(SB)/8, $penalizeF64NEON<>(SB)
-DATA kernels<>+672(SB)/8, $penaltyF32NEON<>(SB)
-DATA kernels<>+680(SB)/8, $penaltyF64NEON<>(SB)
-DATA kernels<>+688(SB)/8, $stepproximalF32NEON<>(SB)
-DATA kernels<>+696(SB)/8, $stepproximalF64NEON<>(SB)
-DATA kernels<>+704(SB)/8, $stepadamF32NEON<>(SB)
-DATA kernels<>+712(SB)/8, $stepadamF64NEON<>(SB)
-DATA kernels<>+720(SB)/8, $stepadamaxF32NEON<>(SB)
-DATA kernels<>+728(SB)/8, $stepadamaxF64NEON<>(SB)
-DATA kernels<>+736(SB)/8, $stepadagradF32NEON<>(SB)
-DATA kernels<>+744(SB)/8, $stepadagradF64NEON<>(SB)
-DATA kernels<>+752(SB)/8, $steprmspropF32NEON<>(SB)
-DATA kernels<>+760(SB)/8, $steprmspropF64NEON<>(SB)
-GLOBL kernels<>(SB), RODATA, $768
+DATA kernels<>+272(SB)/8, $lessequalF32NEON<>(SB)
+DATA kernels<>+280(SB)/8, $lessequalF64NEON<>(SB)
+DATA kernels<>+288(SB)/8, $equalF32NEON<>(SB)
+DATA kernels<>+296(SB)/8, $equalF64NEON<>(SB)
+DATA kernels<>+304(SB)/8, $minF32NEON<>(SB)
+DATA kernels<>+312(SB)/8, $minF64NEON<>(SB)
+DATA kernels<>+320(SB)/8, $maxF32NEON<>(SB)
+DATA kernels<>+328(SB)/8, $maxF64NEON<>(SB)
+DATA kernels<>+336(SB)/8, $selectF32NEON<>(SB)
+DATA kernels<>+344(SB)/8, $selectF64NEON<>(SB)
+DATA kernels<>+352(SB)/8, $absF32NEON<>(SB)
+DATA kernels<>+360(SB)/8, $absF64NEON<>(SB)
+DATA kernels<>+368(SB)/8, $sqrtF32NEON<>(SB)
+DATA kernels<>+376(SB)/8, $sqrtF64NEON<>(SB)
+DATA kernels<>+384(SB)/8, $scaleF32NEON<>(SB)
+DATA kernels<>+392(SB)/8, $scaleF64NEON<>(SB)
+DATA kernels<>+400(SB)/8, $axpyF32NEON<>(SB)
+DATA kernels<>+408(SB)/8, $axpyF64NEON<>(SB)
+DATA kernels<>+416(SB)/8, $muladdF32NEON<>(SB)
+DATA kernels<>+424(SB)/8, $muladdF64NEON<>(SB)
+DATA kernels<>+432(SB)/8, $recurF32NEON<>(SB)
+DATA kernels<>+440(SB)/8, $recurF64NEON<>(SB)
+DATA kernels<>+448(SB)/8, $rotateF32NEON<>(SB)
+DATA kernels<>+456(SB)/8, $rotateF64NEON<>(SB)
+DATA kernels<>+464(SB)/8, $sumF32NEON<>(SB)
+DATA kernels<>+472(SB)/8, $sumF64NEON<>(SB)
+DATA kernels<>+480(SB)/8, $dotF32NEON<>(SB)
+DATA kernels<>+488(SB)/8, $dotF64NEON<>(SB)
+DATA kernels<>+496(SB)/8, $residualF32NEON<>(SB)
+DATA kernels<>+504(SB)/8, $residualF64NEON<>(SB)
+DATA kernels<>+512(SB)/8, $fastexpF32NEON<>(SB)
+DATA kernels<>+520(SB)/8, $fastexpF64NEON<>(SB)
+DATA kernels<>+528(SB)/8, $fastlogF32NEON<>(SB)
+DATA kernels<>+536(SB)/8, $fastlogF64NEON<>(SB)
+DATA kernels<>+544(SB)/8, $fastsinF32NEON<>(SB)
+DATA kernels<>+552(SB)/8, $fastsinF64NEON<>(SB)
+DATA kernels<>+560(SB)/8, $fastcosF32NEON<>(SB)
+DATA kernels<>+568(SB)/8, $fastcosF64NEON<>(SB)
+DATA kernels<>+576(SB)/8, $tanhF32NEON<>(SB)
+DATA kernels<>+584(SB)/8, $tanhF64NEON<>(SB)
+DATA kernels<>+592(SB)/8, $activatereluF32NEON<>(SB)
+DATA kernels<>+600(SB)/8, $activatereluF64NEON<>(SB)
+DATA kernels<>+608(SB)/8, $activaterelu6F32NEON<>(SB)
+DATA kernels<>+616(SB)/8, $activaterelu6F64NEON<>(SB)
+DATA kernels<>+624(SB)/8, $activateeluF32NEON<>(SB)
+DATA kernels<>+632(SB)/8, $activateeluF64NEON<>(SB)
+DATA kernels<>+640(SB)/8, $activateseluF32NEON<>(SB)
+DATA kernels<>+648(SB)/8, $activateseluF64NEON<>(SB)
+DATA kernels<>+656(SB)/8, $activatesoftplusF32NEON<>(SB)
+DATA kernels<>+664(SB)/8, $activatesoftplusF64NEON<>(SB)
+DATA kernels<>+672(SB)/8, $activatesoftsignF32NEON<>(SB)
+DATA kernels<>+680(SB)/8, $activatesoftsignF64NEON<>(SB)
+DATA kernels<>+688(SB)/8, $activatesigmoidF32NEON<>(SB)
+DATA kernels<>+696(SB)/8, $activatesigmoidF64NEON<>(SB)
+DATA kernels<>+704(SB)/8, $activatetanhF32NEON<>(SB)
+DATA kernels<>+712(SB)/8, $activatetanhF64NEON<>(SB)
+DATA kernels<>+720(SB)/8, $activatesinF32NEON<>(SB)
+DATA kernels<>+728(SB)/8, $activatesinF64NEON<>(SB)
+DATA kernels<>+736(SB)/8, $penalizeF32NEON<>(SB)
+DATA kernels<>+744(SB)/8, $penalizeF64NEON<>(SB)
+DATA kernels<>+752(SB)/8, $penaltyF32NEON<>(SB)
+DATA kernels<>+760(SB)/8, $penaltyF64NEON<>(SB)
+DATA kernels<>+768(SB)/8, $stepproximalF32NEON<>(SB)
+DATA kernels<>+776(SB)/8, $stepproximalF64NEON<>(SB)
+DATA kernels<>+784(SB)/8, $stepadamF32NEON<>(SB)
+DATA kernels<>+792(SB)/8, $stepadamF64NEON<>(SB)
+DATA kernels<>+800(SB)/8, $stepadamaxF32NEON<>(SB)
+DATA kernels<>+808(SB)/8, $stepadamaxF64NEON<>(SB)
+DATA kernels<>+816(SB)/8, $stepadagradF32NEON<>(SB)
+DATA kernels<>+824(SB)/8, $stepadagradF64NEON<>(SB)
+DATA kernels<>+832(SB)/8, $steprmspropF32NEON<>(SB)
+DATA kernels<>+840(SB)/8, $steprmspropF64NEON<>(SB)
+GLOBL kernels<>(SB), RODATA, $848
 
 DATA pool<>+0(SB)/8, $0x3f800000
 DATA pool<>+8(SB)/8, $0x0
 DATA pool<>+16(SB)/8, $0x3ff0000000000000
 DATA pool<>+24(SB)/8, $0x7fffffff
-DATA pool<>+32(SB)/8, $0x7fffffffffffffff
-DATA pool<>+40(SB)/8, $0xc2ae0000
-DATA pool<>+48(SB)/8, $0x42b00000
-DATA pool<>+56(SB)/8, $0x3fb8aa3b
-DATA pool<>+64(SB)/8, $0x4b40007f
-DATA pool<>+72(SB)/8, $0xbf317218
-DATA pool<>+80(SB)/8, $0x3102e308
-DATA pool<>+88(SB)/8, $0x39500d01
-DATA pool<>+96(SB)/8, $0x3ab60b61
-DATA pool<>+104(SB)/8, $0x3c088889
-DATA pool<>+112(SB)/8, $0x3d2aaaab
-DATA pool<>+120(SB)/8, $0x3e2aaaab
-DATA pool<>+128(SB)/8, $0x3f000000
-DATA pool<>+136(SB)/8, $0x7fc00000
-DATA pool<>+144(SB)/8, $0xc086200000000000
-DATA pool<>+152(SB)/8, $0x4086280000000000
-DATA pool<>+160(SB)/8, $0x3ff71547652b82fe
-DATA pool<>+168(SB)/8, $0x43380000000003ff
-DATA pool<>+176(SB)/8, $0xbfe62e42fefa39ef
-DATA pool<>+184(SB)/8, $0xbc7abc9e3b39803f
-DATA pool<>+192(SB)/8, $0x3de6124613a86d09
-DATA pool<>+200(SB)/8, $0x3e21eed8eff8d898
-DATA pool<>+208(SB)/8, $0x3e5ae64567f544e4
-DATA pool<>+216(SB)/8, $0x3e927e4fb7789f5c
-DATA pool<>+224(SB)/8, $0x3ec71de3a556c734
-DATA pool<>+232(SB)/8, $0x3efa01a01a01a01a
-DATA pool<>+240(SB)/8, $0x3f2a01a01a01a01a
-DATA pool<>+248(SB)/8, $0x3f56c16c16c16c17
-DATA pool<>+256(SB)/8, $0x3f81111111111111
-DATA pool<>+264(SB)/8, $0x3fa5555555555555
-DATA pool<>+272(SB)/8, $0x3fc5555555555555
-DATA pool<>+280(SB)/8, $0x3fe0000000000000
-DATA pool<>+288(SB)/8, $0x7ff8000000000001
-DATA pool<>+296(SB)/8, $0x4b000000
-DATA pool<>+304(SB)/8, $0x4b00007f
-DATA pool<>+312(SB)/8, $0x7fffff
-DATA pool<>+320(SB)/8, $0x3fb504f3
-DATA pool<>+328(SB)/8, $0x3e638e39
-DATA pool<>+336(SB)/8, $0x3e924925
-DATA pool<>+344(SB)/8, $0x3ecccccd
-DATA pool<>+352(SB)/8, $0x3f2aaaab
-DATA pool<>+360(SB)/8, $0x3f317218
-DATA pool<>+368(SB)/8, $0x7f800000
-DATA pool<>+376(SB)/8, $0x800000
-DATA pool<>+384(SB)/8, $0x4330000000000000
-DATA pool<>+392(SB)/8, $0x43300000000003ff
-DATA pool<>+400(SB)/8, $0xfffffffffffff
-DATA pool<>+408(SB)/8, $0x3ff6a09e667f3bcd
-DATA pool<>+416(SB)/8, $0x3fb8618618618618
-DATA pool<>+424(SB)/8, $0x3fbaf286bca1af28
-DATA pool<>+432(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA pool<>+440(SB)/8, $0x3fc1111111111111
-DATA pool<>+448(SB)/8, $0x3fc3b13b13b13b14
-DATA pool<>+456(SB)/8, $0x3fc745d1745d1746
-DATA pool<>+464(SB)/8, $0x3fcc71c71c71c71c
-DATA pool<>+472(SB)/8, $0x3fd2492492492492
-DATA pool<>+480(SB)/8, $0x3fd999999999999a
-DATA pool<>+488(SB)/8, $0x3fe5555555555555
-DATA pool<>+496(SB)/8, $0x3fe62e42fefa39ef
-DATA pool<>+504(SB)/8, $0x7ff0000000000000
-DATA pool<>+512(SB)/8, $0x10000000000000
-DATA pool<>+520(SB)/8, $0x3f22f983
-DATA pool<>+528(SB)/8, $0x4b400000
-DATA pool<>+536(SB)/8, $0xbfc90fdb
-DATA pool<>+544(SB)/8, $0x333bbd2e
-DATA pool<>+552(SB)/8, $0x27000000
-DATA pool<>+560(SB)/8, $0xbf800000
-DATA pool<>+568(SB)/8, $0x3638ef1d
-DATA pool<>+576(SB)/8, $0xb9500d01
-DATA pool<>+584(SB)/8, $0xbe2aaaab
-DATA pool<>+592(SB)/8, $0xb493f27e
-DATA pool<>+600(SB)/8, $0x37d00d01
-DATA pool<>+608(SB)/8, $0xbab60b61
-DATA pool<>+616(SB)/8, $0xbf000000
-DATA pool<>+624(SB)/8, $0x80000000
-DATA pool<>+632(SB)/8, $0x461c4000
-DATA pool<>+640(SB)/8, $0xc61c4000
-DATA pool<>+648(SB)/8, $0x3fe45f306dc9c883
-DATA pool<>+656(SB)/8, $0x4338000000000000
-DATA pool<>+664(SB)/8, $0xbff921fb54442d18
-DATA pool<>+672(SB)/8, $0xbc91a62633145c07
-DATA pool<>+680(SB)/8, $0x391f1976b7ed8fbc
-DATA pool<>+688(SB)/8, $0xbff0000000000000
+DATA pool<>+32(SB)/8, $0xbf800000
+DATA pool<>+40(SB)/8, $0x7fffffffffffffff
+DATA pool<>+48(SB)/8, $0xbff0000000000000
+DATA pool<>+56(SB)/8, $0xc2ae0000
+DATA pool<>+64(SB)/8, $0x42b00000
+DATA pool<>+72(SB)/8, $0x3fb8aa3b
+DATA pool<>+80(SB)/8, $0x4b40007f
+DATA pool<>+88(SB)/8, $0xbf317218
+DATA pool<>+96(SB)/8, $0x3102e308
+DATA pool<>+104(SB)/8, $0x39500d01
+DATA pool<>+112(SB)/8, $0x3ab60b61
+DATA pool<>+120(SB)/8, $0x3c088889
+DATA pool<>+128(SB)/8, $0x3d2aaaab
+DATA pool<>+136(SB)/8, $0x3e2aaaab
+DATA pool<>+144(SB)/8, $0x3f000000
+DATA pool<>+152(SB)/8, $0x7fc00000
+DATA pool<>+160(SB)/8, $0xc086200000000000
+DATA pool<>+168(SB)/8, $0x4086280000000000
+DATA pool<>+176(SB)/8, $0x3ff71547652b82fe
+DATA pool<>+184(SB)/8, $0x43380000000003ff
+DATA pool<>+192(SB)/8, $0xbfe62e42fefa39ef
+DATA pool<>+200(SB)/8, $0xbc7abc9e3b39803f
+DATA pool<>+208(SB)/8, $0x3de6124613a86d09
+DATA pool<>+216(SB)/8, $0x3e21eed8eff8d898
+DATA pool<>+224(SB)/8, $0x3e5ae64567f544e4
+DATA pool<>+232(SB)/8, $0x3e927e4fb7789f5c
+DATA pool<>+240(SB)/8, $0x3ec71de3a556c734
+DATA pool<>+248(SB)/8, $0x3efa01a01a01a01a
+DATA pool<>+256(SB)/8, $0x3f2a01a01a01a01a
+DATA pool<>+264(SB)/8, $0x3f56c16c16c16c17
+DATA pool<>+272(SB)/8, $0x3f81111111111111
+DATA pool<>+280(SB)/8, $0x3fa5555555555555
+DATA pool<>+288(SB)/8, $0x3fc5555555555555
+DATA pool<>+296(SB)/8, $0x3fe0000000000000
+DATA pool<>+304(SB)/8, $0x7ff8000000000001
+DATA pool<>+312(SB)/8, $0x4b000000
+DATA pool<>+320(SB)/8, $0x4b00007f
+DATA pool<>+328(SB)/8, $0x7fffff
+DATA pool<>+336(SB)/8, $0x3fb504f3
+DATA pool<>+344(SB)/8, $0x3e638e39
+DATA pool<>+352(SB)/8, $0x3e924925
+DATA pool<>+360(SB)/8, $0x3ecccccd
+DATA pool<>+368(SB)/8, $0x3f2aaaab
+DATA pool<>+376(SB)/8, $0x3f317218
+DATA pool<>+384(SB)/8, $0x7f800000
+DATA pool<>+392(SB)/8, $0x800000
+DATA pool<>+400(SB)/8, $0x4330000000000000
+DATA pool<>+408(SB)/8, $0x43300000000003ff
+DATA pool<>+416(SB)/8, $0xfffffffffffff
+DATA pool<>+424(SB)/8, $0x3ff6a09e667f3bcd
+DATA pool<>+432(SB)/8, $0x3fb8618618618618
+DATA pool<>+440(SB)/8, $0x3fbaf286bca1af28
+DATA pool<>+448(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA pool<>+456(SB)/8, $0x3fc1111111111111
+DATA pool<>+464(SB)/8, $0x3fc3b13b13b13b14
+DATA pool<>+472(SB)/8, $0x3fc745d1745d1746
+DATA pool<>+480(SB)/8, $0x3fcc71c71c71c71c
+DATA pool<>+488(SB)/8, $0x3fd2492492492492
+DATA pool<>+496(SB)/8, $0x3fd999999999999a
+DATA pool<>+504(SB)/8, $0x3fe5555555555555
+DATA pool<>+512(SB)/8, $0x3fe62e42fefa39ef
+DATA pool<>+520(SB)/8, $0x7ff0000000000000
+DATA pool<>+528(SB)/8, $0x10000000000000
+DATA pool<>+536(SB)/8, $0x3f22f983
+DATA pool<>+544(SB)/8, $0x4b400000
+DATA pool<>+552(SB)/8, $0xbfc90fdb
+DATA pool<>+560(SB)/8, $0x333bbd2e
+DATA pool<>+568(SB)/8, $0x27000000
+DATA pool<>+576(SB)/8, $0x3638ef1d
+DATA pool<>+584(SB)/8, $0xb9500d01
+DATA pool<>+592(SB)/8, $0xbe2aaaab
+DATA pool<>+600(SB)/8, $0xb493f27e
+DATA pool<>+608(SB)/8, $0x37d00d01
+DATA pool<>+616(SB)/8, $0xbab60b61
+DATA pool<>+624(SB)/8, $0xbf000000
+DATA pool<>+632(SB)/8, $0x80000000
+DATA pool<>+640(SB)/8, $0x461c4000
+DATA pool<>+648(SB)/8, $0xc61c4000
+DATA pool<>+656(SB)/8, $0x3fe45f306dc9c883
+DATA pool<>+664(SB)/8, $0x4338000000000000
+DATA pool<>+672(SB)/8, $0xbff921fb54442d18
+DATA pool<>+680(SB)/8, $0xbc91a62633145c07
+DATA pool<>+688(SB)/8, $0x391f1976b7ed8fbc
 DATA pool<>+696(SB)/8, $0x3ce952c77030ad4a
 DATA pool<>+704(SB)/8, $0xbd6ae7f3e733b81f
 DATA pool<>+712(SB)/8, $0xbe5ae64567f544e4

@@ -18,12 +18,25 @@ func unaryKernel(name, doc string, f func(x *node) *node) kernel {
 	return kernel{name, "dst x", "", doc, func(p *program) { p.set("dst", f(p.get("x"))) }}
 }
 
+// unlessNaN returns then where x is a number, and otherwise where it is NaN.
+func unlessNaN(x *node, then, otherwise any) *node { return x.abs().above(-1, then, otherwise) }
+
+// ordered is 1 where neither x nor y is NaN, and 0 elsewhere.
+func ordered(x, y *node) *node { return unlessNaN(x, unlessNaN(y, 1, 0), 0) }
+
 var arithmetic = []kernel{
 	binaryKernel("Add", "x + y", func(x, y *node) *node { return x.add(y) }),
 	binaryKernel("Sub", "x - y", func(x, y *node) *node { return x.sub(y) }),
 	binaryKernel("Mul", "x y", func(x, y *node) *node { return x.mul(y) }),
 	binaryKernel("Div", "x / y", func(x, y *node) *node { return x.div(y) }),
 	binaryKernel("Less", "1 where x < y and to 0 elsewhere", func(x, y *node) *node { return x.below(y, 1, 0) }),
+	binaryKernel("LessEqual", "1 where x <= y and to 0 elsewhere", func(x, y *node) *node { return x.above(y, 0, ordered(x, y)) }),
+	binaryKernel("Equal", "1 where x = y and to 0 elsewhere", func(x, y *node) *node { return x.above(y, 0, x.below(y, 0, ordered(x, y))) }),
+	binaryKernel("Min", "the lesser of x and y, or to NaN if either is", func(x, y *node) *node { return unlessNaN(x, y.atMost(x), x) }),
+	binaryKernel("Max", "the greater of x and y, or to NaN if either is", func(x, y *node) *node { return unlessNaN(x, y.atLeast(x), x) }),
+	{"Select", "dst mask x y", "", "sets dst to x where mask is positive and to y elsewhere.", func(p *program) {
+		p.set("dst", p.get("mask").above(0, p.get("x"), p.get("y")))
+	}},
 	unaryKernel("Abs", "sets dst to |x|.", (*node).abs),
 	unaryKernel("Sqrt", "sets dst to the square root of x.", (*node).sqrt),
 	{"Scale", "dst x", "a", "sets dst to a x.", func(p *program) {

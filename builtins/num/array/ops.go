@@ -1,0 +1,212 @@
+package array
+
+import (
+	"math"
+
+	"ersatz/builtins/num/simd"
+)
+
+// The ways that a result's type follows from its operands'.
+func same(t DType) DType    { return t }
+func numeric(t DType) DType { return max(t, Int) }
+func logical(DType) DType   { return Bool }
+
+func floating(t DType) DType {
+	if t == Single {
+		return Single
+	}
+	return Double
+}
+
+func unary(result func(DType) DType, f func(x float64) float64) *Op {
+	return &Op{Result: result, Scalar: func(x, _, _ float64) float64 { return f(x) }}
+}
+
+func binary(result func(DType) DType, f func(x, y float64) float64) *Op {
+	return &Op{Result: result, Scalar: func(x, y, _ float64) float64 { return f(x, y) }}
+}
+
+func (op *Op) with1(double func(dst, x []float64), single func(dst, x []float32)) *Op {
+	op.double = func(dst []float64, in [3][]float64) { double(dst, in[0]) }
+	op.single = func(dst []float32, in [3][]float32) { single(dst, in[0]) }
+	return op
+}
+
+func (op *Op) with2(double func(dst, x, y []float64), single func(dst, x, y []float32)) *Op {
+	op.double = func(dst []float64, in [3][]float64) { double(dst, in[0], in[1]) }
+	op.single = func(dst []float32, in [3][]float32) { single(dst, in[0], in[1]) }
+	return op
+}
+
+func truth(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// flipped swaps a kernel's operands.
+func flipped[T simd.Float](f func(dst, x, y []T)) func(dst, x, y []T) {
+	return func(dst, x, y []T) { f(dst, y, x) }
+}
+
+func negate[T simd.Float](dst, x []T) { simd.Scale(dst, x, -1) }
+
+// Arithmetic, comparisons and logic.
+var (
+	Add      = binary(numeric, func(x, y float64) float64 { return x + y }).with2(simd.Add, simd.Add)
+	Subtract = binary(numeric, func(x, y float64) float64 { return x - y }).with2(simd.Sub, simd.Sub)
+	Multiply = binary(numeric, func(x, y float64) float64 { return x * y }).with2(simd.Mul, simd.Mul)
+	Divide   = binary(floating, func(x, y float64) float64 { return x / y }).with2(simd.Div, simd.Div)
+	Negate   = unary(numeric, func(x float64) float64 { return -x }).with1(negate, negate)
+	Abs      = unary(numeric, math.Abs).with1(simd.Abs, simd.Abs)
+	Minimum  = binary(same, func(x, y float64) float64 { return min(x, y) }).with2(simd.Min, simd.Min)
+	Maximum  = binary(same, func(x, y float64) float64 { return max(x, y) }).with2(simd.Max, simd.Max)
+	Round    = unary(numeric, math.RoundToEven)
+
+	FloorDivide = binary(numeric, func(x, y float64) float64 {
+		if y == 0 {
+			return x / y
+		}
+		return math.Round((x - modulo(x, y)) / y)
+	})
+	Modulo = binary(numeric, modulo)
+
+	Less         = binary(logical, func(x, y float64) float64 { return truth(x < y) }).with2(simd.Less, nil)
+	Greater      = binary(logical, func(x, y float64) float64 { return truth(x > y) }).with2(flipped(simd.Less[float64]), nil)
+	LessEqual    = binary(logical, func(x, y float64) float64 { return truth(x <= y) }).with2(simd.LessEqual, nil)
+	GreaterEqual = binary(logical, func(x, y float64) float64 { return truth(x >= y) }).with2(flipped(simd.LessEqual[float64]), nil)
+	Equal        = binary(logical, func(x, y float64) float64 { return truth(x == y) }).with2(simd.Equal, nil)
+	NotEqual     = binary(logical, func(x, y float64) float64 { return truth(x != y) })
+
+	// And, Or, Xor and Not are for masks.
+	And = binary(logical, func(x, y float64) float64 { return x * y }).with2(simd.Mul, nil)
+	Or  = binary(logical, func(x, y float64) float64 { return max(x, y) }).with2(simd.Max, nil)
+	Xor = NotEqual
+	Not = unary(logical, func(x float64) float64 { return 1 - x })
+)
+
+// modulo has the sign of y, as in Python.
+func modulo(x, y float64) float64 {
+	r := math.Mod(x, y)
+	if r != 0 && r < 0 != (y < 0) {
+		r += y
+	}
+	return r
+}
+
+// Functions are the functions of one number, by their numpy names.
+var Functions = map[string]*Op{
+	"sqrt": unary(floating, math.Sqrt).with1(simd.Sqrt, simd.Sqrt),
+	"exp":  unary(floating, math.Exp).with1(simd.Exp, simd.Exp),
+	"log":  unary(floating, simd.ScalarLog).with1(simd.Log, simd.Log),
+	"sin":  unary(floating, math.Sin).with1(simd.Sin, simd.Sin),
+	"cos":  unary(floating, math.Cos).with1(simd.Cos, simd.Cos),
+	"tanh": unary(floating, math.Tanh).with1(simd.Tanh, simd.Tanh),
+
+	"tan": unary(floating, math.Tan), "arcsin": unary(floating, math.Asin), "arccos": unary(floating, math.Acos),
+	"arctan": unary(floating, math.Atan), "sinh": unary(floating, math.Sinh), "cosh": unary(floating, math.Cosh),
+	"arcsinh": unary(floating, math.Asinh), "arccosh": unary(floating, math.Acosh), "arctanh": unary(floating, math.Atanh),
+	"expm1": unary(floating, math.Expm1), "log1p": unary(floating, math.Log1p), "log2": unary(floating, math.Log2),
+	"log10": unary(floating, log10), "cbrt": unary(floating, math.Cbrt), "erf": unary(floating, math.Erf),
+	"gamma": unary(floating, math.Gamma), "floor": unary(numeric, math.Floor), "ceil": unary(numeric, math.Ceil),
+
+	"square":   unary(numeric, func(x float64) float64 { return x * x }).with1(square, square),
+	"sign":     unary(numeric, sign),
+	"isnan":    unary(logical, func(x float64) float64 { return truth(math.IsNaN(x)) }),
+	"isinf":    unary(logical, func(x float64) float64 { return truth(math.IsInf(x, 0)) }),
+	"isfinite": unary(logical, func(x float64) float64 { return truth(math.Abs(x) <= math.MaxFloat64) }),
+}
+
+// Functions of two numbers.
+var (
+	Arctan2 = binary(floating, math.Atan2)
+	Hypot   = binary(floating, math.Hypot)
+)
+
+func square[T simd.Float](dst, x []T) { simd.Mul(dst, x, x) }
+
+func sign(x float64) float64 {
+	if x == 0 || math.IsNaN(x) {
+		return x
+	}
+	return math.Copysign(1, x)
+}
+
+// log10 is exact at the powers of ten, which math.Log10 is not.
+func log10(x float64) float64 {
+	y := simd.ScalarLog(x) / math.Ln10
+	if whole := math.Round(y); math.Abs(y-whole) < 1e-12 && math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return y
+}
+
+// Power returns x to the y. Small whole exponents go by multiplication.
+func Power(x, y *Array) (*Array, error) {
+	op := binary(floating, math.Pow)
+	if p := y.firstOr(math.NaN()); y.Axes() == 0 && p == 0.5 {
+		return Functions["sqrt"].Apply(x)
+	} else if y.Axes() == 0 && p == math.Trunc(p) && math.Abs(p) <= 16 {
+		op.with2(wholePower, wholePower)
+	}
+	if y.DType <= Int && Min.fold(y.Floats()) >= 0 {
+		op.Result = numeric
+	}
+	return op.Apply(x, y)
+}
+
+func (a *Array) firstOr(otherwise float64) float64 {
+	if a.Size() == 0 {
+		return otherwise
+	}
+	return a.Item()
+}
+
+func wholePower[T simd.Float](dst, x, exponent []T) {
+	p := int(exponent[0])
+	if p == 2 {
+		square(dst, x)
+		return
+	}
+	simd.Fill(dst, 1)
+	for bit := 16; bit > 0; bit /= 2 {
+		if 2*bit <= max(p, -p) {
+			square(dst, dst)
+		}
+		if p > 0 && p&bit != 0 {
+			simd.Mul(dst, dst, x)
+		} else if p < 0 && -p&bit != 0 {
+			simd.Div(dst, dst, x)
+		}
+	}
+}
+
+// Where returns x where the condition is not zero, and y elsewhere.
+func Where(condition, x, y *Array) (*Array, error) {
+	op := Op{Result: func(DType) DType { return Promote(x, y) }}
+	op.double = func(dst []float64, in [3][]float64) { simd.Select(dst, in[0], in[1], in[2]) }
+	if condition.DType != Bool {
+		var err error
+		if condition, err = condition.As(Bool); err != nil {
+			return nil, err
+		}
+	}
+	return op.Apply(condition, x, y)
+}
+
+// As returns a copy with another element type. Whole numbers are rounded towards zero.
+func (a *Array) As(t DType) (*Array, error) {
+	op := unary(func(DType) DType { return t }, math.Trunc)
+	switch t {
+	case Bool:
+		op.Scalar = func(x, _, _ float64) float64 { return truth(x != 0) }
+	case Int:
+		if sum := Sum.fold(a.Floats()); math.IsNaN(sum - sum) {
+			return nil, errNotWhole
+		}
+	default:
+		op.with1(func(dst, x []float64) { copy(dst, x) }, func(dst, x []float32) { copy(dst, x) })
+	}
+	return op.Apply(a)
+}

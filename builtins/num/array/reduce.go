@@ -1,0 +1,255 @@
+package array
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/par"
+	"ersatz/builtins/num/simd"
+)
+
+// AllAxes as an axis means the whole array, in row-major order.
+const AllAxes = math.MinInt
+
+var (
+	errEmpty    = errors.New("the array is empty")
+	errNotWhole = errors.New("NaN and infinity cannot be whole numbers")
+)
+
+// A Reduction combines elements by an operation whose order does not matter. It computes in double precision.
+type Reduction struct {
+	op       *Op
+	identity float64
+	fold     func(x []float64) float64
+}
+
+// The reductions.
+var (
+	Sum     = Reduction{Add, 0, sum}
+	Product = Reduction{Multiply, 1, floats.Prod}
+	Min     = Reduction{Minimum, math.Inf(1), extreme(simd.Min[float64], slices.Min[[]float64], math.Inf(1))}
+	Max     = Reduction{Maximum, math.Inf(-1), extreme(simd.Max[float64], slices.Max[[]float64], math.Inf(-1))}
+)
+
+func sum(x []float64) float64 {
+	if len(x) >= 32 {
+		return simd.Sum(x)
+	}
+	total := 0.0
+	for _, value := range x {
+		total += value
+	}
+	return total
+}
+
+func extreme(kernel func(dst, x, y []float64), scalar func([]float64) float64, identity float64) func([]float64) float64 {
+	return func(x []float64) float64 {
+		const width = 64
+		switch {
+		case len(x) == 0:
+			return identity
+		case len(x) < 4*width:
+			return scalar(x)
+		}
+		best := slices.Clone(x[:width])
+		for part := range slices.Chunk(x, width) {
+			kernel(best[:len(part)], best, part)
+		}
+		return scalar(best)
+	}
+}
+
+// lastAxis returns the view in which the axis comes last; for AllAxes it is the only one.
+func (a *Array) lastAxis(axis int) (*Array, error) {
+	if axis == AllAxes {
+		return a.Ravel(), nil
+	}
+	axis, err := Axis(axis, a.Axes())
+	if err != nil {
+		return nil, err
+	}
+	return a.MoveAxis(axis, a.Axes()-1), nil
+}
+
+// Apply reduces an axis.
+func (r Reduction) Apply(a *Array, axis int) (*Array, error) {
+	t := r.op.Result(a.DType)
+	if a.Size() == 0 && math.IsInf(r.identity, 0) {
+		return nil, errEmpty
+	}
+	if axis == AllAxes || a.Axes() == 1 && (axis == 0 || axis == -1) {
+		flat, parts := a.merged(), make([]float64, par.Count(a.Size(), blockSize))
+		par.Ranges(a.Size(), pieceSize, func(lo, hi int) {
+			buffer := make([]float64, min(blockSize, hi-lo))
+			for ; lo < hi; lo += blockSize {
+				parts[lo/blockSize] = r.fold(read(flat, lo, buffer[:min(blockSize, hi-lo)]))
+			}
+		})
+		return result(t, []float64{r.fold(parts)}), nil
+	}
+	lanes, err := a.lastAxis(axis)
+	if err != nil {
+		return nil, err
+	}
+	shape, n := lanes.Shape[:a.Axes()-1], lanes.Shape[a.Axes()-1]
+	width := product(shape)
+	if lanes.strides[a.Axes()-1] == 1 || width == 0 || n == 0 {
+		return mapLanes(lanes, t, 0, func(dst, x []float64) { dst[0] = r.fold(x) })
+	}
+	// The axis is not the contiguous one, so whole rows are combined, several at a time if they are short.
+	rows, group := lanes.MoveAxis(a.Axes()-1, 0).merged(), max(1, min(n, 256/width))
+	totals, buffer := make([]float64, group*width), make([]float64, group*width)
+	simd.Fill(totals, r.identity)
+	for i := 0; i < n; i += group {
+		size := min(group, n-i) * width
+		r.op.double(totals[:size], [3][]float64{totals, read(rows, i*width, buffer[:size])})
+	}
+	for i := 1; i < group; i++ {
+		r.op.double(totals[:width], [3][]float64{totals, totals[i*width:]})
+	}
+	return result(t, totals[:width], shape...), nil
+}
+
+// result returns values that were computed in double precision as an array of the given type.
+func result(t DType, values []float64, shape ...int) *Array {
+	if t != Single {
+		return Of(t, values, shape...)
+	}
+	singles := make([]float32, len(values))
+	simd.Convert(singles, values)
+	return OfSingles(singles, shape...)
+}
+
+// mapLanes calls f on each lane along the last axis, which it must not change, to fill that many values of
+// the result; with 0 it fills one, and the axis goes.
+func mapLanes(a *Array, t DType, values int, f func(dst, x []float64)) (*Array, error) {
+	shape, n := slices.Clone(a.Shape[:a.Axes()-1]), a.Shape[a.Axes()-1]
+	lanes, flat, each := product(shape), a.merged(), max(values, 1)
+	if values > 0 {
+		shape = append(shape, values)
+	}
+	if err := CheckShape(Double, shape); err != nil {
+		return nil, err
+	}
+	out, group := simd.Make[float64](lanes*each), max(1, blockSize/max(n, 1))
+	par.Ranges(lanes, 64*group/(1+n/blockSize)+1, func(lo, hi int) {
+		buffer := make([]float64, min(group, hi-lo)*n)
+		for ; lo < hi; lo += group {
+			count := min(group, hi-lo)
+			block := read(flat, lo*n, buffer[:count*n])
+			for i := range count {
+				f(out[(lo+i)*each:][:each], block[i*n:][:n])
+			}
+		}
+	})
+	return result(t, out, shape...), nil
+}
+
+// Summarise replaces each lane along an axis, which must not be empty, by one number.
+func Summarise(a *Array, axis int, t DType, f func(x []float64) float64) (*Array, error) {
+	lanes, err := a.lastAxis(axis)
+	if err != nil {
+		return nil, err
+	}
+	if a.Size() == 0 {
+		return nil, errEmpty
+	}
+	return mapLanes(lanes, t, 0, func(dst, x []float64) { dst[0] = f(x) })
+}
+
+// Transform replaces each lane along an axis by one of the same length.
+func Transform(a *Array, axis int, t DType, f func(dst, x []float64)) (*Array, error) {
+	lanes, err := a.lastAxis(axis)
+	if err != nil {
+		return nil, err
+	}
+	if a.Size() == 0 {
+		return New(t, a.Shape...)
+	}
+	out, err := mapLanes(lanes, t, lanes.Shape[lanes.Axes()-1], f)
+	if err != nil || axis == AllAxes {
+		return out, err
+	}
+	return out.MoveAxis(a.Axes()-1, (axis+a.Axes())%a.Axes()), nil
+}
+
+// Floating returns the type of a mean of the array.
+func (a *Array) Floating() DType { return floating(a.DType) }
+
+// Mean averages over an axis.
+func Mean(a *Array, axis int) (*Array, error) {
+	if a.Size() == 0 {
+		return nil, errEmpty
+	}
+	total, err := Sum.Apply(a, axis)
+	if err != nil {
+		return nil, err
+	}
+	return Divide.Apply(total, Scalar(Double, float64(a.Size()/total.Size())))
+}
+
+// Variance returns the mean squared deviation over an axis, dividing by its length less ddof.
+func Variance(a *Array, axis int, ddof float64) (*Array, error) {
+	mean, err := Mean(a, axis)
+	if err != nil {
+		return nil, err
+	}
+	n := float64(a.Size() / mean.Size())
+	if axis != AllAxes {
+		mean = mean.InsertAxis((axis + a.Axes()) % a.Axes())
+	}
+	deviation := Op{Result: floating, double: func(dst []float64, in [3][]float64) {
+		simd.Sub(dst, in[0], in[1])
+		square(dst, dst)
+	}}
+	squares, err := deviation.Apply(a, mean)
+	if err == nil {
+		squares, err = Sum.Apply(squares, axis)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Divide.Apply(squares, Scalar(Double, max(0, n-ddof)))
+}
+
+// Norm returns the vector norm of the given order over an axis.
+func Norm(a *Array, order float64, axis int) (*Array, error) {
+	if !(order >= 0) {
+		return nil, fmt.Errorf("ord must not be negative, got %v", order)
+	}
+	lanes, err := a.lastAxis(axis)
+	if err != nil {
+		return nil, err
+	}
+	return mapLanes(lanes, a.Floating(), 0, func(dst, x []float64) {
+		switch {
+		case order == 2:
+			dst[0] = linalg.Norm(x)
+		case order == 0:
+			dst[0] = float64(floats.Count(func(x float64) bool { return x != 0 }, x))
+		case floats.HasNaN(x):
+			dst[0] = math.NaN()
+		default:
+			dst[0] = floats.Norm(x, order)
+		}
+	})
+}
+
+// ArgBest returns a function that finds the first least element, or the first greatest if sign is -1, or
+// else the first NaN.
+func ArgBest(sign float64) func(x []float64) float64 {
+	return func(x []float64) float64 {
+		best := Min.fold
+		if sign < 0 {
+			best = Max.fold
+		}
+		value := best(x)
+		return float64(slices.IndexFunc(x, func(y float64) bool { return cmp.Compare(y, value) == 0 }))
+	}
+}
