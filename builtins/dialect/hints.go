@@ -91,7 +91,8 @@ func Suggest(name string, candidates []string) string {
 		if distance == 2 && sorted(name) == sorted(candidate) { // two letters swapped
 			distance = 1
 		}
-		if distance < least && distance < len(name) {
+		nearer := distance < least || distance == least && best != "" && shared(name, candidate) > shared(name, best)
+		if nearer && distance < len(name) {
 			best, least = candidate, distance
 		}
 	}
@@ -99,4 +100,12 @@ func Suggest(name string, candidates []string) string {
 		return ""
 	}
 	return fmt.Sprintf(" (did you mean %s?)", best)
+}
+
+// shared returns the length of the start that two names have in common.
+func shared(a, b string) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
 }

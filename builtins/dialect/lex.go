@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"go.starlark.net/syntax"
 )
 
 // A token is a span of source. The lexer knows only as much as the additions need, and leaves every
@@ -125,4 +127,58 @@ func Classify(text string) Input {
 		return OpenLine
 	}
 	return state
+}
+
+// tokensFrom returns the source as runes, and its tokens from the one at a position on.
+func tokensFrom(source string, at syntax.Position) ([]rune, []token) {
+	lines := strings.SplitAfterN(source, "\n", int(at.Line))
+	src := []rune(lines[len(lines)-1])
+	src = src[min(len(src), int(at.Col)-1):]
+	return src, lex(src)
+}
+
+// Arguments returns the text of each argument of the call whose parenthesis opens at a position.
+func Arguments(source string, open syntax.Position) []string {
+	src, tokens := tokensFrom(source, open)
+	var arguments []string
+	depth, first, lambdas := 0, 1, 0
+	for i, t := range tokens {
+		switch {
+		case t.opens():
+			depth++
+		case t.closes():
+			depth--
+		case depth == 1 && t.text == "lambda":
+			lambdas++
+		case depth == 1 && t.text == ":":
+			lambdas--
+		}
+		if depth == 0 || depth == 1 && lambdas == 0 && t.text == "," {
+			if first < i {
+				arguments = append(arguments, string(src[tokens[first].start:tokens[i-1].end]))
+			}
+			if first = i + 1; depth == 0 {
+				break
+			}
+		}
+	}
+	return arguments
+}
+
+// Unfinished returns the byte offsets of the innermost bracket and of the quote that a line leaves open,
+// or -1 for either.
+func Unfinished(line string) (bracket, quote int) {
+	src, open := []rune(line), []int{-1}
+	quote = -1
+	for _, t := range lex(src) {
+		switch at, text := len(string(src[:t.start])), string(src[t.start:t.end]); {
+		case t.opens():
+			open = append(open, at)
+		case t.closes() && len(open) > 1:
+			open = open[:len(open)-1]
+		case t.end == len(src) && (t.kind == openString || strings.Count(text, `"`)+strings.Count(text, "'") == 1):
+			quote = at + strings.IndexAny(text, `"'`)
+		}
+	}
+	return open[len(open)-1], quote
 }

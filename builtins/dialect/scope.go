@@ -29,15 +29,20 @@ type Scope struct {
 
 	values   starlark.StringDict // variables and builtins under variablePrefix, and helpers
 	assigned map[string]bool
+	files    map[string]*syntax.File
 	shadowed starlark.StringDict // builtins whose names the file assigns
 }
 
-// variablePrefix keeps variables apart from the true globals that def and load make.
-const variablePrefix = "·"
+const (
+	// variablePrefix keeps variables apart from the true globals that def and load make.
+	variablePrefix = "·"
+	// earlyPrefix marks a read above the assignment that shadows a builtin, which gives whichever is there.
+	earlyPrefix = "?"
+)
 
 // NewScope returns a scope with Starlark's own builtins and the given ones.
 func NewScope(builtins starlark.StringDict) *Scope {
-	s := &Scope{values: helpers(), assigned: map[string]bool{}, shadowed: starlark.StringDict{}}
+	s := &Scope{values: helpers(), assigned: map[string]bool{}, shadowed: starlark.StringDict{}, files: map[string]*syntax.File{}}
 	s.Options = syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true, LoadBindsGlobally: true}
 	for _, dict := range []starlark.StringDict{starlark.Universe, builtins} {
 		for name, v := range dict {
@@ -90,14 +95,18 @@ func (*Scope) Type() string { return "scope" }
 // AttrNames implements starlark.HasAttrs.
 func (*Scope) AttrNames() []string { return nil }
 
-// Attr is how compiled code reads a variable that it is about to change, or that may still be a builtin.
+// Attr is how compiled code reads a variable that might not be set.
 func (s *Scope) Attr(key string) (starlark.Value, error) {
-	for _, dict := range []starlark.StringDict{s.values, s.shadowed} {
-		if v := dict[key]; v != nil {
+	if v := s.values[key]; v != nil {
+		return v, nil
+	}
+	if early, ok := strings.CutPrefix(key, earlyPrefix); ok {
+		if v := s.values[early]; v != nil {
 			return v, nil
 		}
+		return s.shadowed[early], nil
 	}
-	return nil, errors.New(unsetPrefix + key + unsetSuffix)
+	return nil, errors.New(s.undefined(strings.TrimPrefix(key, variablePrefix), nil))
 }
 
 // SetField is how compiled code assigns a variable.
@@ -105,12 +114,6 @@ func (s *Scope) SetField(key string, v starlark.Value) error {
 	s.values[key] = v
 	return nil
 }
-
-// Starlark's message for a predeclared name with no value.
-const (
-	unsetPrefix = "internal error: predeclared variable "
-	unsetSuffix = " is uninitialized"
-)
 
 // Normalize returns source text without a byte-order mark and with plain line ends.
 func Normalize(text string) string {
@@ -136,16 +139,12 @@ func (s *Scope) Exec(thread *starlark.Thread, name, text string) error {
 		return err
 	}
 	s.lower(file)
+	s.files[name] = file
 	program, err := starlark.FileProgram(file, variable)
 	if err != nil {
 		return err
 	}
 	_, err = program.Init(thread, s.values)
-	if e, ok := errors.AsType[*starlark.EvalError](err); ok {
-		if _, rest, found := strings.Cut(e.Msg, unsetPrefix+variablePrefix); found {
-			e.Msg = s.undefined(strings.TrimSuffix(rest, unsetSuffix), nil)
-		}
-	}
 	return err
 }
 
@@ -195,6 +194,9 @@ func (s *Scope) lower(file *syntax.File) {
 		}
 		id = &syntax.Ident{NamePos: id.NamePos, Name: variablePrefix + id.Name}
 		if scope == resolve.Predeclared && s.shadowed[id.Name] != nil {
+			id.Name = earlyPrefix + id.Name
+		}
+		if s.values[id.Name] == nil {
 			return entry(id)
 		}
 		return id

@@ -49,7 +49,21 @@ func narrow[T simd.Float](x []float64) []T {
 }
 
 func evaluate[T simd.Float](ctx context.Context, arch Architecture, params []T, X, Y *mat.Dense) {
-	x, y := X.RawMatrix(), Y.RawMatrix()
+	y := Y.RawMatrix()
+	overPoints(ctx, arch, params, X, func(p *pass[T], lo, count int) {
+		for i := range y.Cols {
+			column := y.Data[lo*y.Stride+i:]
+			for s, value := range p.output(i, count) {
+				column[s*y.Stride] = float64(value)
+			}
+		}
+	})
+}
+
+// overPoints takes the rows of X forward through a network, in parallel, and gives use each pass with
+// its first row and their number.
+func overPoints[T simd.Float](ctx context.Context, arch Architecture, params []T, X *mat.Dense, use func(p *pass[T], lo, count int)) {
+	x := X.RawMatrix()
 	span := spanFor[T](arch, x.Rows)
 	size := span * max(1, parallelWork/(span*len(params)))
 	task := work.Start(ctx, "evaluating", x.Rows)
@@ -66,12 +80,7 @@ func evaluate[T simd.Float](ctx context.Context, arch Architecture, params []T, 
 					}
 				}
 				p.forward(params, count)
-				for i := range y.Cols {
-					column := y.Data[lo*y.Stride+i:]
-					for s, value := range p.output(i, count) {
-						column[s*y.Stride] = float64(value)
-					}
-				}
+				use(p, lo, count)
 				task.Add(count)
 			}
 		}

@@ -73,6 +73,15 @@ func (a Architecture) Offsets() []int {
 // Count returns the number of weights and biases.
 func (a Architecture) Count() int { return a.Offsets()[a.Layers()] }
 
+// size is Count for an architecture that has not been checked, where that could overflow.
+func (a Architecture) size() float64 {
+	count := 0.0
+	for l := range a.Layers() {
+		count += float64(a.Sizes[l+1]) * (float64(a.Sizes[l]) + 1)
+	}
+	return count
+}
+
 // Units returns the number of values that one point takes on its way through, a constant per layer included.
 func (a Architecture) Units() int {
 	units := 0
@@ -93,10 +102,9 @@ func (a Architecture) Check() error {
 	if slices.Min(a.Sizes) < 1 {
 		return fmt.Errorf("every width must be at least 1, got %d", slices.Min(a.Sizes))
 	}
-	count, units := 0.0, 0.0
-	for l := range a.Layers() {
-		count += float64(a.Sizes[l+1]) * (float64(a.Sizes[l]) + 1)
-		units += float64(a.Sizes[l+1])
+	count, units := a.size(), 0.0
+	for _, size := range a.Sizes {
+		units += float64(size)
 	}
 	const copies = 8 // the weights, the best so far, moments and gradients
 	return limit.Check(8*(copies*count+2*minSpan*units), "a network of %.3g parameters", count)
@@ -158,12 +166,19 @@ func (n *Network) Layer(l int) (weights, biases linalg.View[float64]) {
 // LargestWeight returns the largest magnitude among the weights and biases.
 func (n *Network) LargestWeight() float64 { return floats.Norm(n.Params, math.Inf(1)) }
 
+func (n *Network) checkPoints(X *mat.Dense) error {
+	if _, d := X.Dims(); d != n.Inputs() {
+		return fmt.Errorf("the network takes %d inputs but the points have %d columns", n.Inputs(), d)
+	}
+	return nil
+}
+
 // Eval returns the network's values at the rows of X, one row each.
 func (n *Network) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
-	m, d := X.Dims()
-	if d != n.Inputs() {
-		return nil, fmt.Errorf("the network takes %d inputs but the points have %d columns", n.Inputs(), d)
+	if err := n.checkPoints(X); err != nil {
+		return nil, err
 	}
+	m, _ := X.Dims()
 	device := Device(CPU{})
 	if n.Device != nil && n.Device.Gains(float64(m)*float64(len(n.Params))) {
 		device = n.Device

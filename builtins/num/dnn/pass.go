@@ -139,6 +139,14 @@ func (p *pass[T]) residual(i int, want []T, scale T) float64 {
 	return float64(simd.Residual(row[:len(want)], p.output(i, len(want)), want, scale))
 }
 
+// selectOutput starts backward on the gradient of one output.
+func (p *pass[T]) selectOutput(output int) {
+	for i := range p.Outputs() {
+		clear(p.delta.Row(i, p.n))
+	}
+	simd.Fill(p.delta.Row(output, p.n), 1)
+}
+
 // backward carries p.delta back through the network. For each layer, last first, it calls visit with
 // the gradient by that layer's affine output, in which only the listed rows are valid; the others are zero.
 func (p *pass[T]) backward(params []T, visit func(l int, delta simd.Matrix[T], rows []int32)) {

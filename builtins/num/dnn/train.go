@@ -173,3 +173,12 @@ func (o *Options) start(p Problem, restart int) *Network {
 	n.round()
 	return n
 }
+
+// Work returns about how many multiplications the problems take in all, if every epoch runs.
+func (o *Options) Work(problems []Problem) float64 {
+	total := 0.0
+	for _, p := range problems {
+		total += 3 * float64(p.Len()) * o.architecture(p.Data).size()
+	}
+	return total * float64(o.Restarts) * float64(o.Epochs)
+}

@@ -62,7 +62,7 @@ func (s *system) certify(g Goal, x, y []float64, tol float64, otherwise Status) 
 	terms := make([]float64, s.N)
 	simd.Mul(terms, x, s.norms)
 	floor := noise * (1 + min(linalg.Norm(terms), 1e4)) // how much of the residual may be rounding
-	cheapest := math.Inf(1) // the least |x|_w that moves the residual by 1
+	cheapest := math.Inf(1)                             // the least |x|_w that moves the residual by 1
 	for j, norm := range s.norms {
 		cheapest = min(cheapest, s.w[j]/norm)
 	}

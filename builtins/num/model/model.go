@@ -14,6 +14,12 @@ type Func interface {
 	Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error)
 }
 
+// A Model is a Func with exact derivatives. For d inputs, those of output i fill columns i d to (i+1) d.
+type Model interface {
+	Func
+	Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error)
+}
+
 // Of makes a Func of a Go function.
 type Of func(ctx context.Context, X *mat.Dense) (*mat.Dense, error)
 

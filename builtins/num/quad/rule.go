@@ -35,8 +35,8 @@ func newRule(name string, dom domain.Domain, n float64) (*Rule, error) {
 
 // The most points per input of a Gauss rule.
 const (
-MaxGaussPoints = 1 << 22
-MaxHermitePoints = 200 // for a normal input; the outermost weight is then 1e-163
+	MaxGaussPoints   = 1 << 22
+	MaxHermitePoints = 200 // for a normal input; the outermost weight is then 1e-163
 )
 
 // Gauss returns the tensor product of n-point Gauss rules, which is exact to degree 2n-1 in each
@@ -81,8 +81,8 @@ func gauss1D(in domain.Input, n int) (x, w []float64) {
 	default:
 		quad.Hermite{}.FixedLocations(x, w, math.Inf(-1), math.Inf(1))
 		for k := range x {
- x[k], w[k] = polishHermite(math.Sqrt2*x[k], n)
-}
+			x[k], w[k] = polishHermite(math.Sqrt2*x[k], n)
+		}
 	}
 	if x[0] > x[n-1] {
 		slices.Reverse(x) // the weights are symmetric

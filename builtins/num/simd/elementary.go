@@ -16,10 +16,10 @@ func Cos[T Float](dst, x []T) { mend(dst, x, fastCos(dst, x), math.Cos) }
 
 // ScalarLog is math.Log, mended for denormal numbers, on which that is wrong on amd64.
 func ScalarLog(x float64) float64 {
-if x < 0x1p-1022 {
-return math.Log(x*0x1p64) - 64*math.Ln2
-}
-return math.Log(x)
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p64) - 64*math.Ln2
+	}
+	return math.Log(x)
 }
 
 // mend recomputes the elements that a fast kernel left as NaN, if their sum shows that there are any.

@@ -1,0 +1,101 @@
+package builtins
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"ersatz/builtins/num/numtest"
+)
+
+// run runs a script in a fresh interpreter, and returns what it printed and its error as a user sees it.
+func run(t *testing.T, o Options, source string) (output, failure string) {
+	t.Helper()
+	var printed strings.Builder
+	o.Stdout = &printed
+	in := New(o)
+	if err := in.Run(t.Context(), "test.star", source); err != nil {
+		failure = in.Explain(err)
+	}
+	return printed.String(), failure
+}
+
+func TestExamples(t *testing.T) {
+	for _, e := range New(Options{}).Entries() {
+		t.Run(e.Name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			if e.Doc == "" || !strings.Contains(e.Example, e.Def.Name()) {
+				t.Errorf("it needs documentation, and an example that uses it")
+			}
+			if _, failure := run(t, Options{}, e.Example); failure != "" {
+				t.Error(failure)
+			}
+		})
+	}
+}
+
+func TestReferenceIsCurrent(t *testing.T) {
+	stored := numtest.Must(os.ReadFile("../docs/reference.md"))(t)
+	if string(stored) != New(Options{}).Reference() {
+		t.Error("run: go run ./cmd/ersatz help --markdown > docs/reference.md")
+	}
+}
+
+// The Python blocks of a page run in order, as one script.
+func TestDocsRun(t *testing.T) {
+	block := regexp.MustCompile("(?s)```python\n(.*?)```")
+	for _, page := range []string{"tutorial", "from-numpy", "sweeps", "files"} {
+		text := numtest.Must(os.ReadFile("../docs/" + page + ".md"))(t)
+		t.Run(page, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			source := ""
+			for _, match := range block.FindAllStringSubmatch(string(text), -1) {
+				source += match[1]
+			}
+			if _, failure := run(t, Options{}, source); failure != "" || source == "" {
+				t.Errorf("%d bytes of code: %s", len(source), failure)
+			}
+		})
+	}
+}
+
+func TestErrorsShowTheirPlace(t *testing.T) {
+	_, got := run(t, Options{}, "X, y, I = zeros((500, 1)), zeros(500), poly.tensor(1, 2)\nmodel = poly.cs(X, y[1:], I)")
+	want := "test.star:2:16: poly.cs: X has 500 rows but y has 499 values\n    model = poly.cs(X, y[1:], I)\n                   ^"
+	if got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	forbidden := map[string]*regexp.Regexp{
+		`^builtins/num/`:                regexp.MustCompile(`starlark|^ersatz/(cmd|gpu|scripts|builtins$|builtins/[^n])`),
+		`^builtins/[^/]+$`:              regexp.MustCompile(`^ersatz/(cmd|gpu)`),
+		`^builtins/([^d]|d[^i])[a-z]*/`: regexp.MustCompile(`starlark|^ersatz/(cmd|gpu|builtins$)`),
+		`^gpu/`:                         regexp.MustCompile(`starlark|^ersatz/(cmd|builtins$|builtins/[^n])`),
+		`^(cmd|builtins|scripts)/`:      regexp.MustCompile(`gorgonia|^C$`),
+	}
+	checked := 0
+	err := fs.WalkDir(os.DirFS(".."), ".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") {
+			return err
+		}
+		file := numtest.Must(parser.ParseFile(token.NewFileSet(), filepath.Join("..", path), nil, parser.ImportsOnly))(t)
+		for folder, imports := range forbidden {
+			for _, spec := range file.Imports {
+				if checked++; regexp.MustCompile(folder).MatchString(path) && imports.MatchString(strings.Trim(spec.Path.Value, `"`)) {
+					t.Errorf("%s imports %s", path, spec.Path.Value)
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil || checked == 0 {
+		t.Fatalf("checked %d imports: %v", checked, err)
+	}
+}

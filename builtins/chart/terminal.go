@@ -1,0 +1,197 @@
+package chart
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"math"
+	"strings"
+	"unicode"
+
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A character cell is this many points in size, and holds 2 x 4 Braille dots.
+const (
+	cellWidth, cellHeight = 6, 12
+	dotSize               = 3
+)
+
+// Text returns the chart as lines of at most the given number of characters, with or without colour codes.
+func (c *Chart) Text(columns int, colour bool) (string, error) {
+	if _, err := c.Check(); err != nil {
+		return "", err
+	}
+	narrow := *c
+	narrow.Columns = min(c.columns(), max(1, columns/55))
+	s := &screen{columns: max(30, min(columns, 100*narrow.Columns)), rows: 20 * ((len(c.Panels) + narrow.Columns - 1) / narrow.Columns), colour: colour}
+	s.cells = make([]cell, s.columns*s.rows)
+	m := medium{text: lettering{screen: s}, coarse: true}
+	for _, symbol := range "●■▲◆×○" {
+		m.markers = append(m.markers, marker{s, symbol})
+	}
+	narrow.draw(draw.NewCanvas(s, vg.Length(s.columns*cellWidth), vg.Length(s.rows*cellHeight)), m)
+	return s.String(), nil
+}
+
+// A screen is a canvas of characters. Charts use no transformations but to turn text, which lettering does.
+type screen struct {
+	columns, rows int
+	cells         []cell
+	colour        bool
+	ink           color.Color
+}
+
+type cell struct {
+	symbol rune // hides the dots
+	dots   rune
+	ink    color.Color
+}
+
+func (*screen) SetLineWidth(vg.Length)                 {}
+func (*screen) SetLineDash([]vg.Length, vg.Length)     {}
+func (*screen) Rotate(float64)                         {}
+func (*screen) Translate(vg.Point)                     {}
+func (*screen) Scale(_, _ float64)                     {}
+func (*screen) Push()                                  {}
+func (*screen) Pop()                                   {}
+func (*screen) Fill(vg.Path)                           {}
+func (*screen) FillString(font.Face, vg.Point, string) {}
+func (s *screen) SetColor(ink color.Color)             { s.ink = ink }
+
+// at returns the cell under a point, or one that is never shown.
+func (s *screen) at(p vg.Point) *cell {
+	if !(p.X >= 0 && p.Y >= 0 && int(p.X/cellWidth) < s.columns && int(p.Y/cellHeight) < s.rows) {
+		return &cell{}
+	}
+	return &s.cells[(s.rows-1-int(p.Y/cellHeight))*s.columns+int(p.X/cellWidth)]
+}
+
+func (s *screen) Stroke(path vg.Path) {
+	braille := [2][4]rune{{0x40, 0x04, 0x02, 0x01}, {0x80, 0x20, 0x10, 0x08}} // by column, from the bottom
+	for i, part := range path {
+		if part.Type != vg.LineComp || i == 0 {
+			continue
+		}
+		from, along := path[i-1].Pos, part.Pos.Sub(path[i-1].Pos)
+		steps := math.Ceil(math.Hypot(float64(along.X), float64(along.Y)))
+		for k := 0.0; k <= steps && steps < 1e5; k++ {
+			p := from.Add(along.Scale(vg.Length(k / max(steps, 1))))
+			c := s.at(p)
+			if c.dots |= braille[int(p.X/dotSize)&1][int(p.Y/dotSize)&3]; c.symbol == 0 {
+				c.ink = s.ink
+			}
+		}
+	}
+}
+
+func (s *screen) DrawImage(area vg.Rectangle, img image.Image) {
+	size, pixels := area.Size(), img.Bounds().Size()
+	for y := vg.Length(cellHeight / 2); y < size.Y; y += cellHeight {
+		for x := vg.Length(cellWidth); x < size.X; x += cellWidth {
+			ink := img.At(int(x/size.X*vg.Length(pixels.X)), int((1-y/size.Y)*vg.Length(pixels.Y)))
+			symbol := '█'
+			if grey := color.GrayModel.Convert(ink).(color.Gray).Y; grey == 255 {
+				symbol = ' '
+			} else if !s.colour {
+				symbol = []rune("..:-=+*#%@@")[int(grey)/24]
+			}
+			*s.at(area.Min.Add(vg.Point{X: x, Y: y})) = cell{symbol: symbol, ink: ink}
+		}
+	}
+}
+
+// escape returns the code for the nearest colour of the 256 that nearly all terminals have. Black stands
+// for the terminal's own text colour.
+func escape(ink color.Color) string {
+	if ink == nil {
+		return "\x1b[39m"
+	}
+	r, g, b, _ := ink.RGBA()
+	if r+g+b == 0 {
+		return "\x1b[39m"
+	}
+	level := func(v uint32) int { return max(0, (int(v>>8)-35)/40) }
+	return fmt.Sprintf("\x1b[38;5;%dm", 16+36*level(r)+6*level(g)+level(b))
+}
+
+func (s *screen) String() string {
+	var lines []string
+	for row := range s.rows {
+		var line strings.Builder
+		current := escape(nil)
+		for _, c := range s.cells[row*s.columns:][:s.columns] {
+			if c.symbol == 0 && c.dots == 0 {
+				line.WriteByte(' ')
+				continue
+			}
+			if code := escape(c.ink); s.colour && code != current {
+				line.WriteString(code)
+				current = code
+			}
+			if c.symbol == 0 {
+				c.symbol = 0x2800 + c.dots
+			}
+			line.WriteRune(c.symbol)
+		}
+		text := strings.TrimRight(line.String(), " ")
+		if current != escape(nil) {
+			text += escape(nil)
+		}
+		lines = append(lines, text)
+	}
+	return strings.Trim(strings.Join(lines, "\n"), "\n")
+}
+
+// A marker is a character that stands for a point. Small points, as in a dense scatter, become dots.
+type marker struct {
+	*screen
+	symbol rune
+}
+
+func (m marker) DrawGlyph(_ *draw.Canvas, style draw.GlyphStyle, p vg.Point) {
+	if style.Radius < 2 && m.colour {
+		m.ink = style.Color
+		m.Stroke(vg.Path{{Type: vg.MoveComp, Pos: p}, {Type: vg.LineComp, Pos: p}})
+	} else {
+		*m.at(p) = cell{symbol: m.symbol, ink: style.Color}
+	}
+}
+
+// lettering measures and writes text in character cells.
+type lettering struct {
+	text.Plain
+	screen *screen
+}
+
+func letters(txt string) []rune { return []rune(strings.Replace(txt, powerMark, "1e", 1)) }
+
+func (lettering) Cache() *font.Cache { return font.DefaultCache }
+
+func (lettering) Extents(font.Font) font.Extents {
+	return font.Extents{Ascent: cellHeight, Height: cellHeight}
+}
+
+func (lettering) Box(txt string, _ font.Font) (width, height, depth vg.Length) {
+	return vg.Length(len(letters(txt)) * cellWidth), cellHeight, 0
+}
+
+func (l lettering) Draw(_ vg.Canvas, txt string, style text.Style, at vg.Point) {
+	runes := letters(txt)
+	n, step := vg.Length(len(runes)), vg.Point{X: cellWidth}
+	if style.Rotation != 0 { // written downwards
+		at, step = vg.Point{X: at.X - cellWidth, Y: at.Y + (n-1)*cellHeight/2}, vg.Point{Y: -cellHeight}
+	} else {
+		at = at.Add(vg.Point{X: (vg.Length(style.XAlign)*n + 0.5) * cellWidth, Y: (vg.Length(style.YAlign) + 0.5) * cellHeight})
+	}
+	for _, r := range runes {
+		if unicode.IsControl(r) {
+			r = ' '
+		}
+		*l.screen.at(at) = cell{symbol: r}
+		at = at.Add(step)
+	}
+}

@@ -1,0 +1,108 @@
+package builtins
+
+import (
+	"fmt"
+	"math"
+
+	"go.starlark.net/starlark"
+
+	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/quad"
+)
+
+func init() {
+	rule := newType("rule", "A quadrature rule. len(rule) is its number of points.",
+		func(r *quad.Rule) string {
+			return fmt.Sprintf("%s(d=%d, %d points)", r.Name, len(r.Domain), len(r.Weights))
+		}, []Attr{
+			attr("points", "The points, one per row.", func(r *quad.Rule) any { return array.OfDense(r.Points).Freeze() }),
+			attr("weights", "The weights, which sum to 1.", func(r *quad.Rule) any { return array.Vector(r.Weights).Freeze() }),
+			attr("bounds", "The domain.", func(r *quad.Rule) any { return boundsOf(r.Domain) }),
+		})
+	collectionOf(rule, func(r *quad.Rule) int { return len(r.Weights) }, func(r *quad.Rule, key starlark.Value) any {
+		i := toPosition(key, len(r.Weights))
+		return starlark.Tuple{ToValue(array.OfDense(r.Points).Row(i).Freeze()), starlark.Float(r.Weights[i])}
+	})
+	distance := newType("error", "How far one function is from another.",
+		func(d quad.Distance) string {
+			return fmt.Sprintf("error(rel_l2=%.3e, l2=%.3e, linf=%.3e, method=%q)", d.RelL2, d.L2, d.LInf, d.Method)
+		}, []Attr{
+			attr("rel_l2", "The L2 norm of f - g over that of f.", func(d quad.Distance) any { return d.RelL2 }),
+			attr("l2", "The L2 norm of f - g.", func(d quad.Distance) any { return d.L2 }),
+			attr("linf", "The largest |f - g| at any point that was tried.", func(d quad.Distance) any { return d.LInf }),
+			attr("method", `"grid" if the rule was confirmed and gave the norms, and otherwise "qmc".`, func(d quad.Distance) any { return d.Method }),
+			attr("grid_rel_l2", "The rule's own figure, right or not; None without a rule or for a negative sum.",
+				func(d quad.Distance) any { return orNone(d.GridRelL2) }),
+			attr("uncertainty", "The standard error of the quasi-Monte Carlo figure, as a share of it.", func(d quad.Distance) any { return d.Uncertainty }),
+			attr("points", "How many points were tried.", func(d quad.Distance) any { return d.Points }),
+		})
+	register(Module{Name: "quad", Doc: "Quadrature rules, and the error of an approximation.\n\n" + boundsDoc, Types: []*Type{rule, distance}, Defs: []Def{
+		{Sig: "sparse_grid(d, level, bounds=None)", Doc: `The Clenshaw-Curtis sparse grid.
+
+Levels count from 0, which is the centre alone. The paper tests at levels 16, 15, 12 and 9 for d = 1, 2, 4 and 8.`,
+			Example: "grid = quad.sparse_grid(2, level=3)\nassert.close(grid.weights @ grid.points[:, 0]**2, 1 / 3)",
+			Fn: func(c *Call) (any, error) {
+				dom, level := c.domainOrCube(), c.Int("level")
+				return quad.SparseGrid(c.Context(), dom, level)
+			}},
+		{Sig: "gauss(d, n, bounds=None)", Doc: "The Gauss rule with n points for each of d inputs, exact to degree 2n-1 in each.",
+			Example: "rule = quad.gauss(1, 129, bounds=(0, 1))\nassert.close(rule.weights @ rule.points[:, 0]**200, 1 / 201)",
+			Fn:      func(c *Call) (any, error) { return quad.Gauss(c.domainOrCube(), c.Int("n")) }},
+		{Sig: "error(f, g, rule=None, d=None, bounds=None)", Doc: `The error of g as an approximation of f (equation 10).
+
+A sparse grid can be wrong by any factor on a function that is not smooth, so its figure is checked against
+randomised quasi-Monte Carlo and replaced if they disagree. Without a rule, sampling goes on until the figure
+is good to about 1%, or 2 million points. With no rule, d or bounds, the domain is that of a model.`,
+			Example: "e = quad.error(lambda X: X[:, 0], lambda X: 1.01 * X[:, 0], quad.sparse_grid(2, level=4))\nassert.close(e.rel_l2, 0.01)",
+			Fn:      quadError},
+	}})
+}
+
+func orNone(x float64) any {
+	if math.IsNaN(x) {
+		return nil
+	}
+	return x
+}
+
+func (c *Call) rule() *quad.Rule {
+	return toData[*quad.Rule]("rule", "a rule such as quad.sparse_grid(d, level=5)", c.Value("rule"))
+}
+
+// domainFor returns the domain that the arguments "d" and "bounds" describe. Without bounds it is that of
+// the first model among the named arguments that knows one, and otherwise the cube.
+func (c *Call) domainFor(names ...string) domain.Domain {
+	for _, name := range names {
+		if m, ok := dataOf[interface{ domain() domain.Domain }](c.Value(name)); ok && !c.Has("bounds") {
+			if c.Has("d") && c.Int("d") != len(m.domain()) {
+				failf("d is %d but %s has %d inputs", c.Int("d"), name, len(m.domain()))
+			}
+			return m.domain()
+		}
+	}
+	for _, name := range names {
+		if m, ok := dataOf[modelData](c.Value(name)); ok && !c.Has("d") {
+			if c.Has("bounds") {
+				return c.domain(m.layout().inputs)
+			}
+			return domain.Cube(m.layout().inputs)
+		}
+	}
+	return c.domainOrCube()
+}
+
+func quadError(c *Call) (any, error) {
+	f, g := c.Func("f"), c.Func("g")
+	var rule *quad.Rule
+	var dom domain.Domain
+	if c.oneOf("rule", "bounds") == "rule" {
+		if rule = c.rule(); c.Has("d") && c.Int("d") != len(rule.Domain) {
+			failf("d is %d but the rule has %d inputs", c.Int("d"), len(rule.Domain))
+		}
+		dom = rule.Domain
+	} else {
+		dom = c.domainFor("g", "f")
+	}
+	return quad.Error(c.Context(), f, g, dom, rule)
+}

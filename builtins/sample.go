@@ -1,0 +1,100 @@
+package builtins
+
+import (
+	"hash/fnv"
+	"math/rand/v2"
+
+	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/sample"
+)
+
+func init() {
+	random := func(_ *Call, _ int, rng *rand.Rand) sample.Design { return sample.Random(rng) }
+	scrambling := func(c *Call, rng *rand.Rand) *rand.Rand {
+		if !c.Bool("scramble") {
+			return nil
+		}
+		return rng
+	}
+	register(Module{Name: "sample", Doc: `Points, one per row, by default in [-1, 1]^d.
+
+A seed fixes the points. Calls without one draw different points from a stream that is the same in every run.
+Different functions give unrelated points for one seed. With neither d nor a list of bounds the result is a
+vector, as noise needs.
+
+` + boundsDoc, Defs: []Def{
+		{Sig: "uniform(m, d=None, seed=None, bounds=None)", Doc: "Independent points, uniform unless bounds says otherwise.",
+			Example: "X = sample.uniform(100, 2, seed=1, bounds=[(0, 1), (10, 20)])\nassert.eq(X.shape, (100, 2))",
+			Fn:      func(c *Call) (any, error) { return c.draw("uniform", nil, random) }},
+		{Sig: "normal(m, d=None, seed=None, bounds=None, mean=0, std=1)", Doc: "Independent normal points.\n\nWith bounds, each input has the mean in the middle of its range and 3 standard deviations to either end.",
+			Example: "noise = sample.normal(10000, std=0.1)\nassert.close(std(noise), 0.1, rtol=0.05)",
+			Fn: func(c *Call) (any, error) {
+				return c.draw("normal", func(in domain.Input) domain.Input {
+					if centre, scale := in.Affine(); c.Has("bounds") {
+						return domain.Input{Kind: domain.Normal, A: centre, B: scale / 3}
+					}
+					return domain.Input{Kind: domain.Normal, A: c.Float("mean"), B: c.Float("std")}
+				}, random)
+			}},
+		{Sig: "chebyshev(m, d=None, seed=None, bounds=None)", Doc: "Independent points from the arcsine distribution, which crowds the ends.",
+			Example: "assert.close(var(sample.chebyshev(10000)), 0.5, rtol=0.05)",
+			Fn: func(c *Call) (any, error) {
+				return c.draw("chebyshev", func(in domain.Input) domain.Input { return domain.Input{Kind: domain.Chebyshev, A: in.A, B: in.B} }, random)
+			}},
+		{Sig: "latin(m, d=None, seed=None, bounds=None)", Doc: "A Latin hypercube: each input has one point in each of m equally likely intervals.",
+			Example: "x = sample.latin(10, bounds=(0, 10))\nassert.eq(sort(floor(x)), arange(10))",
+			Fn: func(c *Call) (any, error) {
+				return c.draw("latin", nil, func(_ *Call, _ int, rng *rand.Rand) sample.Design { return sample.Latin(rng) })
+			}},
+		{Sig: "sobol(m, d=None, seed=None, bounds=None, scramble=True)", Doc: "Sobol points, in up to 4096 dimensions.\n\nThey are most even when m is a power of 2.",
+			Example: "X = sample.sobol(1024, 3)\nassert.close(mean(X**2), 1 / 3, rtol=1e-3)",
+			Fn: func(c *Call) (any, error) {
+				return c.draw("sobol", nil, func(c *Call, d int, rng *rand.Rand) sample.Design {
+					return must(sample.NewSobol(d, scrambling(c, rng))).From(0)
+				})
+			}},
+		{Sig: "halton(m, d=None, seed=None, bounds=None, scramble=True)", Doc: "Halton points, in up to 1000 dimensions.",
+			Example: "assert.eq(sample.halton(4, bounds=(0, 1), scramble=False), [0, 0.5, 0.25, 0.75])",
+			Fn: func(c *Call) (any, error) {
+				return c.draw("halton", nil, func(c *Call, _ int, rng *rand.Rand) sample.Design { return sample.Halton(scrambling(c, rng)) })
+			}},
+		{Sig: "permutation(n, seed=None)", Doc: "The numbers 0 to n-1 in random order, for shuffling or splitting rows.",
+			Example: "assert.eq(sort(sample.permutation(5)), arange(5))",
+			Fn: func(c *Call) (any, error) {
+				a := must(array.New(array.Int, c.Int("n")))
+				values := a.Floats()
+				for i, j := range c.source("permutation").Perm(len(values)) {
+					values[i] = float64(j)
+				}
+				return a, nil
+			}},
+	}})
+}
+
+// source returns the generator for the argument "seed". The name keeps noise that is drawn with the seed
+// of the points from being a function of them.
+func (c *Call) source(name string) *rand.Rand {
+	salt := fnv.New64a()
+	salt.Write([]byte(name))
+	return sample.Source(c.seed() ^ salt.Sum64())
+}
+
+// draw draws the points that a call asks for. reshape, unless nil, replaces each uniform input.
+func (c *Call) draw(name string, reshape func(domain.Input) domain.Input, design func(c *Call, d int, rng *rand.Rand) sample.Design) (any, error) {
+	dom := domain.Cube(1)
+	if c.Has("d") || c.Has("bounds") {
+		dom = c.domainOrCube()
+	}
+	for j, in := range dom {
+		if reshape != nil && in.Kind == domain.Uniform {
+			dom[j] = reshape(in)
+		}
+	}
+	m, points, vector := c.Int("m"), design(c, len(dom), c.source(name)), !c.Has("d") && !c.boundsAreNested()
+	X := array.OfDense(must(sample.Draw(c.Context(), points, m, dom)))
+	if vector {
+		X = X.Ravel()
+	}
+	return X, nil
+}

@@ -1,0 +1,297 @@
+package builtins
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"go.starlark.net/starlark"
+
+	"ersatz/builtins/num/par"
+	"ersatz/builtins/num/sample"
+	"ersatz/builtins/num/work"
+	"ersatz/builtins/sweep"
+	"ersatz/builtins/table"
+	"ersatz/builtins/version"
+)
+
+// maxCells is the largest sweep.
+const maxCells = 5_000_000
+
+func sweepDef() Def {
+	return Def{Sig: "sweep(fn, params, trials=1, out=None, batch=False, changed=None)",
+		Doc: `Calls fn(seed=..., **settings) for every combination of params and every trial, on all cores.
+
+params is a dict of lists. In place of a list, a dict gives each value a label for the table. fn returns a dict
+of numbers and strings, or a list of them for several rows; it also gets trial= if it has that parameter. The
+seed depends on the settings and the trial alone. The result is a table.
+
+out names a folder in which each finished cell is stored, so that a rerun computes only what is missing. If fn
+or anything it reads has changed since, the sweep stops and asks: changed="reuse" or --reuse takes the old
+results anyway, and changed="recompute" or --recompute computes anew beside them. A failing cell is reported
+and gets a row with a "failure" column; the others go on, and the script's exit status is 1.
+
+With batch=True, fn gets the trials of a combination at once, as seeds= (and trials=), and returns a list with
+an entry for each. That lets it train them as one batch on a GPU.`,
+		Example: "def cell(seed, m):\n    return {\"miss\": abs(mean(sample.uniform(m, seed=seed)))}\n\n" +
+			"results = sweep(cell, {\"m\": [10, 1000]}, trials=5)\nprint(results.summarize(\"m\", miss=\"median\"))",
+		Fn: runSweep}
+}
+
+// A sweepRun is one call of sweep.
+type sweepRun struct {
+	*Call
+	fn      starlark.Callable
+	batch   bool
+	cells   []sweep.Cell
+	kwargs  [][]starlark.Tuple // by combination; cell i belongs to combination i / trials
+	trials  int
+	records []*sweep.Record // by cell; nil while missing
+
+	store  *sweep.Store // nil without out
+	digest string
+	values []map[string]string // by combination: the digests of the settings that are more than their labels
+}
+
+func runSweep(c *Call) (any, error) {
+	s := &sweepRun{Call: c, fn: c.callable("fn"), batch: c.Bool("batch"), trials: c.IntIn("trials", 1, maxCells)}
+	opaque := s.expand()
+	s.records = make([]*sweep.Record, len(s.cells))
+	if c.inputs != nil && c.Has("out") {
+		failf("a sweep inside a cell cannot have out")
+	}
+	if c.inputs != nil {
+		return s.finish(s.compute(s.jobs(1, 0)))
+	}
+	c.sweeps.count++
+	if dir := s.folder(); dir != "" {
+		s.open(dir, opaque)
+		s.restore(false)
+	}
+	return s.finish(s.distribute())
+}
+
+// expand lists the cells. It returns the settings whose labels do not say all about their values.
+func (s *sweepRun) expand() (opaque []map[string]starlark.Value) {
+	names, lists := toItems("params", s.Value("params"))
+	labels, values, combinations := make([][]any, len(names)), make([][]starlark.Value, len(names)), 1
+	for j, name := range names {
+		if slices.Contains([]string{"seed", "seeds", "trial", "trials", "failure"}, name) {
+			failf("params cannot have %q, which the sweep itself provides", name)
+		}
+		labels[j], values[j] = settingsOf(name, lists[j])
+		if combinations *= len(values[j]); combinations*s.trials > maxCells {
+			failf("the sweep has more than %d cells", maxCells)
+		}
+	}
+	for k := range combinations {
+		settings, kwargs := make(sweep.Row, len(names)), make([]starlark.Tuple, len(names))
+		var hidden map[string]starlark.Value
+		for j, rest := len(names)-1, k; j >= 0; j, rest = j-1, rest/len(values[j]) {
+			label, value := labels[j][rest%len(values[j])], values[j][rest%len(values[j])]
+			settings[j], kwargs[j] = table.Field{Name: names[j], Cell: label}, starlark.Tuple{starlark.String(names[j]), value}
+			if _, labelled := lists[j].(*starlark.Dict); labelled || !isPlain(value) {
+				if hidden == nil {
+					hidden = map[string]starlark.Value{}
+				}
+				hidden[names[j]] = value
+			}
+		}
+		s.kwargs, opaque = append(s.kwargs, kwargs), append(opaque, hidden)
+		for trial := range s.trials {
+			s.cells = append(s.cells, sweep.Cell{Settings: settings, Trial: trial})
+		}
+	}
+	return opaque
+}
+
+func isPlain(v starlark.Value) bool {
+	_, _, number := asScalar(v)
+	return number || v == starlark.None || v.Type() == "string"
+}
+
+// settingsOf returns the values of one parameter, and their labels.
+func settingsOf(name string, v starlark.Value) (labels []any, values []starlark.Value) {
+	keys := listOf(name, v, func(_ string, v starlark.Value) starlark.Value { return v })
+	seen := map[string]bool{}
+	for _, key := range keys {
+		label, value := toCell(key), key
+		if dict, ok := v.(*starlark.Dict); ok {
+			value, _, _ = dict.Get(key)
+		}
+		id := sweep.Cell{Settings: sweep.Row{{Cell: label}}}.Key()
+		if x, ok := label.(float64); ok && math.IsNaN(x) || seen[id] {
+			failf("the values of %s must differ, but %v is NaN or comes twice; a dict gives each a label", name, label)
+		}
+		labels, values, seen[id] = append(labels, label), append(values, value), true
+	}
+	if len(values) == 0 {
+		failf("%s has no values", name)
+	}
+	return labels, values
+}
+
+// jobs returns the missing cells of one shard, in the groups that fn takes at once.
+func (s *sweepRun) jobs(shards, shard int) [][]int {
+	var jobs [][]int
+	size := 1
+	if s.batch {
+		size = s.trials
+	}
+	for first := size * shard; first < len(s.cells); first += size * shards {
+		var job []int
+		for i := first; i < first+size; i++ {
+			if s.records[i] == nil {
+				job = append(job, i)
+			}
+		}
+		if job != nil {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}
+
+// compute runs jobs on all cores, and stores their cells as they finish.
+func (s *sweepRun) compute(jobs [][]int) (err error) {
+	if len(jobs) == 0 {
+		return nil
+	}
+	// A failed write stops new cells from starting. Those that are running finish, and are tried again.
+	starting, stop := context.WithCancel(s.ctx)
+	defer stop()
+	keep := func(*sweep.Record) {}
+	if s.store != nil {
+		writer := must(s.store.NewWriter(stop))
+		defer func() {
+			if lost := writer.Close(); lost != nil || err != nil && s.ctx.Err() == nil {
+				err = fmt.Errorf("%w; the cells stored before that are safe, and a rerun continues from them", cmp.Or(lost, errors.New("a write failed")))
+			}
+		}()
+		keep = writer.Add
+	}
+	bar, reports := work.Start(s.ctx, fmt.Sprintf("sweep of %d cells", len(s.cells)), len(jobs)), 0
+	defer bar.End()
+	var mu sync.Mutex
+	s.release()
+	return par.Try(starting, len(jobs), func(j int) error {
+		records, failure := s.call(jobs[j])
+		if failure != nil && s.ctx.Err() != nil {
+			return s.ctx.Err()
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for k, r := range records {
+			s.records[jobs[j][k]] = r
+			keep(r)
+		}
+		const mostReports = 3
+		if failure != nil {
+			if reports++; reports <= mostReports {
+				s.note("the cell %s failed:\n%s", records[0].Cell, *failure)
+			}
+		}
+		bar.Add(1)
+		return nil
+	})
+}
+
+// call runs fn for the cells of one job. It returns their records, and the explanation of a failure.
+func (s *sweepRun) call(job []int) (records []*sweep.Record, failure *string) {
+	var seeds, trials []int
+	for _, i := range job {
+		records = append(records, &sweep.Record{
+			Format: sweep.Format, Cell: s.cells[i], Seed: s.cells[i].Seed(), Code: s.digest, Version: version.String(), Machine: version.Machine(),
+		})
+		seeds, trials = append(seeds, records[len(records)-1].Seed), append(trials, s.cells[i].Trial)
+	}
+	stream, extra := sample.Source(uint64(seeds[0])), []table.Field{{Name: "seed", Cell: seeds[0]}, {Name: "trial", Cell: trials[0]}}
+	if s.batch {
+		stream, extra = nil, []table.Field{{Name: "seeds", Cell: seeds}, {Name: "trials", Cell: trials}}
+	}
+	began, inputs := time.Now(), map[string]string{}
+	err := s.spawn(s.ctx, stream, func(t *task) error {
+		if t.inputs = inputs; s.inputs != nil {
+			t.inputs = s.inputs // what an inner sweep reads, its outer cell has read
+		}
+		kwargs, declared := slices.Clone(s.kwargs[job[0]/s.trials]), Parameters(s.fn)
+		for k, f := range extra {
+			if own, ok := s.fn.(*starlark.Function); slices.Contains(declared, f.Name) || k == 0 && ok && own.HasKwargs() {
+				kwargs = append(kwargs, starlark.Tuple{starlark.String(f.Name), ToValue(f.Cell)})
+			}
+		}
+		results := []starlark.Value{must(starlark.Call(t.thread, s.fn, nil, kwargs))}
+		if s.batch {
+			if results = toList("the result of a batch", results[0]); len(results) != len(job) {
+				failf("the function returned %d results for %d seeds", len(results), len(job))
+			}
+		}
+		for k, result := range results {
+			records[k].Rows = resultRows(result, records[k].Cell)
+		}
+		return nil
+	})
+	if err != nil {
+		s.lock.Lock()
+		failure = new(s.Explain(err))
+		s.lock.Unlock()
+	}
+	for _, r := range records {
+		r.Inputs, r.Seconds, r.Finished = inputs, time.Since(began).Seconds()/float64(len(job)), time.Now().UTC().Format(time.RFC3339)
+		if s.store != nil {
+			r.Values = s.values[job[0]/s.trials]
+		}
+		if err != nil {
+			r.Rows, r.Failure = nil, summary(*failure)
+		}
+	}
+	return records, failure
+}
+
+// resultRows converts what fn returned for a cell.
+func resultRows(result starlark.Value, cell sweep.Cell) (rows []sweep.Row) {
+	dicts := []starlark.Value{result}
+	if list, ok := result.(*starlark.List); ok {
+		dicts = toList("", list)
+	}
+	for _, dict := range dicts {
+		names, values := toItems("the function's result", dict)
+		var row sweep.Row
+		for i, name := range names {
+			value := toCell(values[i])
+			if x, ok := value.(float64); ok && math.IsNaN(x) {
+				value = nil // as the store gives it back
+			}
+			switch k := slices.IndexFunc(cell.Settings, func(f table.Field) bool { return f.Name == name }); {
+			case !isPlain(values[i]):
+				failf("the result %q must be a number or a string, got %s; a list of dicts gives several rows", name, describe(values[i]))
+			case k >= 0 && cell.Settings[k].Cell != value || name == "trial" && value != cell.Trial || name == "failure":
+				failf("the result %q has the name of a column that the sweep itself provides", name)
+			}
+			row = append(row, table.Field{Name: name, Cell: value})
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// finish returns the table, and counts the cells that failed.
+func (s *sweepRun) finish(err error) (any, error) {
+	if s.acquire(); err != nil {
+		return nil, err
+	}
+	failed := slices.DeleteFunc(slices.Clone(s.records), func(r *sweep.Record) bool { return r.Failure == "" })
+	if len(failed) == len(s.records) {
+		return nil, fmt.Errorf("every cell failed; the first with: %s", failed[0].Failure)
+	}
+	if len(failed) > 0 && s.Sweeps.Shards == 0 {
+		s.sweeps.failed += len(failed)
+		s.note("%d of %d cells failed, among them %s: %s", len(failed), len(s.records), failed[0].Cell, failed[0].Failure)
+	}
+	return sweep.Table(s.records), nil
+}

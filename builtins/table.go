@@ -1,0 +1,258 @@
+package builtins
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"ersatz/builtins/dialect"
+	"ersatz/builtins/num/array"
+	"ersatz/builtins/table"
+)
+
+const (
+	exampleTable  = "t = table({\"m\": [10, 10, 20], \"error\": [1.0, 3.0, 0.5]})\n"
+	statisticsDoc = `A statistic is "mean", "geomean", "median", "std", "min", "max", "sum", "count", or a quantile
+such as "q25". Missing values are passed over.`
+)
+
+func init() {
+	tableType := newType("table", `Named columns of numbers or text.
+
+t["name"] is a column, as an array or a list of strings; t[i] is a row, as a dict; t[mask] and t[["a", "b"]]
+are tables. len(t) is the number of rows, and a loop goes over them. Methods return new tables.`,
+		(*table.Table).String, []Attr{
+			attr("columns", "The columns' names.", func(t *table.Table) any { return t.Names() }),
+			attr("lines", "For a table from a file, the line of each row; otherwise None.", func(t *table.Table) any {
+				if t.Lines == nil {
+					return nil
+				}
+				lines := make([]float64, len(t.Lines))
+				for i, line := range t.Lines {
+					lines[i] = float64(line)
+				}
+				return array.Of(array.Int, lines, len(lines))
+			}),
+		}, slices.Concat(tableSelections(), tableSummaries())...)
+	collectionOf(tableType, (*table.Table).Len, tableItem)
+	register(Module{Name: "tables", Global: true, Doc: "Tables, and sweeps that fill them.", Types: []*Type{tableType}, Defs: []Def{
+		{Sig: "table(data, columns=None)", Doc: "A table from a dict of columns, a list of dicts, or a matrix and its columns' names.",
+			Example: `assert.eq(table([{"a": 1}, {"a": 2}])["a"], [1, 2])`, Fn: newTable},
+		sweepDef(),
+	}})
+}
+
+func toColumn(name string, v starlark.Value) *table.Column {
+	if a, ok := v.(arrayValue); ok {
+		t := a.DType
+		if t == array.Single {
+			t = array.Double
+		}
+		return &table.Column{Name: name, DType: t, Numbers: slices.Clone(toVector("column "+name, v))}
+	}
+	values := toList("column "+name, v)
+	cells := make([]any, len(values))
+	for i, value := range values {
+		cells[i] = toCell(value)
+	}
+	return table.NewColumn(name, cells)
+}
+
+func newTable(c *Call) (any, error) {
+	data := c.Value("data")
+	var names []string
+	var values []starlark.Value
+	switch _, isDict := data.(*starlark.Dict); {
+	case isDict:
+		names, values = toItems("data", data)
+	case c.Has("columns") || data.Type() == "array":
+		matrix := toMatrixArray("data", data)
+		matrix = must(matrix.Reshape(matrix.Shape[0], -1)).Transpose()
+		for j := range matrix.Shape[0] {
+			names, values = append(names, fmt.Sprint("x", j+1)), append(values, arrayValue{matrix.Row(j)})
+		}
+		if c.Has("columns") {
+			if names = listOf("columns", c.Value("columns"), toString); len(names) != len(values) {
+				failf("there are %d names for %d columns", len(names), len(values))
+			}
+		}
+	default:
+		return table.FromRows(listOf("data", starlark.Tuple(toList("data", data)), toRow)), nil
+	}
+	columns := make([]*table.Column, len(names))
+	for j, name := range names {
+		columns[j] = toColumn(name, values[j])
+	}
+	return table.New(columns...)
+}
+
+func rowOf(t *table.Table, i int) []table.Field {
+	row := make([]table.Field, len(t.Columns))
+	for j, c := range t.Columns {
+		row[j] = table.Field{Name: c.Name, Cell: c.Cell(i)}
+	}
+	return row
+}
+
+func tableItem(t *table.Table, key starlark.Value) any {
+	switch key := key.(type) {
+	case starlark.String:
+		c := must(t.Column(string(key)))
+		if c.IsText() {
+			return c.Texts
+		}
+		if slices.ContainsFunc(c.Numbers, math.IsNaN) {
+			return slices.Clone(c.Numbers)
+		}
+		return array.Of(c.DType, slices.Clone(c.Numbers), c.Len())
+	case starlark.Int:
+		return rowOf(t, toPosition(key, t.Len()))
+	case *starlark.List:
+		if key.Len() > 0 && key.Index(0).Type() == "string" {
+			return must(t.Select(listOf("the index", key, toString)...))
+		}
+	}
+	positions := make([]float64, t.Len())
+	for i := range positions {
+		positions[i] = float64(i)
+	}
+	var rows []int
+	for _, i := range must(array.Vector(positions).Get(toIndices(key)...)).Floats() {
+		rows = append(rows, int(i))
+	}
+	return t.Take(rows)
+}
+
+// columnsOf returns the columns that an argument names: one, a list, or none for None.
+func (c *Call) columnsOf(t *table.Table, name string) *table.Table {
+	if !c.Has(name) {
+		return &table.Table{}
+	}
+	return must(t.Select(listOf(name, c.Value(name), toString)...))
+}
+
+// names returns the remaining arguments, each a name or a list of them.
+func (c *Call) names() []string {
+	var names []string
+	for _, v := range c.rest {
+		names = append(names, listOf("a column's name", v, toString)...)
+	}
+	return names
+}
+
+func tableSelections() []Def {
+	return []Def{
+		{Sig: "array()", Doc: "The numbers, with a row per row.", Example: exampleTable + "assert.eq(t.array().shape, (3, 2))",
+			Fn: func(c *Call) (any, error) { return self[*table.Table](c).Array() }},
+		{Sig: "select(*names)", Doc: "Only the named columns.", Example: exampleTable + `assert.eq(t.select("m").columns, ["m"])`,
+			Fn: func(c *Call) (any, error) { return self[*table.Table](c).Select(c.names()...) }},
+		{Sig: "drop(*names)", Doc: "All but the named columns.", Example: exampleTable + `assert.eq(t.drop("m").columns, ["error"])`,
+			Fn: func(c *Call) (any, error) { return self[*table.Table](c).Drop(c.names()...) }},
+		{Sig: "assign(*dicts, **columns)", Doc: "Adds or replaces columns, given as keywords or in a dict.",
+			Example: exampleTable + `assert.eq(t.assign(twice=2 * t["m"])["twice"], [20, 20, 40])`, Fn: assignColumns},
+		{Sig: "filter(keep=None, **values)", Doc: "The rows that a mask or a function of the row keeps, and whose columns have the given values.\n\nA list gives several values.",
+			Example: exampleTable + `assert.eq(len(t.filter(lambda row: row["error"] > 2, m=10)), 1)`, Fn: filterRows},
+		{Sig: "sort(by, reverse=False)", Doc: "The rows in the order of one or more columns.", Example: exampleTable + `assert.eq(t.sort("error")["m"], [20, 10, 10])`,
+			Fn: func(c *Call) (any, error) {
+				t := self[*table.Table](c)
+				return t.Sort(c.columnsOf(t, "by"), c.Bool("reverse")), nil
+			}},
+		{Sig: "head(n=10)", Doc: "The first rows.", Example: exampleTable + "assert.eq(len(t.head(2)), 2)",
+			Fn: func(c *Call) (any, error) {
+				n := c.Int("n")
+				return self[*table.Table](c).Where(func(i int) bool { return i < n }), nil
+			}},
+	}
+}
+
+func assignColumns(c *Call) (any, error) {
+	t, pairs := self[*table.Table](c), c.others
+	for _, v := range c.rest {
+		names, values := toItems("an argument", v)
+		for i, name := range names {
+			pairs = append(pairs, starlark.Tuple{starlark.String(name), values[i]})
+		}
+	}
+	columns := slices.Clone(t.Columns)
+	for _, pair := range pairs {
+		name, values := dialect.Text(pair[0]), pair[1]
+		if _, ok := values.(starlark.Sequence); !ok {
+			values = slices.Repeat(starlark.Tuple{values}, t.Len())
+		}
+		if j := slices.IndexFunc(columns, func(c *table.Column) bool { return c.Name == name }); j >= 0 {
+			columns[j] = toColumn(name, values)
+		} else {
+			columns = append(columns, toColumn(name, values))
+		}
+	}
+	if len(t.Columns) > 0 && columns[0].Len() != t.Len() {
+		failf("column %q has %d rows but the table has %d", columns[0].Name, columns[0].Len(), t.Len())
+	}
+	return t.With(columns...)
+}
+
+func filterRows(c *Call) (any, error) {
+	t := self[*table.Table](c)
+	if keep, ok := c.Value("keep").(starlark.Callable); ok {
+		t = t.Where(func(i int) bool {
+			return bool(must(starlark.Call(c.thread, keep, starlark.Tuple{ToValue(rowOf(t, i))}, nil)).Truth())
+		})
+	} else if c.Has("keep") {
+		mask := c.Vector("keep")
+		if len(mask) != t.Len() {
+			failf("the mask has %d values for %d rows", len(mask), t.Len())
+		}
+		t = t.Where(func(i int) bool { return mask[i] != 0 })
+	}
+	for _, pair := range c.others {
+		column := must(t.Column(dialect.Text(pair[0])))
+		wanted := listOf("a value", pair[1], func(_ string, v starlark.Value) starlark.Value { return ToValue(toCell(v)) })
+		t = t.Where(func(i int) bool {
+			return slices.ContainsFunc(wanted, func(v starlark.Value) bool { return must(starlark.Equal(ToValue(column.Cell(i)), v)) })
+		})
+	}
+	return t, nil
+}
+
+func tableSummaries() []Def {
+	return []Def{
+		{Sig: "group(by)", Doc: "A list of tables, one for each value of one or more columns.", Example: exampleTable + `assert.eq([len(g) for g in t.group("m")], [2, 1])`,
+			Fn: func(c *Call) (any, error) {
+				var groups []*table.Table
+				for _, part := range c.split(self[*table.Table](c), "by", "") {
+					groups = append(groups, part.Table)
+				}
+				return groups, nil
+			}},
+		{Sig: "summarize(by=None, **statistics)", Doc: "A row for each value of the columns by, with statistics of other columns.\n\n" +
+			"Each keyword is a column, with a statistic or a list of them. " + statisticsDoc,
+			Example: exampleTable + `assert.eq(t.summarize("m", error=["mean", "max"])["error_mean"], [2, 0.5])`,
+			Fn: func(c *Call) (any, error) {
+				t := self[*table.Table](c)
+				var summaries []table.Summary
+				for _, pair := range c.others {
+					column, statistics := must(t.Column(dialect.Text(pair[0]))), listOf("a statistic", pair[1], toString)
+					for _, statistic := range statistics {
+						s := table.Summary{Name: column.Name, Statistic: statistic, Of: column}
+						if pair[1].Type() != "string" {
+							s.Name += "_" + statistic
+						}
+						summaries = append(summaries, s)
+					}
+				}
+				return t.Summarise(c.columnsOf(t, "by"), summaries)
+			}},
+		{Sig: `pivot(rows, columns, values, stat="median")`, Doc: "A statistic of the column values, with a row and a column for each value of other columns.",
+			Example: plotResults + `assert.eq(results.pivot("m", "method", "error").columns, ["m", "a", "b"])`,
+			Fn: func(c *Call) (any, error) {
+				t := self[*table.Table](c)
+				return t.Pivot(c.columnsOf(t, "rows"), c.columnsOf(t, "columns"), must(t.Column(c.Text("values"))), c.Text("stat"))
+			}},
+		{Sig: "markdown()", Doc: "The table as Markdown text.", Example: exampleTable + "print(t.markdown())",
+			Fn: func(c *Call) (any, error) { return self[*table.Table](c).Markdown(), nil }},
+		{Sig: "latex()", Doc: "The table as a LaTeX tabular.", Example: exampleTable + "print(t.latex())",
+			Fn: func(c *Call) (any, error) { return self[*table.Table](c).LaTeX(), nil }},
+	}
+}

@@ -1,0 +1,270 @@
+// Package table is tables with named columns: the results of sweeps, and the contents of CSV files.
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ersatz/builtins/num/array"
+)
+
+// A Column holds numbers, with NaN for those that are missing, or else text. It is not changed once made.
+type Column struct {
+	Name    string
+	DType   array.DType // of the numbers: Bool, Int or Double
+	Numbers []float64
+	Texts   []string // nil in a column of numbers
+}
+
+// IsText reports whether the column holds text.
+func (c *Column) IsText() bool { return c.Texts != nil }
+
+// Len returns the number of rows.
+func (c *Column) Len() int { return len(c.Numbers) + len(c.Texts) }
+
+// Cell returns a row's value: a bool, an int, a float64, a string, or nil for a missing whole number.
+func (c *Column) Cell(i int) any {
+	switch {
+	case c.IsText():
+		return c.Texts[i]
+	case c.DType == array.Double:
+		return c.Numbers[i]
+	case math.IsNaN(c.Numbers[i]):
+		return nil
+	case c.DType == array.Bool:
+		return c.Numbers[i] != 0
+	}
+	return int(c.Numbers[i])
+}
+
+// Text returns a cell as text, with every digit.
+func Text(cell any) string {
+	switch cell := cell.(type) {
+	case nil:
+		return ""
+	case bool:
+		return map[bool]string{false: "False", true: "True"}[cell]
+	case float64:
+		return strconv.FormatFloat(cell, 'g', -1, 64)
+	}
+	return fmt.Sprint(cell)
+}
+
+// NewColumn returns the column of the narrowest type that holds the cells, which are as Cell returns them.
+func NewColumn(name string, cells []any) *Column {
+	c := &Column{Name: name, Numbers: make([]float64, len(cells))}
+	for i, cell := range cells {
+		switch cell := cell.(type) {
+		case nil:
+			c.Numbers[i] = math.NaN()
+		case bool:
+			c.Numbers[i] = map[bool]float64{true: 1}[cell]
+		case int:
+			c.Numbers[i], c.DType = float64(cell), max(c.DType, array.Int)
+		case float64:
+			c.Numbers[i], c.DType = cell, array.Double
+		default:
+			c = &Column{Name: name, Texts: make([]string, len(cells))}
+			for i, cell := range cells {
+				c.Texts[i] = Text(cell)
+			}
+			return c
+		}
+	}
+	if !slices.ContainsFunc(cells, func(cell any) bool { return cell != nil }) {
+		c.DType = array.Double
+	}
+	return c
+}
+
+func pick[T any](values []T, rows []int) []T {
+	if values == nil {
+		return nil
+	}
+	picked := make([]T, len(rows))
+	for k, i := range rows {
+		picked[k] = values[i]
+	}
+	return picked
+}
+
+// Take returns the column's given rows.
+func (c *Column) Take(rows []int) *Column {
+	return &Column{c.Name, c.DType, pick(c.Numbers, rows), pick(c.Texts, rows)}
+}
+
+// A Table is a list of columns of one length.
+type Table struct {
+	Columns []*Column
+	// A table that was read from a file knows its name, and the line of each row.
+	File  string
+	Lines []int32
+}
+
+// New checks that the columns have different names and the same length.
+func New(columns ...*Column) (*Table, error) {
+	seen := map[string]bool{}
+	for _, c := range columns {
+		if c.Len() != columns[0].Len() {
+			return nil, fmt.Errorf("column %q has %d rows but column %q has %d", columns[0].Name, columns[0].Len(), c.Name, c.Len())
+		}
+		if seen[c.Name] {
+			return nil, fmt.Errorf("two columns are named %q", c.Name)
+		}
+		seen[c.Name] = true
+	}
+	return &Table{Columns: columns}, nil
+}
+
+// A Field is a named cell of a row.
+type Field struct {
+	Name string
+	Cell any
+}
+
+// FromRows returns the table with a column for every name in any row, in order of appearance.
+func FromRows(rows [][]Field) *Table {
+	var names []string
+	cells := map[string][]any{}
+	for i, row := range rows {
+		for _, f := range row {
+			if cells[f.Name] == nil {
+				names, cells[f.Name] = append(names, f.Name), make([]any, len(rows))
+			}
+			cells[f.Name][i] = f.Cell
+		}
+	}
+	t := &Table{}
+	for _, name := range names {
+		t.Columns = append(t.Columns, NewColumn(name, cells[name]))
+	}
+	return t
+}
+
+// Len returns the number of rows.
+func (t *Table) Len() int {
+	if len(t.Columns) == 0 {
+		return 0
+	}
+	return t.Columns[0].Len()
+}
+
+// Names returns the columns' names.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.Columns))
+	for j, c := range t.Columns {
+		names[j] = c.Name
+	}
+	return names
+}
+
+// Column returns the column of that name, or else the only one whose name differs just in letter case.
+func (t *Table) Column(name string) (*Column, error) {
+	var near []*Column
+	for _, c := range t.Columns {
+		if c.Name == name {
+			return c, nil
+		}
+		if strings.EqualFold(c.Name, name) {
+			near = append(near, c)
+		}
+	}
+	if len(near) == 1 {
+		return near[0], nil
+	}
+	names := t.Names()
+	if len(names) > 30 {
+		names = append(names[:30], "...")
+	}
+	return nil, fmt.Errorf("%s has no column %q; its columns are %s", cmp.Or(t.File, "the table"), name, strings.Join(names, ", "))
+}
+
+// With returns a table of other columns over the same rows.
+func (t *Table) With(columns ...*Column) (*Table, error) {
+	out, err := New(columns...)
+	if err == nil {
+		out.File, out.Lines = t.File, t.Lines
+	}
+	return out, err
+}
+
+// Select returns the table of the named columns.
+func (t *Table) Select(names ...string) (*Table, error) {
+	columns := make([]*Column, len(names))
+	for j, name := range names {
+		var err error
+		if columns[j], err = t.Column(name); err != nil {
+			return nil, err
+		}
+	}
+	return t.With(columns...)
+}
+
+// Drop returns the table without the named columns.
+func (t *Table) Drop(names ...string) (*Table, error) {
+	dropped, err := t.Select(names...)
+	if err != nil {
+		return nil, err
+	}
+	return t.With(slices.DeleteFunc(slices.Clone(t.Columns), func(c *Column) bool { return slices.Contains(dropped.Columns, c) })...)
+}
+
+// Take returns the table of the given rows.
+func (t *Table) Take(rows []int) *Table {
+	out := &Table{File: t.File, Lines: pick(t.Lines, rows)}
+	for _, c := range t.Columns {
+		out.Columns = append(out.Columns, c.Take(rows))
+	}
+	return out
+}
+
+// Where returns the table of the rows that keep accepts.
+func (t *Table) Where(keep func(row int) bool) *Table {
+	var rows []int
+	for i := range t.Len() {
+		if keep(i) {
+			rows = append(rows, i)
+		}
+	}
+	return t.Take(rows)
+}
+
+// Place describes where a row came from.
+func (t *Table) Place(row int) string {
+	if t.Lines == nil {
+		return fmt.Sprintf("row %d", row)
+	}
+	return fmt.Sprintf("%s, line %d", t.File, t.Lines[row])
+}
+
+// Numeric returns an error that names the first text in a column, if it has any.
+func (t *Table) Numeric(c *Column) error {
+	if !c.IsText() {
+		return nil
+	}
+	for i, text := range c.Texts {
+		if _, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64); err != nil && text != "" {
+			return fmt.Errorf("%s: column %q has the text %q, which is not a number", t.Place(i), c.Name, text)
+		}
+	}
+	return fmt.Errorf("column %q holds text, not numbers", c.Name)
+}
+
+// Array returns the table's numbers as a matrix.
+func (t *Table) Array() (*array.Array, error) {
+	columns := make([]*array.Array, len(t.Columns))
+	for j, c := range t.Columns {
+		if err := t.Numeric(c); err != nil {
+			return nil, err
+		}
+		columns[j] = array.Vector(c.Numbers)
+	}
+	if len(columns) == 0 {
+		return array.New(array.Double, 0, 0)
+	}
+	return array.Stack(columns, 1)
+}
