@@ -56,6 +56,9 @@ func (a Architecture) Inputs() int { return a.Sizes[0] }
 // Outputs returns the number of values at a point.
 func (a Architecture) Outputs() int { return a.Sizes[a.Layers()] }
 
+// Dims implements model.Model.
+func (a Architecture) Dims() (inputs, outputs int) { return a.Inputs(), a.Outputs() }
+
 // Skips reports whether layer l is a residual block.
 func (a Architecture) Skips(l int) bool {
 	return a.Residual && l > 0 && l < a.Layers()-1 && a.Sizes[l] == a.Sizes[l+1]

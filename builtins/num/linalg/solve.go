@@ -23,6 +23,11 @@ func ViewOf(a *mat.Dense) View[float64] {
 	return RowMajor(raw.Data, raw.Rows, raw.Cols, raw.Stride)
 }
 
+// ViewOfRows returns the view of a matrix of the kernels.
+func ViewOfRows(a simd.Matrix[float64], rows, cols int) View[float64] {
+	return RowMajor(a.Data, rows, cols, a.Stride)
+}
+
 // Rows returns the kernels' view of a gonum matrix.
 func Rows(a *mat.Dense) simd.Matrix[float64] {
 	raw := a.RawMatrix()

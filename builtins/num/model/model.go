@@ -17,6 +17,7 @@ type Func interface {
 // A Model is a Func with exact derivatives. For d inputs, those of output i fill columns i d to (i+1) d.
 type Model interface {
 	Func
+	Dims() (inputs, outputs int)
 	Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error)
 }
 
@@ -57,4 +58,13 @@ func Finite(ctx context.Context, name string, f Func, X *mat.Dense) (*mat.Dense,
 // Rows returns the view of rows lo to hi of X.
 func Rows(X *mat.Dense, lo, hi int) *mat.Dense {
 	return X.Slice(lo, hi, 0, X.RawMatrix().Cols).(*mat.Dense)
+}
+
+// Take returns a copy of the given rows of X.
+func Take(X *mat.Dense, rows []int) *mat.Dense {
+	out := mat.NewDense(len(rows), X.RawMatrix().Cols, nil)
+	for k, i := range rows {
+		out.SetRow(k, X.RawRowView(i))
+	}
+	return out
 }

@@ -3,6 +3,7 @@
 package poly
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -41,6 +42,11 @@ func (nu Index) Key() string {
 		key = append(key, byte(f.Input>>16), byte(f.Input>>8), byte(f.Input), byte(f.Degree>>16), byte(f.Degree>>8), byte(f.Degree))
 	}
 	return string(key)
+}
+
+// compare orders indices lexicographically.
+func (nu Index) compare(other Index) int {
+	return slices.CompareFunc(nu, other, func(f, g Factor) int { return cmp.Or(cmp.Compare(g.Input, f.Input), cmp.Compare(f.Degree, g.Degree)) })
 }
 
 // NewSet returns the set whose n terms have the given degrees.

@@ -37,6 +37,9 @@ func New(b Basis, coefficients *mat.Dense) (*Polynomial, error) {
 // Outputs returns the number of values at a point.
 func (p *Polynomial) Outputs() int { return p.Coefficients.RawMatrix().Cols }
 
+// Dims implements model.Model.
+func (p *Polynomial) Dims() (inputs, outputs int) { return p.Inputs, p.Outputs() }
+
 // Support returns the terms that are not zero.
 func (p *Polynomial) Support() []int32 {
 	var terms []int32

@@ -1,7 +1,6 @@
 package poly
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -55,11 +54,7 @@ func newPlan(b Basis, terms []int32) *plan {
 
 	prefixOf := func(t int32) Index { return b.Terms[t][:max(0, len(b.Terms[t])-1)] }
 	terms = slices.Clone(terms)
-	slices.SortStableFunc(terms, func(s, t int32) int {
-		return slices.CompareFunc(prefixOf(s), prefixOf(t), func(f, g Factor) int {
-			return cmp.Or(cmp.Compare(g.Input, f.Input), cmp.Compare(f.Degree, g.Degree))
-		})
-	})
+	slices.SortStableFunc(terms, func(s, t int32) int { return prefixOf(s).compare(prefixOf(t)) })
 	var previous Index
 	for i, t := range terms {
 		if prefix := prefixOf(t); i == 0 || !slices.Equal(prefix, previous) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -88,4 +89,12 @@ func Latin(rng *rand.Rand) Design {
 			return nil
 		})
 	}
+}
+
+// Subset returns at most so many of the numbers below n, in order. They are drawn at random, and are always
+// the same.
+func Subset(n, most int) []int {
+	rows := Source(0).Perm(n)[:min(n, most)]
+	slices.Sort(rows)
+	return rows
 }

@@ -1,0 +1,102 @@
+package dnn
+
+import (
+	"ersatz/builtins/num/par"
+	"ersatz/builtins/num/simd"
+)
+
+// residuals computes a network's errors at fixed samples, and their derivatives, in double precision.
+// The errors of output k come after all those of output k-1.
+type residuals struct {
+	Architecture
+	samples[float64]
+	span   int
+	passes []*pass[float64] // one for each share of the samples
+}
+
+func newResiduals(arch Architecture, d Data) *residuals {
+	r := &residuals{Architecture: arch, samples: newSamples[float64](d, simd.All(d.Len())), span: spanFor[float64](arch, d.Len())}
+	for range max(1, min(par.Count(r.len, r.span), 8, r.len*arch.Count()/parallelWork)) {
+		r.passes = append(r.passes, newPass[float64](arch, r.span))
+	}
+	return r
+}
+
+// count returns the number of errors.
+func (r *residuals) count() int { return r.len * r.Outputs() }
+
+// each takes every span of samples forward, and gives use its share, its first sample and their number.
+func (r *residuals) each(params []float64, use func(share int, p *pass[float64], lo, count int)) {
+	spans := par.Count(r.len, r.span)
+	par.For(len(r.passes), func(share int) {
+		p := r.passes[share]
+		for i := share * spans / len(r.passes); i < (share+1)*spans/len(r.passes); i++ {
+			lo := i * r.span
+			count := min(r.span, r.len-lo)
+			for j := range r.Inputs() {
+				copy(p.input(j, count), r.x.Row(j, r.len)[lo:])
+			}
+			p.forward(params, count)
+			use(share, p, lo, count)
+		}
+	})
+}
+
+// errors sets dst to the outputs less their targets, and returns the sum of their squares.
+func (r *residuals) errors(dst, params []float64) float64 {
+	r.each(params, func(_ int, p *pass[float64], lo, count int) {
+		for k := range r.Outputs() {
+			simd.Sub(dst[k*r.len+lo:][:count], p.output(k, count), r.y.Row(k, r.len)[lo:])
+		}
+	})
+	return simd.Dot(dst, dst)
+}
+
+// gradient returns the sum of squared errors, and sets g to scale times half its gradient.
+func (r *residuals) gradient(g, params []float64, scale float64) float64 {
+	sums, parts := make([]float64, len(r.passes)), make([]float64, len(r.passes)*len(g))
+	r.each(params, func(share int, p *pass[float64], lo, count int) {
+		for k := range r.Outputs() {
+			sums[share] += p.residual(k, r.y.Row(k, r.len)[lo:][:count], scale)
+		}
+		p.addGradient(parts[share*len(g):][:len(g)], params, false)
+	})
+	clear(g)
+	for share := range r.passes {
+		simd.Add(g, g, parts[share*len(g):])
+	}
+	return simd.Sum(sums)
+}
+
+// jacobian sets a row of dst for each parameter whose scale is not zero, in order, to the derivatives of
+// the errors by it, times that scale.
+func (r *residuals) jacobian(dst simd.Matrix[float64], params, scales []float64) {
+	rowOf, rows := make([]int, len(scales)), 0
+	for i, scale := range scales {
+		if rowOf[i] = rows; scale != 0 {
+			rows++
+		}
+	}
+	r.each(params, func(_ int, p *pass[float64], lo, count int) {
+		for k := range r.Outputs() {
+			p.selectOutput(k)
+			p.backward(params, func(l int, delta simd.Matrix[float64], live []int32) {
+				at := p.offsets[l]
+				for i := range r.Sizes[l+1] {
+					slope := delta.Row(i, count)
+					if len(live) > 0 && int(live[0]) == i {
+						live = live[1:]
+					} else {
+						clear(slope)
+					}
+					for j := range r.Sizes[l] + 1 {
+						if scales[at] != 0 {
+							simd.Recur(dst.From(rowOf[at], k*r.len+lo).Data[:count], slope, p.values[l].Row(j, count), slope, scales[at], 0)
+						}
+						at++
+					}
+				}
+			})
+		}
+	})
+}

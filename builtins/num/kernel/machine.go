@@ -1,0 +1,286 @@
+// Package kernel has the linear estimators: kernel ridge regression, trigonometric series and Gaussian
+// processes.
+package kernel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/par"
+	"ersatz/builtins/num/simd"
+	"ersatz/builtins/num/work"
+)
+
+// A Kind is a family of kernels.
+type Kind string
+
+// The kinds, in terms of the distance r between two scaled points x and c.
+const (
+	Gaussian   Kind = "gaussian"   // exp(-r^2 / 2)
+	Matern52   Kind = "matern52"   // (1 + s + s^2 / 3) exp(-s), with s = sqrt(5) r
+	Matern32   Kind = "matern32"   // (1 + s) exp(-s), with s = sqrt(3) r
+	Polynomial Kind = "polynomial" // (1 + x.c)^degree
+)
+
+// MaxDegree is the highest degree of a polynomial kernel.
+const MaxDegree = 100
+
+// A Kernel is a kind, on points whose inputs are scaled as (x - Origin) / Lengths.
+type Kernel struct {
+	Kind            Kind
+	Degree          int
+	Origin, Lengths []float64
+}
+
+// A Machine is Mean plus a combination of kernels, one at each centre.
+type Machine struct {
+	Kernel
+	Centres      *mat.Dense
+	Coefficients *mat.Dense // a row per centre and a column per output
+	Mean         []float64
+	// Penalty was added to the diagonal of the kernel matrix. In a Gaussian process, the signal of each
+	// output has the variance in Variances, and its noise Penalty times that.
+	Penalty   float64
+	Variances []float64
+}
+
+// Check returns an error if the machine's parts do not belong together.
+func (m *Machine) Check() error {
+	n, d := m.Centres.Dims()
+	rows, k := m.Coefficients.Dims()
+	if !slices.Contains([]Kind{Gaussian, Matern52, Matern32, Polynomial}, m.Kind) || m.Degree < 0 || m.Degree > MaxDegree {
+		return fmt.Errorf("there is no kernel %q of degree %d", m.Kind, m.Degree)
+	}
+	if rows != n || len(m.Origin) != d || len(m.Lengths) != d || len(m.Mean) != k || m.Variances != nil && len(m.Variances) != k {
+		return errors.New("the parts of the kernel model differ in size")
+	}
+	return nil
+}
+
+// Dims implements model.Model.
+func (m *Machine) Dims() (inputs, outputs int) { return len(m.Lengths), len(m.Mean) }
+
+// scaled returns the scaled points with a row per input, and then a row of squared norms and one of ones.
+func (k Kernel) scaled(X *mat.Dense) simd.Matrix[float64] {
+	n, d := X.Dims()
+	t := linalg.Padded(d+2, n)
+	linalg.ViewOf(X).T().CopyTo(t, 1)
+	for j := range d {
+		row := t.Row(j, n)
+		for i, x := range row {
+			row[i] = (x - k.Origin[j]) / k.Lengths[j]
+		}
+		simd.MulAdd(t.Row(d, n), row, row)
+	}
+	simd.Fill(t.Row(d+1, n), 1)
+	return t
+}
+
+// factors returns, for n scaled centres, the matrix whose product with scaled points gives r^2 or 1 + x.c.
+func (k Kernel) factors(centres simd.Matrix[float64], n int) simd.Matrix[float64] {
+	d := len(k.Lengths)
+	f := linalg.Padded(d+2, n)
+	if k.Kind == Polynomial {
+		copy(f.Data, centres.Data)
+		clear(f.Row(d, n))
+		return f
+	}
+	simd.Scale(f.Data, centres.Data, -2)
+	copy(f.Row(d, n), centres.Row(d+1, n))
+	copy(f.Row(d+1, n), centres.Row(d, n))
+	return f
+}
+
+// fill sets the given rows of values to the kernel of each centre at n scaled points. If slopes has room,
+// it gets -2 times the derivative by r^2, or for a polynomial the derivative by x.c.
+func (k Kernel) fill(values, slopes, factors, points simd.Matrix[float64], rows []int32, n int) {
+	p := simd.Product[float64]{
+		A: factors.Data, RowStride: 1, ColStride: factors.Stride, B: points, C: values,
+		Terms: simd.All(len(k.Lengths) + 2), N: simd.Pad[float64](n),
+	}
+	space := linalg.Borrow[float64](3 * n)
+	defer space.Return()
+	s, slope, ones := space.Data[:n], space.Data[n:2*n], space.Data[2*n:]
+	simd.Fill(ones, 1)
+	for p.Rows = range slices.Chunk(rows, 6) {
+		p.Run()
+		for _, i := range p.Rows {
+			k.apply(values.Row(int(i), n), slope, s, ones)
+			if slopes.Data != nil {
+				copy(slopes.Row(int(i), n), slope)
+			}
+		}
+	}
+}
+
+// apply replaces z, which is r^2 or 1 + x.c, by the kernel. s is for its own use.
+func (k Kernel) apply(z, slope, s, ones []float64) {
+	const farthest = -700          // beyond it the exponential takes a slow path, to no purpose
+	decay := func(scale float64) { // of s, into slope
+		simd.Scale(z, s, scale)
+		simd.Fill(slope, farthest)
+		simd.Max(z, z, slope)
+		simd.Exp(slope, z)
+	}
+	switch k.Kind {
+	case Gaussian:
+		copy(s, z)
+		decay(-0.5)
+		copy(z, slope)
+	case Polynomial:
+		copy(s, z)
+		copy(z, ones)
+		clear(slope)
+		for power := range k.Degree {
+			simd.Scale(slope, z, float64(power+1))
+			simd.Mul(z, z, s)
+		}
+	default:
+		simd.Abs(s, z)
+		simd.Scale(s, s, k.Kind.Roughness())
+		simd.Sqrt(s, s)
+		decay(-1)
+		simd.Recur(z, s, slope, slope, 1, 1)
+		if k.Kind == Matern32 {
+			simd.Scale(slope, slope, 3)
+			return
+		}
+		simd.Mul(s, s, s)
+		simd.Recur(s, s, slope, z, 1.0/3, 1)
+		simd.Scale(slope, z, 5.0/3)
+		copy(z, s)
+	}
+}
+
+// Roughness returns s^2 / r^2 of a Matérn kernel.
+func (k Kind) Roughness() float64 { return map[Kind]float64{Matern52: 5, Matern32: 3}[k] }
+
+// gram sets the upper triangle of values to the kernel matrix of n scaled points, and slopes as fill does.
+func (k Kernel) gram(values, slopes, points simd.Matrix[float64], n int) {
+	const height = 48
+	factors := k.factors(points, n)
+	par.For(par.Count(n, height), func(block int) {
+		lo, part := block*height, slopes
+		if slopes.Data != nil {
+			part = slopes.From(0, lo)
+		}
+		k.fill(values.From(0, lo), part, factors, points.From(0, lo), simd.All(min(n, lo+height))[lo:], n-lo)
+	})
+	for i := 0; i < n && k.Kind != Polynomial; i++ {
+		values.Data[i*(values.Stride+1)] = 1 // exactly
+	}
+}
+
+// A block is the kernels at some points, with a row per centre.
+type block struct {
+	values, slopes, points simd.Matrix[float64]
+	first, n               int
+}
+
+// overBlocks gives use each block of the rows of X, in parallel.
+func (m *Machine) overBlocks(ctx context.Context, X *mat.Dense, withSlopes bool, use func(b block)) error {
+	rows, d := X.Dims()
+	if d != len(m.Lengths) {
+		return fmt.Errorf("the model takes %d inputs but the points have %d columns", len(m.Lengths), d)
+	}
+	const width = 64
+	centres := m.Centres.RawMatrix().Rows
+	factors, task := m.factors(m.scaled(m.Centres), centres), work.Start(ctx, "kernels", rows)
+	defer task.End()
+	par.Workers(par.Count(rows, width), func() func(int) {
+		b := block{values: linalg.Padded(centres, width)}
+		if withSlopes {
+			b.slopes = linalg.Padded(centres, width)
+		}
+		return func(i int) {
+			if b.first, b.n = i*width, min(width, rows-i*width); ctx.Err() == nil {
+				b.points = m.scaled(model.Rows(X, b.first, b.first+b.n))
+				m.fill(b.values, b.slopes, factors, b.points, simd.All(centres), b.n)
+				use(b)
+				task.Add(b.n)
+			}
+		}
+	})
+	return ctx.Err()
+}
+
+// combine returns, for each column of weights, its combination of the rows of a.
+func combine(weights *mat.Dense, a simd.Matrix[float64], n int) simd.Matrix[float64] {
+	w := weights.RawMatrix()
+	p := simd.Product[float64]{
+		A: w.Data, RowStride: 1, ColStride: w.Stride, B: a, C: linalg.Padded(w.Cols, n),
+		Rows: simd.All(w.Cols), Terms: simd.All(w.Rows), N: simd.Pad[float64](n),
+	}
+	p.Run()
+	return p.C
+}
+
+// Eval implements model.Model.
+func (m *Machine) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
+	Y := mat.NewDense(X.RawMatrix().Rows, len(m.Mean), nil)
+	return Y, m.overBlocks(ctx, X, false, func(b block) {
+		sums := combine(m.Coefficients, b.values, b.n)
+		for k, mean := range m.Mean {
+			for i, sum := range sums.Row(k, b.n) {
+				Y.Set(b.first+i, k, mean+sum)
+			}
+		}
+	})
+}
+
+// Gradient implements model.Model.
+func (m *Machine) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
+	n, d := m.Centres.Dims()
+	centres, moments := m.scaled(m.Centres), mat.NewDense(n, len(m.Mean)*d, nil)
+	moments.Apply(func(i, j int, _ float64) float64 { return m.Coefficients.At(i, j/d) * centres.Row(j%d, n)[i] }, moments)
+	G := mat.NewDense(X.RawMatrix().Rows, len(m.Mean)*d, nil)
+	return G, m.overBlocks(ctx, X, true, func(b block) {
+		first, zeroth := combine(moments, b.slopes, b.n), combine(m.Coefficients, b.slopes, b.n)
+		for j := range len(m.Mean) * d {
+			for i, sum := range first.Row(j, b.n) {
+				if m.Kind != Polynomial {
+					sum -= zeroth.Row(j/d, b.n)[i] * b.points.Row(j%d, b.n)[i]
+				}
+				G.Set(b.first+i, j, sum/m.Lengths[j%d])
+			}
+		}
+	})
+}
+
+// factor returns the factors of the centres' kernel matrix with the penalty, which it raises if it must.
+func (m *Machine) factor() (*linalg.Cholesky, float64) {
+	n := m.Centres.RawMatrix().Rows
+	K, factors := linalg.Padded(n, n), linalg.NewCholesky(n)
+	m.gram(K, simd.Matrix[float64]{}, m.scaled(m.Centres), n)
+	return factors, factors.FactorAtLeast(K, m.Penalty)
+}
+
+// solve sets the coefficients for values at the centres, and returns the factors that it used.
+func (m *Machine) solve(Y *mat.Dense) (*linalg.Cholesky, error) {
+	factors, penalty := m.factor()
+	if m.Penalty = penalty; math.IsInf(penalty, 0) {
+		return nil, errors.New("the kernel overflows at these points; scale them to about 1")
+	}
+	m.Coefficients = mat.NewDense(factors.N, len(m.Mean), nil)
+	for k, mean := range m.Mean {
+		y := centred(Y, k, mean)
+		factors.Solve(y)
+		m.Coefficients.SetCol(k, y)
+	}
+	return factors, nil
+}
+
+func centred(Y *mat.Dense, k int, mean float64) []float64 {
+	y := mat.Col(nil, k, Y)
+	for i := range y {
+		y[i] -= mean
+	}
+	return y
+}

@@ -1,0 +1,99 @@
+package poly
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/par"
+	"ersatz/builtins/num/sample"
+	"ersatz/builtins/num/simd"
+)
+
+// Limits on an adaptive fit. The search sees at most searchRows samples; the coefficients fit all.
+const (
+	searchRows       = 4000
+	mostAdaptedTerms = 1500
+)
+
+// Adapt returns the least-squares polynomial on an index set that it grows from the samples. It has the
+// families and the domain of b. The outputs each choose terms, and share them all.
+func Adapt(ctx context.Context, X, Y *mat.Dense, b Basis) (*Polynomial, error) {
+	if err := cmp.Or(linalg.CheckSamples(X, Y), b.checkInside(X)); err != nil {
+		return nil, err
+	}
+	m, outputs := Y.Dims()
+	rows := sample.Subset(m, searchRows)
+	someX, someY, chosen := model.Take(X, rows), model.Take(Y, rows), make([][]Index, outputs)
+	err := par.Try(ctx, outputs, func(k int) (err error) {
+		y := mat.Col(nil, k, someY)
+		simd.Scale(y, y, 1/max(linalg.Norm(y), 1e-300))
+		chosen[k], err = choose(ctx, b, someX, y, max(1, min(len(rows)*3/4, mostAdaptedTerms)))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	b.Terms = slices.Concat(chosen...)
+	slices.SortFunc(b.Terms, Index.compare)
+	b.Terms = slices.CompactFunc(b.Terms, slices.Equal)
+	coefficients := mat.NewDense(b.Len(), outputs, nil)
+	for k, terms := range chosen {
+		own := b
+		own.Terms = terms
+		c, err := own.regress(ctx, X, mat.Col(nil, k, Y))
+		if err != nil {
+			return nil, err
+		}
+		for t, nu := range terms {
+			at, _ := slices.BinarySearchFunc(b.Terms, nu, Index.compare)
+			coefficients.Set(at, k, c[t])
+		}
+	}
+	return New(b, coefficients)
+}
+
+// regress returns least-squares coefficients for independent terms, in bounded memory: from as many
+// samples as fit.
+func (b Basis) regress(ctx context.Context, X *mat.Dense, y []float64) ([]float64, error) {
+	rows := sample.Subset(len(y), max(searchRows, maxPoolElements/b.Len()))
+	ridge, err := b.ridge(ctx, model.Take(X, rows))
+	if err != nil {
+		return nil, err
+	}
+	// One step of refinement recovers the digits that the normal equations lose.
+	c, step, r := make([]float64, b.Len()), make([]float64, b.Len()), model.Take(mat.NewDense(len(y), 1, y), rows).RawMatrix().Data
+	for range 2 {
+		ridge.Solve(step, r)
+		simd.Add(c, c, step)
+		simd.Scale(step, step, -1)
+		ridge.Apply(r, step)
+	}
+	return c, nil
+}
+
+// ridge returns the factorised least-squares problem of the basis at some points.
+func (b Basis) ridge(ctx context.Context, X *mat.Dense) (*linalg.Ridge, error) {
+	a, err := b.Matrix(ctx, X, 1)
+	if err != nil {
+		return nil, err
+	}
+	ridge := linalg.NewRidge(a.M, a.N)
+	a.View().T().CopyTo(ridge.Columns, 1)
+	ridge.Prepare()
+	ridge.Factor(0)
+	return ridge, nil
+}
+
+// Leverages returns, for a least-squares fit at the points, how much each value moves the fit there.
+func (b Basis) Leverages(ctx context.Context, X *mat.Dense) ([]float64, error) {
+	ridge, err := b.ridge(ctx, X)
+	if err != nil {
+		return nil, err
+	}
+	return ridge.Leverages(), nil
+}
