@@ -10,15 +10,17 @@ import (
 
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/fit"
+	"ersatz/builtins/num/model"
 )
 
 type network struct {
 	*dnn.Network
-	column  bool
+	about
 	options *dnn.Options // of its training, if any
 }
 
-func (n network) layout() layout { return layout{n.Inputs(), n.column} }
+func (n network) core() model.Model { return n.Network }
 
 func (n network) String() string {
 	if r := n.Record; r != nil {
@@ -52,7 +54,7 @@ func trained(name, doc string, get func(r *dnn.Record, o *dnn.Options) any) Attr
 }
 
 func networkType() *Type {
-	return newType("network", "A neural network. Call it on points; the values have the precision of the points.", network.String, []Attr{
+	return modelType("network", "A neural network.", network.String, []Attr{
 		attr("weights", "A list of (outputs, inputs) matrices.", func(n network) any { return n.layers(false) }),
 		attr("biases", "A list of vectors.", func(n network) any { return n.layers(true) }),
 		attr("sizes", "The inputs, each hidden width, and the outputs.", func(n network) any { return n.Sizes }),
@@ -73,10 +75,10 @@ func networkType() *Type {
 		}),
 		trained("epochs", "How many epochs ran.", func(r *dnn.Record, _ *dnn.Options) any { return r.Epochs() }),
 		trained("best_epoch", "The epoch whose weights these are.", func(r *dnn.Record, _ *dnn.Options) any { return r.BestEpoch }),
-		trained("status", `"converged" at the tolerance, "epoch limit", "diverged" or "interrupted".`, func(r *dnn.Record, _ *dnn.Options) any { return r.Status }),
+		trained("status", `"converged" at the tolerance, "epoch limit", "diverged", "stalled" or "interrupted".`, func(r *dnn.Record, _ *dnn.Options) any { return r.Status }),
 		trained("time", "The seconds that training took.", func(r *dnn.Record, _ *dnn.Options) any { return r.Seconds }),
 		trained("device", `"cpu" or "gpu".`, func(r *dnn.Record, _ *dnn.Options) any { return r.Device }),
-	}, gradientMethod)
+	})
 }
 
 const trainingParams = `layers=5, width=50, activation="relu", optimizer="adam", precision=None, device=None, epochs=None, ` +
@@ -90,7 +92,9 @@ const trainingDoc = `Trains a network, by default with the paper's recipe, and r
   activation     "relu", "relu6", "elu", "selu", "softplus", "softsign", "sigmoid", "tanh" or "sin".
   block          "plain", or "residual": a hidden layer as wide as the one before adds its input.
   optimizer      "adam", "adamw" (with weight_decay), "adamax", "adagrad", "rmsprop", "sgd", or "pgd" for
-                 proximal gradient descent.
+                 proximal gradient descent. "lm" (Levenberg-Marquardt) and "lbfgs" reach many more digits on
+                 small, smooth networks. They run on the CPU in double precision, choose their own steps, and
+                 by default go on for 1,000 or 20,000 of them, or until none helps.
   precision      "single", the default, or "double".
   device         "auto", "cpu" or "gpu". The default is the runner's --device.
   epochs, tol    Training stops at either: 50,000 and 5e-7 in single precision, 200,000 and 5e-16 in double.
@@ -108,7 +112,7 @@ y may have a column for each of several outputs. The same seed gives the same bi
 
 func init() {
 	const samples = "X = sample.uniform(100, 1, seed=1)\n"
-	register(Module{Name: "dnn", Doc: "Fully connected neural networks.", Types: []*Type{networkType()}, Defs: []Def{
+	register(Module{Name: "dnn", Doc: "Fully connected neural networks.", Types: append([]*Type{networkType()}, theoryTypes()...), Defs: append([]Def{
 		{Sig: "train(X, y, " + trainingParams + ")", Doc: trainingDoc,
 			Example: samples + "net = dnn.train(X, X[:, 0]**2, layers=2, width=20, tol=1e-4)\nassert.eq(net.status, \"converged\")",
 			Fn: func(c *Call) (any, error) {
@@ -127,7 +131,15 @@ a list with an entry for each.`,
 		{Sig: `network(weights, biases, activation="relu", precision=None, block="plain")`,
 			Doc:     "A network from a list of (outputs, inputs) matrices and a list of vectors.\n\nThe precision is by default that of the weights.",
 			Example: "absolute = dnn.network([[[1], [-1]], [[1, 1]]], [[0, 0], [0]])\nassert.eq(absolute([-3, 2]), [3, 2])", Fn: newNetwork},
-	}})
+		{Sig: "fit(X, y, effort=1, bounds=None, seed=0)", Doc: `The most accurate network that Ersatz can train: fit, with networks alone.
+
+It chooses the scaling, the architectures, the activations, their first frequencies and the penalties from the
+samples, trains by Levenberg-Marquardt, and returns a blend of the best.
+
+` + samplesDoc,
+			Example: samples + "assert.close(dnn.fit(X, exp(X[:, 0]), effort=0.02)(0.5), exp(0.5), rtol=1e-6)",
+			Fn:      func(c *Call) (any, error) { return c.fit([]fit.Family{fit.Networks}), nil }},
+	}, theoryDefs()...)})
 }
 
 func (c *Call) single(otherwise bool) bool {
@@ -153,25 +165,50 @@ func newNetwork(c *Call) (any, error) {
 	return network{Network: must(dnn.New(arch, weights, listOf("biases", c.Value("biases"), toVector)))}, nil
 }
 
-func toSamples(name string, v starlark.Value) (dnn.Data, layout) {
+func toPair(name string, v starlark.Value) (dnn.Data, about) {
 	pair, ok := v.(starlark.Indexable)
 	if _, isArray := v.(arrayValue); !ok || isArray || pair.Len() != 2 {
 		wrongType(name, "a pair (X, y)", v)
 	}
-	data := dnn.Data{X: toMatrix("X", pair.Index(0)), Y: toMatrix("y", pair.Index(1))}
-	return data, layoutOf(data.X, pair.Index(1))
+	X, Y, a := toSamples(pair.Index(0), pair.Index(1))
+	return dnn.Data{X: X, Y: Y}, a
+}
+
+// toTrial is toPair for one of several trials, which its errors name.
+func toTrial(i, trials int, pair starlark.Value) (d dnn.Data, a about) {
+	err := func() (err error) {
+		defer catch(&err)
+		d, a = toPair("each of data", pair)
+		return nil
+	}()
+	if err != nil && trials > 1 {
+		failf("trial %d: %w", i, err)
+	}
+	return must(d, err), a
+}
+
+// widths returns those of the activated layers.
+func (c *Call) widths() []int {
+	count := c.IntIn("layers", 0, dnn.MaxLayers-2) + 1
+	if _, list := c.Value("width").(starlark.Sequence); !list {
+		return slices.Repeat([]int{c.Int("width")}, count)
+	}
+	widths := listOf("width", c.Value("width"), toInt)
+	if c.passed("layers") && count != len(widths) {
+		failf("layers=%d means %d activated layers, but width lists %d", count-1, count, len(widths))
+	}
+	return widths
 }
 
 func (c *Call) trainingOptions() dnn.Options {
 	start, continuing := dataOf[network](c.Value("init"))
-	o := dnn.Recipe(c.IntIn("layers", 0, dnn.MaxLayers-2), 1, c.single(!continuing || start.Single))
-	if _, list := c.Value("width").(starlark.Sequence); !list {
-		o.Widths = slices.Repeat([]int{c.Int("width")}, len(o.Widths))
-	} else if o.Widths = listOf("width", c.Value("width"), toInt); c.passed("layers") && c.Int("layers") != len(o.Widths)-1 {
-		failf("layers=%d means %d activated layers, but width lists %d", c.Int("layers"), c.Int("layers")+1, len(o.Widths))
+	optimizer := dnn.Optimizer(c.Text("optimizer"))
+	o := dnn.Recipe(0, 1, c.single((!continuing || start.Single) && !optimizer.SecondOrder()))
+	if o.Widths, o.Optimizer = c.widths(), optimizer; optimizer.SecondOrder() {
+		o.Epochs, o.Tol = map[dnn.Optimizer]int{"lm": 1000, "lbfgs": 20_000}[optimizer], 1e-32
 	}
 	o.Activation, o.Residual = dnn.Activation(c.Text("activation")), c.residual()
-	o.Optimizer, o.Schedule, o.Restarts = dnn.Optimizer(c.Text("optimizer")), dnn.Schedule(c.Text("schedule")), c.Int("restarts")
+	o.Schedule, o.Restarts = dnn.Schedule(c.Text("schedule")), c.Int("restarts")
 	o.Rate, o.L1, o.L2, o.WeightDecay = c.Float("rate"), c.Float("l1"), c.Float("l2"), c.Float("weight_decay")
 	if c.Has("epochs") {
 		o.Epochs = c.Int("epochs")
@@ -186,7 +223,7 @@ func (c *Call) trainingOptions() dnn.Options {
 		o.Batch = c.IntIn("batch", 1, 1<<31-1)
 	}
 	if c.Has("validation") {
-		o.Validation, _ = toSamples("validation", c.Value("validation"))
+		o.Validation, _ = toPair("validation", c.Value("validation"))
 	}
 	if !continuing {
 		o.Init = dnn.Init(c.Text("init"))
@@ -228,12 +265,16 @@ func (c *Call) train(pairs []starlark.Value, alone bool) ([]any, error) {
 	if len(seeds) != 1 && len(seeds) != len(pairs) {
 		failf("there are %d seeds for %d trials", len(seeds), len(pairs))
 	}
-	problems, layouts := make([]dnn.Problem, len(pairs)), make([]layout, len(pairs))
+	problems, facts := make([]dnn.Problem, len(pairs)), make([]about, len(pairs))
 	for i, pair := range pairs {
-		problems[i].Data, layouts[i] = toSamples("each of data", pair)
+		problems[i].Data, facts[i] = toTrial(i, len(pairs), pair)
 		problems[i].Seed = seeds[i%len(seeds)]
 	}
-	o.Device = c.device(o.Work(problems))
+	if !o.Optimizer.SecondOrder() {
+		o.Device = c.device(o.Work(problems))
+	} else if choose("device", c.textOr("device", "auto"), "auto", "cpu", "gpu") == "gpu" {
+		failf("the optimizer %q runs only on the CPU", o.Optimizer)
+	}
 
 	trained, err := dnn.TrainAll(c.Context(), problems, o)
 	c.acquire()
@@ -242,7 +283,7 @@ func (c *Call) train(pairs []starlark.Value, alone bool) ([]any, error) {
 		if n == nil {
 			continue
 		}
-		if networks[i] = (network{n, layouts[i].column, &o}); n.Record.Status == dnn.Diverged {
+		if networks[i] = (network{n, facts[i], &o}); n.Record.Status == dnn.Diverged {
 			c.warn("training diverged at epoch %d; these are the best weights before that. Try a lower rate, or scale the data", n.Record.Epochs())
 		}
 	}

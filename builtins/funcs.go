@@ -7,7 +7,7 @@ import (
 
 func init() {
 	at := func(f model.Func, inputs int) func(c *Call) (any, error) {
-		return func(c *Call) (any, error) { return c.evaluate(f, layout{inputs: inputs}) }
+		return func(c *Call) (any, error) { return c.evaluate(f, inputs, about{}) }
 	}
 	register(Module{Name: "funcs", Doc: "The test functions of the two papers. Each takes points as rows.", Defs: []Def{
 		{Sig: "log_sin(X, k=1)", Doc: "log(sin(10 k x) + 2) + sin(k x): smooth, in one input.\n\nEquation 12 of Adcock and Dexter.",

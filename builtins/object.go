@@ -47,11 +47,12 @@ func collectionOf[T any](t *Type, length func(T) int, item func(T, starlark.Valu
 	return t
 }
 
-// wrap makes an object, which can be indexed if the type is a collection and called if the data is a model.
+// wrap makes an object, which can be indexed if the type is a collection and called if the data is a model or a command.
 func (t *Type) wrap(data any) starlark.Value {
 	o := &object{typ: t, data: data}
-	if _, ok := data.(modelData); ok {
-		return modelValue{o}
+	switch data.(type) {
+	case modelData, command:
+		return function{o}
 	}
 	if t.length != nil {
 		return collection{o}

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/array"
-	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/l1"
+	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/poly"
 )
 
@@ -29,29 +29,16 @@ func (s indexSet) array() *array.Array {
 // A polynomial is a fitted or given polynomial, and how each of its outputs was solved for, if by poly.cs.
 type polynomial struct {
 	*poly.Polynomial
-	column bool
+	about
 	method string
 	solved []poly.Recovery
 }
 
-func (p polynomial) layout() layout        { return layout{p.Inputs, p.column} }
-func (p polynomial) domain() domain.Domain { return p.Domain }
+func (p polynomial) core() model.Model { return p.Polynomial }
 
-// perOutput returns something of each output's solution: itself for one output, and a list for several.
-func perOutput(get func(r poly.Recovery) any) func(p polynomial) any {
-	return func(p polynomial) any {
-		var values []any
-		for _, r := range p.solved {
-			values = append(values, get(r))
-		}
-		switch len(values) {
-		case 0:
-			return nil
-		case 1:
-			return values[0]
-		}
-		return values
-	}
+// solvedAttr declares an attribute of how each output was solved for.
+func solvedAttr(name, doc string, get func(r poly.Recovery) any) Attr {
+	return attr(name, "From poly.cs: "+doc, func(p polynomial) any { return perOutput(p.solved, get) })
 }
 
 func polyTypes() []*Type {
@@ -67,26 +54,23 @@ func polyTypes() []*Type {
 		}
 		return tupleOf(degrees)
 	})
-	return []*Type{set, newType("polynomial", "A polynomial model. Call it on points.",
+	return []*Type{set, modelType("polynomial", "A polynomial model.",
 		func(p polynomial) string {
 			return fmt.Sprintf("polynomial(%s, %d of %d terms)", p.method, len(p.Support()), p.Len())
 		}, []Attr{
 			attr("coefficients", "One for each term of the index set, with a column per output if there are several.",
 				func(p polynomial) any { return readOnly(p.Coefficients) }),
 			attr("indices", "The index set.", func(p polynomial) any { return indexSet{p.Set} }),
-			attr("bounds", "The domain.", func(p polynomial) any { return boundsOf(p.Domain) }),
-			attr("eta", "From poly.cs: the noise level that was given or chosen.", perOutput(func(r poly.Recovery) any { return r.Eta })),
-			attr("status", "From poly.cs: the solver's status.", perOutput(func(r poly.Recovery) any { return r.Status })),
-			attr("converged", "From poly.cs: whether the optimum is certified.", perOutput(func(r poly.Recovery) any { return r.Converged() })),
-			attr("solution", "From poly.cs: all that the solver returned.",
-				perOutput(func(r poly.Recovery) any { return solution{r.Result, array.Vector(r.X)} })),
-		}, gradientMethod)}
+			solvedAttr("eta", "the noise level that was given or chosen.", func(r poly.Recovery) any { return r.Eta }),
+			solvedAttr("status", "the solver's status.", func(r poly.Recovery) any { return r.Status }),
+			solvedAttr("converged", "whether the optimum is certified.", func(r poly.Recovery) any { return r.Converged() }),
+			solvedAttr("solution", "all that the solver returned.", func(r poly.Recovery) any { return solution{r.Result, array.Vector(r.X)} }),
+		})}
 }
 
 const basisDoc = `basis is "legendre", "chebyshev" or "hermite"; by default, whichever is orthonormal for each input.`
 
 func init() {
-	const samples = "X = sample.uniform(60, 2, seed=1)\ny = X[:, 0] + 2 * X[:, 1]**2\n"
 	register(Module{Name: "poly", Types: polyTypes(), Doc: `Approximation by orthonormal polynomials.
 
 I is an index set, or an array of degrees with a row per term. anisotropy gives each input a number a >= 1
@@ -100,14 +84,25 @@ that makes its degrees costlier. ` + basisDoc + "\n\n" + boundsDoc, Defs: slices
 		{Sig: "polynomial(coefficients, I, basis=None, bounds=None)", Doc: "The model with the given coefficients.",
 			Example: "p = poly.polynomial([2, 1], poly.tensor(1, 1))\nassert.close(p([1]), [2 + sqrt(3)])",
 			Fn: func(c *Call) (any, error) {
-				return polynomial{Polynomial: must(poly.New(c.basis(""), mat.DenseCopyOf(c.Matrix("coefficients")))), method: "given"}, nil
+				p := must(poly.New(c.basis(""), mat.DenseCopyOf(c.Matrix("coefficients"))))
+				return polynomial{p, about{domain: p.Domain}, "given", nil}, nil
 			}},
 		{Sig: "lstsq(X, y, I, basis=None, bounds=None)", Doc: "The polynomial with the least squared error at the samples.",
-			Example: samples + "p = poly.lstsq(X, y, poly.total_degree(2, 2))\nassert.close(p([0.5, 0.5]), 1)",
+			Example: exampleSamples + "p = poly.lstsq(X, y, poly.total_degree(2, 2))\nassert.close(p([0.5, 0.5]), 1)",
 			Fn: func(c *Call) (any, error) {
-				X, y, b := c.Matrix("X"), c.Matrix("y"), c.basis("")
-				column := layoutOf(X, c.Value("y")).column
-				return polynomial{must(poly.LeastSquares(c.Context(), X, y, b)), column, "least squares", nil}, nil
+				X, y, b, a := c.samplesAndBasis()
+				return polynomial{must(poly.LeastSquares(c.Context(), X, y, b)), a, "least squares", nil}, nil
+			}},
+		{Sig: "fit(X, y, basis=None, bounds=None)", Doc: `The least-squares polynomial on an index set that it grows from the samples.
+
+It suits up to about 100 inputs, and stops adding terms when they explain no more than chance would.
+
+` + samplesDoc,
+			Example: exampleSamples + "p = poly.fit(X, y)\nassert.eq(len(p.indices), 3)\nassert.close(p([0.5, 0.5]), 1)",
+			Fn: func(c *Call) (any, error) {
+				X, y, a := c.boundedSamples()
+				b := must(poly.NewBasis(poly.Set{Inputs: len(a.domain)}, a.domain, poly.Family(c.textOr("basis", ""))))
+				return polynomial{must(poly.Adapt(c.Context(), X, y, b)), a, "adaptive", nil}, nil
 			}},
 		{Sig: `cs(X, y, I, eta=None, weighted=True, solver="auto", f=None, rule=None, truth=None, mu=None, basis=None, bounds=None)`,
 			Doc: `Compressed sensing: the sparse polynomial of equation 8, or of equation 6 with weighted=False.
@@ -118,7 +113,7 @@ coefficients from poly.project as truth. mu solves the square-root LASSO of equa
 
 solver is "auto", which is the exact active set unless its factors would not fit in memory, or "spgl1".
 The columns of y are separate outputs that share one matrix.`,
-			Example: samples + "p = poly.cs(X, y, poly.hyperbolic_cross(2, size=200))\nassert.close(p([0.5, 0.5]), 1)", Fn: compressedSensing},
+			Example: exampleSamples + "p = poly.cs(X, y, poly.hyperbolic_cross(2, size=200))\nassert.close(p([0.5, 0.5]), 1)", Fn: compressedSensing},
 	})})
 }
 
@@ -128,9 +123,10 @@ func indexSets() []Def {
 			Example: "assert.eq(len(poly.hyperbolic_cross(8, s=26)), 3023)",
 			Fn: func(c *Call) (any, error) {
 				name, build := c.oneOf("s", "size"), poly.HyperbolicCross
-				if name == "" {
+				switch name {
+				case "":
 					failf("give the degree s, or a size")
-				} else if name == "size" {
+				case "size":
 					build = poly.HyperbolicCrossOfSize
 				}
 				return indexSet{must(build(c.Int("d"), c.Int(name), c.vectorOrNil("anisotropy")))}, nil
@@ -191,10 +187,18 @@ func (c *Call) basis(family poly.Family) poly.Basis {
 	return must(poly.NewBasis(set, c.domain(set.Inputs), family))
 }
 
+func (c *Call) samplesAndBasis() (X, y *mat.Dense, b poly.Basis, a about) {
+	X, y, a = c.samples()
+	set := c.indexSet()
+	b = must(poly.NewBasis(set, c.namedDomain(set.Inputs, a.inputs), poly.Family(c.textOr("basis", ""))))
+	a.domain = b.Domain
+	return X, y, b, a
+}
+
 func compressedSensing(c *Call) (any, error) {
-	X, y, b := c.Matrix("X"), c.Matrix("y"), c.basis("")
+	X, y, b, a := c.samplesAndBasis()
 	o := poly.Sensing{Weighted: c.Bool("weighted"), SPGL1: c.Choice("solver", "auto", "active_set", "spgl1") == "spgl1"}
-	p := polynomial{column: layoutOf(X, c.Value("y")).column, method: map[bool]string{true: "weighted l1", false: "l1"}[o.Weighted]}
+	p := polynomial{about: a, method: map[bool]string{true: "weighted l1", false: "l1"}[o.Weighted]}
 	if c.Has("f") != c.Has("rule") {
 		failf("the eta of equation 11 needs both f and rule")
 	}
@@ -210,15 +214,17 @@ func compressedSensing(c *Call) (any, error) {
 		o.Truth = must(poly.Project(c.Context(), f, b.Set, rule))
 	}
 	var err error
-	if p.Polynomial, p.solved, err = poly.Sense(c.Context(), X, y, b, o); err != nil {
-		return nil, err
-	}
-	for _, r := range p.solved {
+	p.Polynomial, p.solved, err = poly.Sense(c.Context(), X, y, b, o)
+	c.warnUnsolved(p.solved)
+	return p, err
+}
+
+func (c *Call) warnUnsolved(solved []poly.Recovery) {
+	for _, r := range solved {
 		if r.Status == l1.Infeasible {
-			c.warn("poly.cs: no polynomial gets within eta = %.3g of the samples; this is the nearest, at %.3g", r.Eta, r.Residual)
+			c.warn("no polynomial gets within eta = %.3g of the samples; this is the nearest, at %.3g", r.Eta, r.Residual)
 		} else if !r.Converged() {
-			c.warn("poly.cs: the optimum is not certified (%s, with a gap of %.1e)", r.Status, r.Gap)
+			c.warn("the optimum is not certified (%s, with a gap of %.1e)", r.Status, r.Gap)
 		}
 	}
-	return p, nil
 }

@@ -70,28 +70,6 @@ func (c *Call) rule() *quad.Rule {
 	return toData[*quad.Rule]("rule", "a rule such as quad.sparse_grid(d, level=5)", c.Value("rule"))
 }
 
-// domainFor returns the domain that the arguments "d" and "bounds" describe. Without bounds it is that of
-// the first model among the named arguments that knows one, and otherwise the cube.
-func (c *Call) domainFor(names ...string) domain.Domain {
-	for _, name := range names {
-		if m, ok := dataOf[interface{ domain() domain.Domain }](c.Value(name)); ok && !c.Has("bounds") {
-			if c.Has("d") && c.Int("d") != len(m.domain()) {
-				failf("d is %d but %s has %d inputs", c.Int("d"), name, len(m.domain()))
-			}
-			return m.domain()
-		}
-	}
-	for _, name := range names {
-		if m, ok := dataOf[modelData](c.Value(name)); ok && !c.Has("d") {
-			if c.Has("bounds") {
-				return c.domain(m.layout().inputs)
-			}
-			return domain.Cube(m.layout().inputs)
-		}
-	}
-	return c.domainOrCube()
-}
-
 func quadError(c *Call) (any, error) {
 	f, g := c.Func("f"), c.Func("g")
 	var rule *quad.Rule

@@ -59,6 +59,7 @@ vector, as noise needs.
 			Fn: func(c *Call) (any, error) {
 				return c.draw("halton", nil, func(c *Call, _ int, rng *rand.Rand) sample.Design { return sample.Halton(scrambling(c, rng)) })
 			}},
+		nextDef,
 		{Sig: "permutation(n, seed=None)", Doc: "The numbers 0 to n-1 in random order, for shuffling or splitting rows.",
 			Example: "assert.eq(sort(sample.permutation(5)), arange(5))",
 			Fn: func(c *Call) (any, error) {

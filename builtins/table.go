@@ -1,7 +1,6 @@
 package builtins
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -68,16 +67,16 @@ func newTable(c *Call) (any, error) {
 	case isDict:
 		names, values = toItems("data", data)
 	case c.Has("columns") || data.Type() == "array":
-		matrix := toMatrixArray("data", data)
-		matrix = must(matrix.Reshape(matrix.Shape[0], -1)).Transpose()
-		for j := range matrix.Shape[0] {
-			names, values = append(names, fmt.Sprint("x", j+1)), append(values, arrayValue{matrix.Row(j)})
-		}
+		t := must(table.OfArray(toMatrixArray("data", data)))
 		if c.Has("columns") {
-			if names = listOf("columns", c.Value("columns"), toString); len(names) != len(values) {
-				failf("there are %d names for %d columns", len(names), len(values))
+			if names = listOf("columns", c.Value("columns"), toString); len(names) != len(t.Columns) {
+				failf("there are %d names for %d columns", len(names), len(t.Columns))
 			}
 		}
+		for j, name := range names {
+			t.Columns[j].Name = name
+		}
+		return table.New(t.Columns...)
 	default:
 		return table.FromRows(listOf("data", starlark.Tuple(toList("data", data)), toRow)), nil
 	}

@@ -60,7 +60,7 @@ func runChunk(exec func(*starlark.Thread, starlark.StringDict) error) map[int32]
 // Starlark's own tests must fail in the same places with the same messages as without the dialect (many
 // expect an error), but for the lines about NaN, ^ on numbers, and formats that it rejects.
 func TestStarlarksOwnTests(t *testing.T) {
-	module := numtest.Must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "go.starlark.net").Output())(t)
+	module := numtest.Must(exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "go.starlark.net").Output())(t)
 	files := numtest.Must(filepath.Glob(strings.TrimSpace(string(module)) + "/starlark/testdata/*.star"))(t)
 	caret, excused := regexp.MustCompile(`(?m)^.*[\w)] \^ [-\w(].*$`), regexp.MustCompile(`(?i)nan|spec features`)
 	chunks := 0

@@ -61,9 +61,11 @@ func replace(path string, write func(w io.Writer) error) (err error) {
 }
 
 // WriteText is WriteAtomically for a string.
-func WriteText(path, text string) error {
-	return WriteAtomically(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
+func WriteText(path, contents string) error { return WriteAtomically(path, text(contents)) }
+
+func text(contents string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, contents)
 		return err
-	})
+	}
 }

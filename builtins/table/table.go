@@ -120,6 +120,24 @@ func New(columns ...*Column) (*Table, error) {
 	return &Table{Columns: columns}, nil
 }
 
+// OfArray returns the table of a matrix's columns, or of a vector, which it names x1, x2, ...
+func OfArray(a *array.Array) (*Table, error) {
+	if a.Axes() == 1 {
+		a = a.InsertAxis(1)
+	}
+	if a.Axes() != 2 {
+		return nil, fmt.Errorf("a table is made of a vector or a matrix, not of shape %s", array.ShapeString(a.Shape))
+	}
+	t, columns := &Table{}, a.Transpose().Copy()
+	for j := range a.Shape[1] {
+		c := &Column{Name: fmt.Sprint("x", j+1), DType: a.DType, Numbers: columns.Row(j).Floats()}
+		if t.Columns = append(t.Columns, c); c.DType == array.Single {
+			c.DType = array.Double
+		}
+	}
+	return t, nil
+}
+
 // A Field is a named cell of a row.
 type Field struct {
 	Name string
@@ -252,6 +270,19 @@ func (t *Table) Numeric(c *Column) error {
 		}
 	}
 	return fmt.Errorf("column %q holds text, not numbers", c.Name)
+}
+
+// Finite returns an error that names the first cell that is text, missing or infinite.
+func (t *Table) Finite() error {
+	for _, c := range t.Columns {
+		if err := t.Numeric(c); err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(c.Numbers, func(x float64) bool { return math.IsNaN(0 * x) }); i >= 0 {
+			return fmt.Errorf("%s: column %q is empty or not finite (%v)", t.Place(i), c.Name, c.Numbers[i])
+		}
+	}
+	return nil
 }
 
 // Array returns the table's numbers as a matrix.

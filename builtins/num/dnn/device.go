@@ -69,4 +69,6 @@ type Block struct {
 	Orders []int32 // with mini-batches, a permutation of the samples for each epoch
 	// Results, by trial and then epoch.
 	Losses, ValidationLosses [][]float64
+	// Stalled is set by a session whose optimiser can find no step after the block's last epoch.
+	Stalled bool
 }

@@ -22,6 +22,7 @@ const (
 	Converged   Status = "converged"   // the loss reached the tolerance
 	EpochLimit  Status = "epoch limit" // every epoch ran
 	Diverged    Status = "diverged"    // the loss overflowed, or rose ten billion times
+	Stalled     Status = "stalled"     // no step lowers the loss
 	Interrupted Status = "interrupted"
 )
 
@@ -188,6 +189,8 @@ func (r *run) record(trial int) int {
 			record.Status = Diverged
 		case record.Epochs() == r.Epochs:
 			record.Status = EpochLimit
+		case r.block.Stalled && e == r.block.Epochs-1:
+			record.Status = Stalled
 		default:
 			continue
 		}

@@ -17,9 +17,9 @@ type Design struct {
 	// transformation of each input before it combines them.
 	Separate  bool
 	Frequency float64 // the size of the first layer's initial weights
-	Sparsity  float64
-	Temper    float64
-	Every     int
+	// Cautious applies the whole penalty that the evidence asks for. Without noise a lighter one does better,
+	// since it keeps weights alive that later steps need.
+	Cautious bool
 }
 
 // A Learner trains a design, and infers its penalties from the data as it goes (MacKay's evidence
@@ -28,8 +28,7 @@ type Design struct {
 type Learner struct {
 	Design
 	*marquardt
-	steps int
-	done  bool
+	done bool
 }
 
 // NewLearner starts a design from random weights.
@@ -71,20 +70,31 @@ func (l *Learner) Network() *Network {
 	return &Network{Architecture: l.Architecture, Params: slices.Clone(l.w)}
 }
 
-// Work returns about how many multiplications the learner has taken.
-func (l *Learner) Work() float64 { return l.work }
+// Free returns the number of parameters that are trained.
+func (l *Learner) Free() int { return len(l.free) }
 
-// Free returns the number of parameters that are still in use.
-func (l *Learner) Free() int     { return len(l.free) }
-func (l *Learner) Steps() int    { return l.steps }
+// Loss returns the mean squared error at the samples.
 func (l *Learner) Loss() float64 { return l.sse / float64(l.count()) }
 
-// Run trains for so many more multiplications, or until nothing improves.
+// StepWork returns about how many multiplications a step takes on m samples.
+func (l *Learner) StepWork(m int) float64 {
+	return (l.gramCost()+8*l.passCost())*float64(m)/float64(l.count()) + l.factorCost()
+}
+
+// On returns a learner that goes on from here with other samples.
+func (l *Learner) On(d Data) *Learner {
+	return &Learner{Design: l.Design, marquardt: newMarquardt(l.Architecture, d, slices.Clone(l.w), slices.Clone(l.scales), l.lambda)}
+}
+
+// Run trains for so many more multiplications, or until nothing improves. Afterwards the learner holds
+// little memory.
 func (l *Learner) Run(ctx context.Context, work float64) error {
+	const stepsPerRound, leastStepWork = 8, 1e7 // a small problem gains nothing from a million steps
+	defer l.rest()
 	for end := l.work + work; l.work < end && !l.done; {
-		before := l.sse
-		for range l.Every {
-			if l.steps++; l.step() < 1e-6 || ctx.Err() != nil {
+		before, began := l.sse, l.work
+		for range stepsPerRound {
+			if l.step() < 1e-6 || ctx.Err() != nil || l.work > end+work {
 				break
 			}
 		}
@@ -92,10 +102,12 @@ func (l *Learner) Run(ctx context.Context, work float64) error {
 			return err
 		}
 		l.reweigh()
-		l.done = math.Abs(l.sse-before) <= 1e-5*before
+		l.work, l.done = max(l.work, began+stepsPerRound*leastStepWork), !(math.Abs(l.sse-before) > 1e-5*before)
 	}
 	return nil
 }
+
+func (l *Learner) rest() { l.ridge, l.linear = nil, false }
 
 // reweigh sets the noise and the priors to the values that the fit suggests.
 func (l *Learner) reweigh() {
@@ -106,7 +118,9 @@ func (l *Learner) reweigh() {
 	for k, share := range l.ridge.Determined() {
 		determined[l.free[k]], freedom = share, freedom-share
 	}
-	l.lambda = l.Temper * l.sse / max(freedom, 1)
+	if l.lambda = l.sse / max(freedom, 1); !l.Cautious {
+		l.lambda *= 0.3
+	}
 	offsets := l.Offsets()
 	for layer := range l.Layers() {
 		width := l.Sizes[layer] + 1
@@ -120,15 +134,17 @@ func (l *Learner) reweigh() {
 			if scales[i] == 0 {
 				continue
 			}
-			a := 1.0
+			// A weight's variance leans on that of its kind, and that on the layer's. Each lean is worth a
+			// number of weights.
+			const onKind = 0.1
+			onLayer := 1.0
 			if layer == 0 && !l.Separate {
-				a = 0.001
+				onLayer = 0.001
 			}
-			variance := (squares[i%width] + a*common) / (counts[i%width] + a)
-			if i%width == width-1 {
+			kind := (squares[i%width] + onLayer*common) / (counts[i%width] + onLayer)
+			variance := (w[i]*w[i] + onKind*kind) / (shares[i] + onKind)
+			if i%width == width-1 { // a bias
 				variance = (squares[width-1] + 1) / (counts[width-1] + 1)
-			} else if l.Sparsity > 0 {
-				variance = (w[i]*w[i] + l.Sparsity*variance) / (shares[i] + l.Sparsity)
 			}
 			scales[i] = math.Sqrt(variance)
 		}
@@ -136,13 +152,13 @@ func (l *Learner) reweigh() {
 	l.changed()
 }
 
-// LeaveOneOut returns the error at each sample had it been left out, by linearisation.
-func (l *Learner) LeaveOneOut() []float64 {
+// LeaveOneOut returns the mean squared error at the samples had each been left out, by linearisation.
+func (l *Learner) LeaveOneOut() (mean float64) {
+	defer l.rest()
 	l.linearize()
 	l.factor(l.lambda)
-	errors := l.ridge.Leverages()
-	for i, leverage := range errors {
-		errors[i] = l.r[i] / max(1-leverage, 1e-6)
+	for i, leverage := range l.ridge.Leverages() {
+		mean += math.Pow(l.r[i]/max(1-leverage, 1e-6), 2) / float64(l.count())
 	}
-	return errors
+	return mean
 }

@@ -12,7 +12,7 @@ type Optimizer string
 
 // Optimizers lists the rules. "pgd" is proximal gradient descent: it meets the penalties through their
 // proximal map, where the others follow their gradient.
-var Optimizers = []Optimizer{"adam", "adamw", "adamax", "adagrad", "rmsprop", "sgd", "pgd"}
+var Optimizers = []Optimizer{"adam", "adamw", "adamax", "adagrad", "rmsprop", "sgd", "pgd", "lm", "lbfgs"}
 
 // A Schedule is the way that the learning rate falls (equation 20 and section A.3).
 type Schedule string

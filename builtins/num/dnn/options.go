@@ -78,6 +78,7 @@ func (o *Options) check() error {
 		within("batch", float64(o.Batch), 0, math.MaxInt32), within("tol", o.Tol, 0, math.MaxFloat64),
 		within("rate", o.Rate, 1e-300, 1e30), within("final_rate", o.FinalRate, 0, 1e30),
 		within("l1", o.L1, 0, 1e30), within("l2", o.L2, 0, 1e30), within("weight_decay", o.WeightDecay, 0, 1e30),
+		o.checkSecondOrder(),
 	} {
 		if err != nil {
 			return err

@@ -35,7 +35,9 @@ type attempt struct{ problem, restart int }
 // TrainAll fits a network to each problem, with the result that Train would give. If ctx ends, it
 // returns the networks so far along with the error; those that had not started are nil.
 func TrainAll(ctx context.Context, problems []Problem, o Options) ([]*Network, error) {
-	if o.Device == nil {
+	if o.Optimizer.SecondOrder() {
+		o.Device = secondOrder{optimizer: o.Optimizer}
+	} else if o.Device == nil {
 		o.Device = CPU{}
 	}
 	if err := check(problems, &o); err != nil {

@@ -217,4 +217,19 @@ func (d Domain) CheckPoints(X *mat.Dense) error {
 	return nil
 }
 
+// CheckInside is CheckPoints, and also refuses points that lie well outside the bounds.
+func (d Domain) CheckInside(X *mat.Dense) error {
+	if err := d.CheckPoints(X); err != nil {
+		return err
+	}
+	for j, in := range d {
+		lo, hi := mat.Min(X.ColView(j)), mat.Max(X.ColView(j))
+		ends := []float64{lo, hi}
+		if in.Standardize(ends); in.Bounded() && max(-ends[0], ends[1]) > 1.01 {
+			return fmt.Errorf("input %d runs from %g to %g, outside its bounds (%g, %g); give the inputs' ranges as bounds", j, lo, hi, in.A, in.B)
+		}
+	}
+	return nil
+}
+
 func (in Input) String() string { return fmt.Sprintf("%s(%g, %g)", in.Kind, in.A, in.B) }

@@ -262,11 +262,11 @@ func (m *Machine) factor() (*linalg.Cholesky, float64) {
 	return factors, factors.FactorAtLeast(K, m.Penalty)
 }
 
-// solve sets the coefficients for values at the centres, and returns the factors that it used.
-func (m *Machine) solve(Y *mat.Dense) (*linalg.Cholesky, error) {
+// solve sets the coefficients for values at the centres.
+func (m *Machine) solve(Y *mat.Dense) error {
 	factors, penalty := m.factor()
 	if m.Penalty = penalty; math.IsInf(penalty, 0) {
-		return nil, errors.New("the kernel overflows at these points; scale them to about 1")
+		return errors.New("the kernel overflows at these points; scale them to about 1")
 	}
 	m.Coefficients = mat.NewDense(factors.N, len(m.Mean), nil)
 	for k, mean := range m.Mean {
@@ -274,7 +274,7 @@ func (m *Machine) solve(Y *mat.Dense) (*linalg.Cholesky, error) {
 		factors.Solve(y)
 		m.Coefficients.SetCol(k, y)
 	}
-	return factors, nil
+	return nil
 }
 
 func centred(Y *mat.Dense, k int, mean float64) []float64 {

@@ -71,8 +71,7 @@ func (m *Machine) Condition(ctx context.Context, X, Y *mat.Dense) (*Machine, err
 	out, rows := *m, X.RawMatrix().Rows
 	if rows <= ExactRows {
 		out.Centres = mat.DenseCopyOf(X)
-		_, err := out.solve(Y)
-		return &out, err
+		return &out, out.solve(Y)
 	}
 	out.Centres = model.Take(X, sample.Subset(rows, sparseCentres))
 	return &out, out.project(ctx, X, Y)
@@ -129,16 +128,6 @@ func (m *Machine) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error
 			}
 		}
 	})
-}
-
-// LeaveOneOut returns the error of the first output at each centre, had that sample been left out.
-func (m *Machine) LeaveOneOut() []float64 {
-	factors, _ := m.factor()
-	misses := factors.InverseDiagonal()
-	for i, precision := range misses {
-		misses[i] = -m.Coefficients.At(i, 0) / precision
-	}
-	return misses
 }
 
 func checkSize(n int) error {
@@ -242,16 +231,15 @@ func (l *likelihood) gradient(g, x []float64) {
 	simd.Scale(g, g, 1/float64(2*n))
 }
 
-// maximise searches from the best of a few isotropic starts.
+// maximise searches from the best of a few isotropic starts. They all have noise: the search can take that
+// away, but from none it has no gradient by which to find it.
 func (l *likelihood) maximise(ctx context.Context, task *work.Task) error {
 	d := len(l.widths)
 	var start []float64
-	for _, length := range []float64{0.02, 0.1, 0.4, 1.5} {
-		for _, penalty := range []float64{1e-7, 3e-2} {
-			x := append(slices.Repeat([]float64{math.Log(length * math.Sqrt(float64(d)))}, d), math.Log(penalty))
-			if before := l.least; ctx.Err() == nil && l.value(x) < before {
-				start = x
-			}
+	for _, length := range []float64{0.02, 0.1, 0.4, 1.5, 4} {
+		x := append(slices.Repeat([]float64{math.Log(length * math.Sqrt(float64(d)))}, d), math.Log(1e-2))
+		if before := l.least; ctx.Err() == nil && l.value(x) < before {
+			start = x
 		}
 	}
 	if start == nil {

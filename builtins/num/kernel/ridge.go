@@ -48,8 +48,7 @@ func Ridge(ctx context.Context, X, Y *mat.Dense, kind Kind, settings, penalties 
 	}
 	best := floats.MinIdx(scores)
 	m := &Machine{Kernel: kernels[best/len(penalties)], Centres: mat.DenseCopyOf(X), Mean: make([]float64, Y.RawMatrix().Cols), Penalty: penalties[best%len(penalties)]}
-	_, err = m.solve(Y)
-	return m, scores[best], err
+	return m, scores[best], m.solve(Y)
 }
 
 func checkGrid(kind Kind, settings, penalties []float64) error {

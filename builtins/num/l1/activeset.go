@@ -148,7 +148,7 @@ func (a *activeSet) reach(ctx context.Context, g Goal, tol float64) (*Result, er
 	for !a.exhausted() && lambda > floor {
 		target, quiet := g.penalty(a.segment()), factor < stride
 		switch {
-		case target < lambda*stride && low == 0 && !(optimal && quiet):
+		case target < lambda*stride && low == 0 && (!optimal || !quiet):
 			lambda *= factor
 		case optimal:
 			if res := a.finish(g, target, tol); res.Status != Stalled {

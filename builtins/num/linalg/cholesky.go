@@ -28,9 +28,10 @@ const (
 func addProducts(c, a, b simd.Matrix[float64], rows, terms []int32, n int, s shape) {
 	const width, height, depth = 192, 24, 256
 	first, last := 0, simd.Pad[float64](n)
-	if s == upper {
+	switch s {
+	case upper:
 		first = int(rows[0]) &^ 7
-	} else if s == fromLower {
+	case fromLower:
 		last = min(last, simd.Pad[float64](int(terms[len(terms)-1])+1))
 	}
 	strip := func(task int) {

@@ -64,7 +64,7 @@ func CheckFinite(name string, a *mat.Dense) error {
 // CheckSamples returns an error unless the points X and the values y are finite and equally many.
 func CheckSamples(X, y *mat.Dense) error {
 	if m, values := X.RawMatrix().Rows, y.RawMatrix().Rows; m != values {
-		return fmt.Errorf("X has %d rows but y has %d values", m, values)
+		return fmt.Errorf("X has %d rows but y has %d values", m, values) //nolint:staticcheck // X is a name
 	}
 	if err := CheckFinite("X", X); err != nil {
 		return err

@@ -68,3 +68,6 @@ func Take(X *mat.Dense, rows []int) *mat.Dense {
 	}
 	return out
 }
+
+// Column returns values as a matrix of one column, which shares them.
+func Column(values []float64) *mat.Dense { return mat.NewDense(len(values), 1, values) }

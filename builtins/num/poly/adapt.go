@@ -88,12 +88,3 @@ func (b Basis) ridge(ctx context.Context, X *mat.Dense) (*linalg.Ridge, error) {
 	ridge.Factor(0)
 	return ridge, nil
 }
-
-// Leverages returns, for a least-squares fit at the points, how much each value moves the fit there.
-func (b Basis) Leverages(ctx context.Context, X *mat.Dense) ([]float64, error) {
-	ridge, err := b.ridge(ctx, X)
-	if err != nil {
-		return nil, err
-	}
-	return ridge.Leverages(), nil
-}

@@ -2,6 +2,7 @@ package poly
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/l1"
+	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/simd"
 )
 
@@ -78,7 +80,25 @@ func NewBasis(set Set, dom domain.Domain, family Family) (Basis, error) {
 	for j := 0; family == "" && j < len(dom); j++ {
 		b.Families[j] = FamilyOf(dom[j])
 	}
-	return b, dom.Check()
+	return b, b.Check()
+}
+
+// Check returns an error if the basis is malformed, as one from a file may be.
+func (b Basis) Check() error {
+	unknown := func(f Family) bool { return !slices.Contains(Families, f) }
+	if len(b.Families) != b.Inputs || len(b.Domain) != b.Inputs || slices.ContainsFunc(b.Families, unknown) {
+		return errors.New("each input needs a known family of polynomials")
+	}
+	degrees, rows := make([]int32, b.Inputs), 0.0
+	for _, nu := range b.Terms {
+		for i, f := range nu {
+			if f.Input < 0 || int(f.Input) >= b.Inputs || f.Degree < 1 || f.Degree > MaxDegree || i > 0 && f.Input <= nu[i-1].Input {
+				return fmt.Errorf("a term has degree %d in input %d, which is out of range or of order", f.Degree, f.Input)
+			}
+			rows, degrees[f.Input] = rows+float64(max(0, f.Degree-degrees[f.Input])), max(degrees[f.Input], f.Degree)
+		}
+	}
+	return errors.Join(b.Domain.Check(), limit.Check(4096*rows, "evaluating these degrees"))
 }
 
 // Orthonormal reports whether the basis is orthonormal under its domain's distribution.

@@ -12,19 +12,19 @@ import (
 	"ersatz/builtins/num/par"
 )
 
-// system returns the matrix of equation 5, and its right-hand sides as rows.
-func (b Basis) system(ctx context.Context, X, Y *mat.Dense) (*l1.Matrix, *mat.Dense, error) {
+// system returns the matrix of equation 5.
+func (b Basis) system(ctx context.Context, X, Y *mat.Dense) (*l1.Matrix, error) {
 	if err := linalg.CheckSamples(X, Y); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	scale := 1 / math.Sqrt(float64(X.RawMatrix().Rows))
-	a, err := b.Matrix(ctx, X, scale)
-	if err != nil {
-		return nil, nil, err
-	}
+	return b.Matrix(ctx, X, 1/math.Sqrt(float64(X.RawMatrix().Rows)))
+}
+
+// rightSides returns its right-hand sides, as rows.
+func rightSides(Y *mat.Dense) *mat.Dense {
 	rhs := linalg.Dense(linalg.ViewOf(Y).T())
-	rhs.Scale(scale, rhs)
-	return a, rhs, nil
+	rhs.Scale(1/math.Sqrt(float64(Y.RawMatrix().Rows)), rhs)
+	return rhs
 }
 
 // checkInside returns an error if a sample lies well outside the domain. Polynomials grow so fast there
@@ -33,27 +33,20 @@ func (b Basis) checkInside(X *mat.Dense) error {
 	if err := b.checkPoints(X); err != nil {
 		return err
 	}
-	for j, in := range b.Domain {
-		lo, hi := mat.Min(X.ColView(j)), mat.Max(X.ColView(j))
-		ends := []float64{lo, hi}
-		if in.Standardize(ends); in.Bounded() && max(-ends[0], ends[1]) > 1.01 {
-			return fmt.Errorf("input %d runs from %g to %g, outside its bounds (%g, %g); give the inputs' ranges as bounds", j, lo, hi, in.A, in.B)
-		}
-	}
-	return nil
+	return b.Domain.CheckInside(X)
 }
 
 // LeastSquares returns the polynomial with the least squared error at the samples, and among several the
 // one of least norm.
 func LeastSquares(ctx context.Context, X, Y *mat.Dense, b Basis) (*Polynomial, error) {
-	a, rhs, err := b.system(ctx, X, Y)
+	a, err := b.system(ctx, X, Y)
 	if err != nil {
 		return nil, err
 	}
 	if size := linalg.Norm(a.Columns.Data); !(size < math.Inf(1)) {
 		return nil, fmt.Errorf("the polynomials overflow at these points: %w", b.checkInside(X))
 	}
-	coefficients, err := linalg.LeastSquares(a.View(), linalg.ViewOf(rhs).T())
+	coefficients, err := linalg.LeastSquares(a.View(), linalg.ViewOf(rightSides(Y)).T())
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +77,17 @@ func Sense(ctx context.Context, X, Y *mat.Dense, b Basis, o Sensing) (*Polynomia
 	if err := b.checkInside(X); err != nil {
 		return nil, nil, err
 	}
-	a, rhs, err := b.system(ctx, X, Y)
+	a, err := b.system(ctx, X, Y)
 	if err != nil {
 		return nil, nil, err
 	}
+	return b.Recover(ctx, a, X, Y, o)
+}
+
+// Recover is Sense with a given matrix in place of that of equation 5.
+func (b Basis) Recover(ctx context.Context, a *l1.Matrix, X, Y *mat.Dense, o Sensing) (_ *Polynomial, _ []Recovery, err error) {
 	m, k := Y.Dims()
+	rhs := rightSides(Y)
 	var weights []float64
 	if o.Weighted {
 		weights = b.Weights()

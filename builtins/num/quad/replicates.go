@@ -14,12 +14,12 @@ import (
 const (
 	NumReplicates      = 16
 	MaxReplicatePoints = 1 << 21 // over all replicates
-	firstPoints        = 1 << 12 // of each
 )
 
 // Replicates are independently scrambled Sobol sequences. Each gives an unbiased estimate of a mean, and
 // their spread gives its standard error.
 type Replicates struct {
+	First   int // the number of points that each starts with, a power of 2
 	dom     domain.Domain
 	designs [NumReplicates]func(first int) sample.Design
 	each    int
@@ -27,7 +27,7 @@ type Replicates struct {
 
 // NewReplicates returns sequences over the domain that have no points yet.
 func NewReplicates(dom domain.Domain, seed uint64) (*Replicates, error) {
-	q, rng := &Replicates{dom: dom}, sample.Source(^seed) // unlike any stream that a small seed gives a script
+	q, rng := &Replicates{First: 1 << 12, dom: dom}, sample.Source(^seed) // unlike any stream that a small seed gives a script
 	for r := range q.designs {
 		if len(dom) > sample.MaxSobolInputs {
 			q.designs[r] = func(int) sample.Design { return sample.Random(rng) }
@@ -47,7 +47,7 @@ func (q *Replicates) Len() int { return NumReplicates * q.each }
 
 // Double doubles the length of every replicate, and passes the new points to visit in blocks.
 func (q *Replicates) Double(ctx context.Context, visit func(replicate int, X *mat.Dense) error) error {
-	lo, hi, size := q.each, max(firstPoints, 2*q.each), model.BlockRows(len(q.dom))
+	lo, hi, size := q.each, max(q.First, 2*q.each), model.BlockRows(len(q.dom))
 	q.each = hi
 	for r, from := range q.designs {
 		for first := lo; first < hi; first += size {

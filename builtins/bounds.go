@@ -1,0 +1,104 @@
+package builtins
+
+import (
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"ersatz/builtins/num/domain"
+)
+
+const boundsDoc = `bounds is (low, high) for every input, or a list with an entry per input, or a dict of entries by name. An entry may
+also be ("loguniform", low, high), ("normal", mean, std), or ("lognormal", mean, std) with those of the logarithm.`
+
+// domain returns the argument "bounds" for d inputs, or nil for None. With d = 0 the bounds decide.
+func (c *Call) domain(d int) domain.Domain { return c.namedDomain(d, nil) }
+
+// namedDomain is domain for inputs that may have names, by which a dict is then matched.
+func (c *Call) namedDomain(d int, names []string) domain.Domain {
+	if !c.Has("bounds") {
+		return nil
+	}
+	entries := toList("bounds", c.Value("bounds"))
+	if _, ok := c.Value("bounds").(*starlark.Dict); ok {
+		keys, values := toItems("bounds", c.Value("bounds"))
+		if entries = nil; names == nil {
+			names = keys
+		}
+		for _, name := range names {
+			if !slices.Contains(keys, name) {
+				failf("bounds has no entry for the input %q", name)
+			}
+			entries = append(entries, values[slices.Index(keys, name)])
+		}
+	} else if !c.boundsAreNested() {
+		entries = slices.Repeat([]starlark.Value{c.Value("bounds")}, max(d, 1))
+	}
+	if d > 0 && len(entries) != d {
+		failf("bounds has %d entries for %d inputs", len(entries), d)
+	}
+	dom := make(domain.Domain, len(entries))
+	for j, entry := range entries {
+		parts := toList("each entry of bounds", entry)
+		if dom[j].Kind = domain.Uniform; len(parts) == 3 {
+			dom[j].Kind, parts = domain.Kind(toString("the first of three parts of a bound", parts[0])), parts[1:]
+		}
+		if len(parts) != 2 {
+			failf("each entry of bounds is (low, high) or (distribution, a, b), but that of input %d is %.60s", j, entry)
+		}
+		if dom[j].A, dom[j].B = toFloat("a bound", parts[0]), toFloat("a bound", parts[1]); names != nil && dom[j].Check() != nil {
+			failf("input %q: %w", names[j], dom[j].Check())
+		}
+	}
+	check(dom.Check())
+	return dom
+}
+
+// boundsAreNested reports whether the argument "bounds" has an entry per input.
+func (c *Call) boundsAreNested() bool {
+	list, ok := c.Value("bounds").(starlark.Indexable)
+	if ok && list.Len() > 0 {
+		_, ok = list.Index(0).(starlark.Sequence)
+	}
+	return ok || c.Value("bounds").Type() == "dict"
+}
+
+// domainFor returns the domain that the arguments "d" and "bounds" describe. Without bounds it is that of
+// the first model among the named arguments, and otherwise the cube.
+func (c *Call) domainFor(names ...string) domain.Domain {
+	for _, name := range names {
+		if m, ok := dataOf[modelData](c.Value(name)); ok {
+			if d, _ := m.Dims(); c.Has("d") && c.Int("d") != d {
+				failf("d is %d but %s has %d inputs", c.Int("d"), name, d)
+			}
+			return c.boundsOr(m)
+		}
+	}
+	return c.domainOrCube()
+}
+
+// domainOrCube returns the domain that the arguments "d" and "bounds" describe.
+func (c *Call) domainOrCube() domain.Domain {
+	d := 0
+	if c.Has("d") {
+		d = c.IntIn("d", 1, domain.MaxInputs)
+	}
+	if dom := c.domain(d); dom != nil {
+		return dom
+	}
+	if d == 0 {
+		failf("give d, the number of inputs, or their bounds")
+	}
+	return domain.Cube(d)
+}
+
+// boundsOf returns a domain in the form that bounds= takes.
+func boundsOf(dom domain.Domain) []starlark.Tuple {
+	bounds := make([]starlark.Tuple, len(dom))
+	for j, in := range dom {
+		if bounds[j] = (starlark.Tuple{starlark.String(in.Kind), starlark.Float(in.A), starlark.Float(in.B)}); in.Kind == domain.Uniform {
+			bounds[j] = bounds[j][1:]
+		}
+	}
+	return bounds
+}

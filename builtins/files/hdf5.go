@@ -1,0 +1,175 @@
+package files
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// MAT 7.3 is HDF5 after 512 bytes. This reads the part of HDF5 that MATLAB writes: the original superblock,
+// object headers and B-trees, with 8-byte addresses.
+
+const (
+	hdfBase   = 512
+	undefined = ^uint64(0) // as an address
+)
+
+// An hdf is a file being read. Its first error sticks, and reads then give zeros.
+type hdf struct {
+	file    io.ReaderAt
+	size    int64
+	err     error
+	visited map[uint64]bool // the nodes of trees and headers, which a sound file has no circle of
+	budget
+}
+
+func (h *hdf) failf(format string, args ...any) {
+	if h.err == nil {
+		h.err = fmt.Errorf(format, args...)
+	}
+}
+
+// A cursor takes fields from the front of some bytes.
+type cursor struct {
+	*hdf
+	data []byte
+}
+
+func (h *hdf) at(address, n uint64) *cursor {
+	c := &cursor{hdf: h}
+	if room := uint64(max(0, h.size-hdfBase)); address > room || n > room-address {
+		h.failf("%w: it refers to byte %d", errShort, address+n)
+	} else if h.err == nil {
+		c.data = make([]byte, n)
+		h.err = readFull(io.NewSectionReader(h.file, hdfBase+int64(address), int64(n)), c.data)
+	}
+	return c
+}
+
+// enter reports whether to go on into a node.
+func (h *hdf) enter(address uint64) bool {
+	if h.visited[address] {
+		h.failf("the file is damaged: it comes twice to byte %d", address)
+	}
+	h.visited[address] = true
+	return h.err == nil
+}
+
+func (c *cursor) take(n int) *cursor {
+	if n < 0 || n > len(c.data) {
+		c.failf("the file is damaged: a field overruns its record")
+		n = len(c.data)
+	}
+	part := &cursor{c.hdf, c.data[:n]}
+	c.data = c.data[n:]
+	return part
+}
+
+func (c *cursor) number(size int) uint64 {
+	var word [8]byte
+	copy(word[:], c.take(size).data)
+	return binary.LittleEndian.Uint64(word[:])
+}
+
+func (c *cursor) int(size int) int { return int(min(c.number(size), 1<<62)) }
+
+func (c *cursor) expect(signature string) {
+	if string(c.take(len(signature)).data) != signature {
+		c.failf("the file is damaged: %q is missing", signature)
+	}
+}
+
+func (c *cursor) text() string {
+	text, _, _ := bytes.Cut(c.data, []byte{0})
+	return string(text)
+}
+
+func readHDF5(file io.ReaderAt, size int64) (entries []Named, err error) {
+	h := &hdf{file: file, size: size, visited: map[uint64]bool{}}
+	super := h.at(0, 100)
+	super.expect("\x89HDF\r\n\x1a\n")
+	version := super.int(1)
+	if super.take(4); version > 1 || super.int(2) != 0x0808 {
+		h.failf("it uses a later form of HDF5 than MATLAB writes (superblock %d), which is not supported", version)
+	}
+	super.take(9 + 4*version + 4*8 + 8)
+	group := h.messages(super.number(8))[symbolTableMessage]
+	if len(group) == 0 {
+		return nil, errors.Join(h.err, errors.New("it has no list of variables in a form that is supported"))
+	}
+	tree, heap := group[0].number(8), h.at(group[0].number(8), 32)
+	heap.expect("HEAP")
+	heap.take(4)
+	length, _ := heap.number(8), heap.number(8)
+	names := h.at(heap.number(8), length)
+	h.walk(tree, 8, 0, func(_ *cursor, address uint64) {
+		head := h.at(address, 8)
+		head.expect("SNOD")
+		head.take(2)
+		for list := h.at(address+8, 40*head.number(2)); len(list.data) > 0 && h.err == nil; {
+			symbol, name := list.take(40), *names
+			name.take(symbol.int(8))
+			if entry := (Named{Name: name.text()}); !strings.HasPrefix(entry.Name, "#") { // those hold the insides of cells
+				if entry.Value = h.variable(symbol.number(8)); h.err != nil {
+					h.err = fmt.Errorf("in the variable %q: %w", entry.Name, h.err)
+				}
+				entries = append(entries, entry)
+			}
+		}
+	})
+	return entries, h.err
+}
+
+// walk visits the children of a B-tree's leaves, each with the key before it.
+func (h *hdf) walk(address uint64, keyBytes, depth int, visit func(key *cursor, child uint64)) {
+	if depth > 32 {
+		h.failf("the file is damaged: a tree is too deep")
+	}
+	if !h.enter(address) {
+		return
+	}
+	head := h.at(address, 24)
+	head.expect("TREE")
+	_, level, count := head.int(1), head.int(1), head.number(2)
+	for list := h.at(address+24, count*uint64(keyBytes+8)); len(list.data) > 0 && h.err == nil; {
+		if key, child := list.take(keyBytes), list.number(8); level > 0 {
+			h.walk(child, keyBytes, depth+1, visit)
+		} else if h.enter(child) {
+			visit(key, child)
+		}
+	}
+}
+
+// The kinds of message in an object's header.
+const (
+	dataspaceMessage    = 0x01
+	datatypeMessage     = 0x03
+	layoutMessage       = 0x08
+	filtersMessage      = 0x0b
+	attributeMessage    = 0x0c
+	continuationMessage = 0x10
+	symbolTableMessage  = 0x11
+)
+
+// messages returns an object's header by kind.
+func (h *hdf) messages(address uint64) map[int][]*cursor {
+	head, found := h.at(address, 16), map[int][]*cursor{}
+	if head.int(1) != 1 {
+		h.failf("it uses a later form of HDF5 object than MATLAB writes, which is not supported")
+	}
+	head.take(7)
+	for blocks := [][2]uint64{{address + 16, head.number(4)}}; len(blocks) > 0 && h.enter(blocks[0][0]); blocks = blocks[1:] {
+		for block := h.at(blocks[0][0], blocks[0][1]); len(block.data) >= 8 && h.err == nil; {
+			kind, length, _ := block.int(2), block.int(2), block.take(4)
+			if message := block.take(length); kind == continuationMessage {
+				blocks = append(blocks, [2]uint64{message.number(8), message.number(8)})
+			} else {
+				found[kind] = append(found[kind], message)
+			}
+		}
+	}
+	return found
+}

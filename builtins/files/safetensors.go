@@ -1,0 +1,100 @@
+package files
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ersatz/builtins/num/array"
+)
+
+// A safetensors file is the length of a JSON header, the header, and the arrays end to end.
+
+const metadataKey = "__metadata__"
+
+type tensor struct {
+	DType   string   `json:"dtype"`
+	Shape   []int    `json:"shape"`
+	Offsets [2]int64 `json:"data_offsets"`
+}
+
+func (t tensor) element() (e element) {
+	if t.DType == "BOOL" {
+		return elementOf(array.Bool)
+	}
+	if t.DType != "" {
+		bits, _ := strconv.Atoi(t.DType[1:]) // a size of 0 is refused
+		e.kind, e.size = t.DType[0]|0x20, bits/8
+	}
+	return e
+}
+
+func readTensors(file io.ReaderAt, size int64) (entries []Named, metadata map[string]string, err error) {
+	const longestHeader = 100_000_000 // the format's own limit
+	r, word := io.NewSectionReader(file, 0, size), make([]byte, 8)
+	if err := readFull(r, word); err != nil {
+		return nil, nil, err
+	}
+	length := binary.LittleEndian.Uint64(word)
+	if length > uint64(min(size-8, longestHeader)) {
+		return nil, nil, fmt.Errorf("%w, or is not safetensors: it claims a header of %d bytes", errShort, length)
+	}
+	var header map[string]json.RawMessage
+	if err = json.NewDecoder(io.LimitReader(r, int64(length))).Decode(&header); err == nil && header[metadataKey] != nil {
+		err = json.Unmarshal(header[metadataKey], &metadata)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("its header is damaged: %w", err)
+	}
+	delete(header, metadataKey)
+	start := 8 + int64(length)
+	left := size - start
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		var t tensor
+		var a *array.Array
+		err := json.Unmarshal(header[name], &t)
+		lo, hi := t.Offsets[0], t.Offsets[1]
+		if left -= hi - lo; err == nil && (lo < 0 || lo > hi || hi > size-start || left < 0) {
+			err = errShort
+		}
+		if err == nil {
+			a, err = readArray(io.NewSectionReader(file, start+lo, hi-lo), t.element(), t.Shape, float64(hi-lo))
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("in the array %q: %w", name, err)
+		}
+		entries = append(entries, Named{name, a})
+	}
+	return entries, metadata, nil
+}
+
+func writeTensors(w io.Writer, entries []Named, metadata map[string]string) error {
+	header, end := map[string]any{}, int64(0)
+	for _, entry := range entries {
+		a, ok := entry.Value.(*array.Array)
+		if !ok || entry.Name == metadataKey {
+			return errors.New("this format holds only arrays, and none named " + metadataKey)
+		}
+		name := map[array.DType]string{array.Bool: "BOOL", array.Int: "I64", array.Single: "F32", array.Double: "F64"}[a.DType]
+		start := end
+		end += int64(a.Size() * elementOf(a.DType).size)
+		header[entry.Name] = tensor{name, append([]int{}, a.Shape...), [2]int64{start, end}}
+	}
+	if metadata != nil {
+		header[metadataKey] = metadata
+	}
+	text, err := json.Marshal(header)
+	if text = append(text, strings.Repeat(" ", -len(text)&7)...); err == nil {
+		_, err = w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...))
+	}
+	for i := 0; err == nil && i < len(entries); i++ {
+		err = writeArray(w, entries[i].Value.(*array.Array))
+	}
+	return err
+}

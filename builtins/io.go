@@ -1,0 +1,163 @@
+package builtins
+
+import (
+	"fmt"
+	"math"
+
+	"go.starlark.net/lib/json"
+	"go.starlark.net/starlark"
+
+	"ersatz/builtins/files"
+	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/emulate"
+	"ersatz/builtins/num/fit"
+	"ersatz/builtins/num/kernel"
+	"ersatz/builtins/num/poly"
+	"ersatz/builtins/sweep"
+	"ersatz/builtins/table"
+)
+
+func init() {
+	register(Module{Name: "io", Doc: "Files, and programs as functions. docs/files.md describes the formats.", Types: []*Type{commandType()}, Defs: []Def{
+		{Sig: "read(path, sep=None, decimal=None, header=None)", Doc: `Reads a file, by its extension.
+
+  .npy                     an array
+  .npz, .mat               a dict of arrays (MAT versions 5 to 7.3)
+  .safetensors             a model, or a dict of arrays
+  .json                    lists, dicts, numbers and strings
+  .csv, .tsv, any other    a table; columns without names are x1, x2, ...
+
+A table's separator, decimal mark and header are found from the file. If it leaves them in doubt, the error says
+so, and sep (" " for any blanks), decimal or header settles it.`,
+			Example: "io.write(\"runs.csv\", \"x;y\\n0,5;1,25\\n\")\nassert.eq(io.read(\"runs.csv\")[\"y\"], [1.25])", Fn: readFile},
+		{Sig: "write(path, value)", Doc: `Writes a file atomically, by its extension, with every digit.
+
+  a model                  .safetensors, or .onnx for other programs
+  a table                  .csv, .tsv, .txt, .dat, .json, .md, .tex, .npz, .mat
+  an array                 .npy, .csv, .tsv, .txt, .dat, .json
+  a dict of arrays         .npz, .mat (version 7), .safetensors, .json
+  a string                 any file, as it is
+
+A relative path is under the runner's --out.`,
+			Example: "io.write(\"data.mat\", {\"A\": eye(2)})\nassert.eq(io.read(\"data.mat\")[\"A\"], eye(2))",
+			Fn: func(c *Call) (any, error) {
+				path := c.outputPath(c.Text("path"))
+				value := c.toFile(files.Extension(path), c.Value("value"))
+				return nil, files.Write(c.ctx, path, value)
+			}},
+		commandDef,
+	}})
+}
+
+// dependOn notes that the cell of a sweep which is running, if any, has read a file.
+func (c *Call) dependOn(path string) {
+	if c.inputs != nil {
+		c.inputs[path] = sweep.FileDigest(path)
+	}
+}
+
+func readFile(c *Call) (any, error) {
+	var o files.TextOptions
+	if c.Has("sep") {
+		o.Separator = c.Choice("sep", ",", ";", "\t", "|", ":", " ")[0]
+	}
+	if c.Has("decimal") {
+		o.Decimal = c.Choice("decimal", ".", ",")[0]
+	}
+	if c.Has("header") {
+		o.Header = new(c.Bool("header"))
+	}
+	path := c.Text("path")
+	c.dependOn(path)
+	value := must(files.Read(c.Context(), path, o))
+	switch c.acquire(); value := value.(type) {
+	case files.JSON:
+		return starlark.Call(c.thread, json.Module.Members["decode"], starlark.Tuple{starlark.String(value)}, nil)
+	case *files.Model:
+		return openModel(value), nil
+	case []files.Named:
+		fields := []table.Field{}
+		for _, entry := range value {
+			if what, skipped := entry.Value.(error); skipped {
+				c.warn("%s: %q is left out: it is %v", path, entry.Name, what)
+			} else {
+				fields = append(fields, table.Field{Name: entry.Name, Cell: entry.Value})
+			}
+		}
+		return fields, nil
+	}
+	return value, nil
+}
+
+func openModel(m *files.Model) modelData {
+	a := about{inputs: m.Inputs, outputs: m.Outputs, domain: m.Domain, column: m.Column}
+	switch core := m.Model.(type) {
+	case *dnn.Network:
+		return network{Network: core, about: a}
+	case *poly.Polynomial:
+		return polynomial{Polynomial: core, about: a, method: "saved"}
+	case *kernel.Machine:
+		a.samples = core.Centres
+		return machine{core, a, math.NaN()}
+	case *emulate.Network:
+		return sparseNetwork{core, a}
+	}
+	return surrogate{m.Model.(*fit.Surrogate), a}
+}
+
+// toFile converts a value to one of the kinds that files.Write takes.
+func (c *Call) toFile(extension string, v starlark.Value) any {
+	if m, ok := dataOf[modelData](v); ok {
+		a := m.facts()
+		return &files.Model{Model: m.core(), Inputs: a.inputs, Outputs: a.outputs, Domain: a.domain, Column: a.column}
+	}
+	if text, ok := v.(starlark.String); ok {
+		return string(text)
+	}
+	if extension == ".json" {
+		text, err := starlark.Call(c.thread, json.Module.Members["encode"], starlark.Tuple{plain(v, 0)}, nil)
+		if err != nil {
+			failf("%v", err)
+		}
+		return files.JSON(text.(starlark.String))
+	}
+	if t, ok := dataOf[*table.Table](v); ok {
+		return t
+	}
+	if _, ok := v.(*starlark.Dict); !ok {
+		return toArray("value", v)
+	}
+	names, values := toItems("value", v)
+	entries := make([]files.Named, len(names))
+	for i, name := range names {
+		if text, ok := values[i].(starlark.String); ok {
+			entries[i] = files.Named{Name: name, Value: string(text)}
+		} else {
+			entries[i] = files.Named{Name: name, Value: toArray(fmt.Sprintf("the entry %q", name), values[i])}
+		}
+	}
+	return entries
+}
+
+// plain returns a value with lists for its arrays, lists of rows for its tables, and None for NaN.
+func plain(v starlark.Value, depth int) starlark.Value {
+	const deepest = 1000
+	if depth > deepest {
+		failf("the value nests more than %d deep, or contains itself", deepest)
+	}
+	switch v := v.(type) {
+	case starlark.Float:
+		if math.IsNaN(float64(v)) {
+			return starlark.None
+		}
+	case *starlark.Dict:
+		dict := starlark.NewDict(v.Len())
+		for key, value := range v.Entries() {
+			check(dict.SetKey(key, plain(value, depth+1)))
+		}
+		return dict
+	case starlark.Sequence:
+		return starlark.Tuple(listOf("the value", v, func(_ string, v starlark.Value) starlark.Value { return plain(v, depth+1) }))
+	}
+	return v
+}

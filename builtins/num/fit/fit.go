@@ -1,0 +1,116 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/limit"
+	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/sample"
+	"ersatz/builtins/num/work"
+)
+
+// A Family is a kind of model.
+type Family string
+
+// The families.
+const (
+	Polynomials Family = "poly"
+	Processes   Family = "gp"
+	Networks    Family = "dnn"
+)
+
+// Families lists the families.
+var Families = []Family{Polynomials, Processes, Networks}
+
+// MaxInputs is the most inputs that Fit takes.
+const MaxInputs = 1000
+
+// Options say what Fit may try.
+type Options struct {
+	Domain   domain.Domain // nil guesses a box from the samples
+	Families []Family
+	Effort   float64 // scales the work that networks get; 1 is about 10^12 multiplications
+	Seed     uint64
+}
+
+// A Report says how one output was fitted. Its errors are relative, in the L2 norm.
+type Report struct {
+	// ErrorEstimate is the error against the function itself, and HeldOutError that against samples that
+	// were not fitted, with their noise.
+	ErrorEstimate float64 `json:"error_estimate"`
+	HeldOutError  float64 `json:"held_out_error"`
+	Noise         float64 `json:"noise"`  // its standard deviation, in the output's units; 0 if none was found
+	Learnt        bool    `json:"learnt"` // the model does better than the mean
+	Leaderboard   []Entry `json:"leaderboard"`
+	// The held-out rows, their values, and what was predicted before they were seen. They are not saved.
+	Rows              []int     `json:"-"`
+	Actual, Predicted []float64 `json:"-"`
+}
+
+// An Entry is a line of a leaderboard.
+type Entry struct {
+	Model  string  `json:"model"`
+	Error  float64 `json:"error"`
+	Weight float64 `json:"weight"`
+}
+
+// Fit returns a surrogate for each column of Y, joined into one. Its bits depend on the samples and the
+// options alone.
+func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
+	if err := o.check(X, Y); err != nil {
+		return nil, err
+	}
+	if o.Domain == nil {
+		o.Domain = domain.Guess(X)
+	}
+	splits, err := newSplits(X, sample.Source(o.Seed))
+	if err = cmp.Or(err, o.Domain.Check(), o.Domain.CheckInside(X)); err != nil {
+		return nil, err
+	}
+	s := &Surrogate{Domain: o.Domain, Outputs: Y.RawMatrix().Cols}
+	for k := range s.Outputs {
+		c := &contest{Options: o, domain: o.Domain, X: X, y: mat.Col(nil, k, Y), splits: splits, rng: sample.Source(o.Seed + 1)}
+		// A power of two loses no bits, and the sign lets a negative output have a logarithm.
+		_, exponent := math.Frexp(floats.Norm(c.y, math.Inf(1)))
+		unit := math.Copysign(math.Ldexp(1, max(exponent-1, -1000)), c.y[0])
+		floats.Scale(1/unit, c.y)
+		c.size, c.spread = rms(c.y)+1e-300, stat.PopStdDev(c.y, nil)
+		c.task = work.Start(ctx, fmt.Sprintf("fitting output %d of %d", k+1, s.Outputs), 1000)
+		out, err := c.decide(work.With(ctx, &work.Board{})) // its many small tasks stay out of sight
+		if c.task.End(); err != nil {
+			return nil, err
+		}
+		for _, members := range [][]Member{out.members, out.rivals} {
+			for i := range members {
+				members[i].Output, members[i].Weight = k, members[i].Weight*unit
+			}
+		}
+		out.Noise *= math.Abs(unit)
+		floats.Scale(unit, out.Actual)
+		floats.Scale(unit, out.Predicted)
+		s.Members, s.rivals, s.Reports = append(s.Members, out.members...), append(s.rivals, out.rivals), append(s.Reports, out.Report)
+	}
+	return s, nil
+}
+
+func (o *Options) check(X, Y *mat.Dense) error {
+	m, d := X.Dims()
+	switch unknown := func(f Family) bool { return !slices.Contains(Families, f) }; {
+	case !(o.Effort >= 0.01 && o.Effort <= 1000):
+		return fmt.Errorf("effort must be from 0.01 to 1000, got %g", o.Effort)
+	case len(o.Families) == 0 || slices.ContainsFunc(o.Families, unknown):
+		return fmt.Errorf("the families must be among %q, got %q", Families, o.Families)
+	case d > MaxInputs:
+		return fmt.Errorf("there are %d inputs, and the limit is %d; X should have a row per point", d, MaxInputs)
+	}
+	return cmp.Or(linalg.CheckSamples(X, Y), limit.Check(8*6*float64(m)*float64(d+8), "fitting %d rows", m))
+}

@@ -1,0 +1,142 @@
+package builtins
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/uq"
+	"ersatz/builtins/table"
+)
+
+type (
+	moments   struct{ uq.Estimate }
+	quantiles struct {
+		uq.Estimate
+		alone bool // q was a number
+	}
+	indices struct {
+		uq.Estimate
+		about
+	}
+)
+
+// figures returns columns lo to hi of a matrix with a row per output. One output has no axis, and nor has
+// one column if it is alone.
+func figures(m *mat.Dense, lo, hi int, alone bool) *array.Array {
+	outputs, _ := m.Dims()
+	shape := []int{outputs, hi - lo}
+	if alone {
+		shape = shape[:1]
+	}
+	if outputs == 1 {
+		shape = shape[1:]
+	}
+	return array.Of(array.Double, mat.DenseCopyOf(m.Slice(0, outputs, lo, hi)).RawMatrix().Data, shape...)
+}
+
+func method(e uq.Estimate) string { return map[bool]string{true: "exact", false: "qmc"}[e.Points == 0] }
+
+func (s indices) half(m *mat.Dense, which int) *array.Array {
+	d := m.RawMatrix().Cols / 2
+	return figures(m, which*d, (which+1)*d, false)
+}
+
+func (s indices) table() *table.Table {
+	outputs, d := s.Values.RawMatrix().Rows, s.Values.RawMatrix().Cols/2
+	var rows [][]table.Field
+	for at := range outputs * d {
+		k, j := at/d, at%d
+		row := []table.Field{{Name: "output", Cell: s.outputName(k)}, {Name: "input", Cell: j}, {Name: "first", Cell: s.Values.At(k, j)}, {Name: "total", Cell: s.Values.At(k, d+j)}}
+		if s.inputs != nil {
+			row[1].Cell = s.inputs[j]
+		}
+		if s.Points > 0 {
+			row = append(row, table.Field{Name: "error", Cell: max(s.Errors.At(k, j), s.Errors.At(k, d+j))})
+		}
+		rows = append(rows, row[max(0, 2-outputs):])
+	}
+	return table.FromRows(rows)
+}
+
+func (s indices) defined() bool { return !slices.ContainsFunc(s.Values.RawMatrix().Data, math.IsNaN) }
+
+func uqTypes() []*Type {
+	const methodDoc, errorDoc = `"exact" or "qmc".`, "Its standard error, which is 0 if it is exact."
+	return []*Type{
+		newType("moments", "The mean and variance of each output.", func(m moments) string {
+			return fmt.Sprintf("moments(mean=%s, variance=%s, method=%q)", ToValue(figures(m.Values, 0, 1, true)), ToValue(figures(m.Values, 1, 2, true)), method(m.Estimate))
+		}, []Attr{
+			attr("mean", "The mean.", func(m moments) any { return figures(m.Values, 0, 1, true) }),
+			attr("mean_error", errorDoc, func(m moments) any { return figures(m.Errors, 0, 1, true) }),
+			attr("variance", "The variance.", func(m moments) any { return figures(m.Values, 1, 2, true) }),
+			attr("variance_error", errorDoc, func(m moments) any { return figures(m.Errors, 1, 2, true) }),
+			attr("method", methodDoc, func(m moments) any { return method(m.Estimate) }),
+		}),
+		newType("sobol_indices", "Each input's share of the variance, with a row per output if there are several.", func(s indices) string {
+			if !s.defined() && s.Values.RawMatrix().Rows == 1 {
+				return "sobol_indices(undefined: the function is constant)"
+			}
+			return s.table().String()
+		}, []Attr{
+			attr("first", "The share that each input explains alone.", func(s indices) any { return s.half(s.Values, 0) }),
+			attr("first_error", errorDoc, func(s indices) any { return s.half(s.Errors, 0) }),
+			attr("total", "The share in which each input has a part.", func(s indices) any { return s.half(s.Values, 1) }),
+			attr("total_error", errorDoc, func(s indices) any { return s.half(s.Errors, 1) }),
+			attr("defined", "False if an output is constant. Its indices are then NaN.", func(s indices) any { return s.defined() }),
+			attr("table", "The indices as a table, under the inputs' names.", func(s indices) any { return s.table() }),
+			attr("method", methodDoc, func(s indices) any { return method(s.Estimate) }),
+		}),
+		newType("quantiles", "Quantiles of each output.", func(q quantiles) string {
+			return fmt.Sprintf("quantiles(%s, within about %.1e)", ToValue(figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone)), mat.Max(q.Errors))
+		}, []Attr{
+			attr("values", "One for each share.", func(q quantiles) any { return figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone) }),
+			attr("errors", "Their standard errors.", func(q quantiles) any { return figures(q.Errors, 0, q.Errors.RawMatrix().Cols, q.alone) }),
+		}),
+	}
+}
+
+func (c *Call) randomInputs() (model.Func, domain.Domain) {
+	return c.Func("model"), c.domainFor("model")
+}
+
+func init() {
+	const line = "p = poly.polynomial([5, 1, 2], [[0, 0], [1, 0], [0, 1]])\n"
+	register(Module{Name: "uq", Types: uqTypes(), Doc: `Statistics of a model's values when its inputs are random and independent.
+
+Moments and indices are exact for a polynomial on its own domain. Otherwise they come from randomised quasi-Monte
+Carlo, with standard errors, which leave out the model's own error. The inputs follow the model's bounds unless
+others are given. A plain function needs d or bounds.
+
+` + boundsDoc, Defs: []Def{
+		{Sig: "moments(model, d=None, bounds=None)", Doc: "The mean and the variance.", Example: line + "assert.eq(uq.moments(p).mean, 5)",
+			Fn: func(c *Call) (any, error) {
+				f, dom := c.randomInputs()
+				return moments{must(uq.Moments(c.Context(), f, dom))}, nil
+			}},
+		{Sig: "sobol(model, d=None, bounds=None)", Doc: "Sobol's sensitivity indices.", Example: line + "assert.close(uq.sobol(p).first, [0.2, 0.8])",
+			Fn: func(c *Call) (any, error) {
+				f, dom := c.randomInputs()
+				s := indices{Estimate: must(uq.Sobol(c.Context(), f, dom))}
+				if m, ok := dataOf[modelData](c.Value("model")); ok {
+					s.about = m.facts()
+				}
+				if !s.defined() {
+					c.warn("uq.sobol: the indices of a constant are undefined")
+				}
+				return s, nil
+			}},
+		{Sig: "quantiles(model, q, d=None, bounds=None)", Doc: "The values below which the shares q of the output lie.",
+			Example: "assert.close(uq.quantiles(lambda X: X[:, 0], [0.25, 0.9], d=1).values, [-0.5, 0.8], atol=1e-3)",
+			Fn: func(c *Call) (any, error) {
+				f, dom := c.randomInputs()
+				q := c.Array("q")
+				return quantiles{must(uq.Quantiles(c.Context(), f, dom, q.Floats())), q.Axes() == 0}, nil
+			}},
+	}})
+}
