@@ -36,6 +36,14 @@ type Plan struct {
 // Steps returns the number of updates in an epoch.
 func (p *Plan) Steps() int { return (p.Samples + p.Batch - 1) / p.Batch }
 
+// BlockEpochs returns the most epochs in a Block, which are fewer when each needs an order of the samples.
+func (p *Plan) BlockEpochs() int {
+	if p.Steps() == 1 {
+		return MaxBlock
+	}
+	return max(1, min(MaxBlock, 1<<20/p.Samples))
+}
+
 // A Trial is one network to train on one set of samples.
 type Trial struct {
 	Data

@@ -130,10 +130,6 @@ func lossCeiling(ctx context.Context, n *Network, d Data, o *Options) (float64, 
 // loop advances the session until every trial has ended or ctx has. One epoch more than was asked for
 // runs, because it is the next epoch that measures the loss which a step leaves.
 func (r *run) loop(ctx context.Context, session Session, task *work.Task) error {
-	most := MaxBlock
-	if r.plan.Steps() > 1 {
-		most = max(1, min(most, 1<<20/r.plan.Samples))
-	}
 	running := func(record Record) bool { return record.Status == "" }
 	for epoch, size := 0, 1; ctx.Err() == nil && slices.ContainsFunc(r.records, running); {
 		r.prepare(epoch, min(size, r.Epochs+1-epoch))
@@ -142,7 +138,7 @@ func (r *run) loop(ctx context.Context, session Session, task *work.Task) error 
 			return err
 		}
 		pace := time.Since(began)/time.Duration(size) + 1
-		size = max(1, min(most, 8*size, int(blockTime/pace)))
+		size = max(1, min(r.plan.BlockEpochs(), 8*size, int(blockTime/pace)))
 		for i := range r.records {
 			if running(r.records[i]) {
 				task.Add(r.record(i))

@@ -1,5 +1,5 @@
 // Command gen writes the kernels of package simd: Go assembly for each instruction set, and for the
-// element-wise kernels also their Go wrappers and portable twins. Run it through go generate.
+// element-wise kernels also their Go wrappers, portable twins and CUDA forms. Run it through go generate.
 package main
 
 import (
@@ -28,10 +28,11 @@ func main() {
 // files returns every generated file by its path from package simd.
 func files() map[string]string {
 	return map[string]string{
-		"avx512_amd64.s": assembly("AVX512", func(t *text, size int) machine { return &x86{t, size, 64} }),
-		"avx2_amd64.s":   assembly("AVX2", func(t *text, size int) machine { return &x86{t, size, 32} }),
-		"neon_arm64.s":   assembly("NEON", func(t *text, size int) machine { return &neon{t, size} }),
-		"maps.go":        goSource(),
+		"avx512_amd64.s":                    assembly("AVX512", func(t *text, size int) machine { return &x86{t, size, 64} }),
+		"avx2_amd64.s":                      assembly("AVX2", func(t *text, size int) machine { return &x86{t, size, 32} }),
+		"neon_arm64.s":                      assembly("NEON", func(t *text, size int) machine { return &neon{t, size} }),
+		"maps.go":                           goSource(),
+		"../../../gpu/kernels/formulas.cuh": cudaSource(),
 	}
 }
 

@@ -1,0 +1,106 @@
+//go:build cuda
+
+package gpu
+
+import (
+	"slices"
+	"unsafe"
+
+	"gorgonia.org/cu"
+
+	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/par"
+)
+
+// These constants and the next three structures have twins in kernels/kernels.cu. Every field has 8 bytes.
+const (
+	threads    = 256
+	tile       = 32
+	mostParts  = 128
+	mostEpochs = dnn.MaxBlock
+)
+
+type layer struct{ inputs, outputs, skips, weights, row int }
+
+type devicePlan struct {
+	layerCount, activation, update, proximal, count, units, inputs, outputs, samples, checks, batch, span int
+	slotBytes, wAt, mAt, vAt, bestAt, dataAt, gradientAt, workAt                                          int
+	tol, l1, l2                                                                                           float64
+	layers, slots, validation, steps, orders, losses, stops                                               cu.DevicePtr
+}
+
+type slotHeader struct {
+	Trial, Epoch, Step, Stopped, Improved int
+	Ceiling, Least                        float64
+	Sums                                  [2][mostParts]float64
+}
+
+// What a pass runs over.
+const (
+	allSamples = iota
+	validationSet
+	miniBatch
+)
+
+// A layout says where everything of a plan lies on the card.
+type layout struct {
+	devicePlan
+	list   []layer
+	size   int // of a number
+	shared int // the shared memory of the fused kernel; 0 for a network that goes through cuBLAS
+}
+
+func number(b bool) int { return map[bool]int{true: 1}[b] }
+
+// newLayout fuses a network if it is narrow and needs at most so much shared memory. Otherwise its passes
+// take as many samples as fit in so many bytes.
+func newLayout(p *dnn.Plan, mostShared, workBytes int) *layout {
+	const widestFused, mostElements, align = 64, 1 << 30, 256
+	l := &layout{size: 8 - 4*number(p.Single), devicePlan: devicePlan{
+		layerCount: p.Layers(), activation: slices.Index(dnn.Activations, p.Activation), update: int(p.Update), proximal: number(p.Proximal),
+		count: p.Count(), units: p.Units(), inputs: p.Inputs(), outputs: p.Outputs(), samples: p.Samples, checks: p.Validation.Len(),
+		batch: p.Batch, tol: p.Tol, l1: p.L1, l2: p.L2,
+	}}
+	row, offsets := 0, p.Offsets()
+	for at := range p.Layers() {
+		l.list = append(l.list, layer{p.Sizes[at], p.Sizes[at+1], number(p.Skips(at)), offsets[at], row})
+		row += p.Sizes[at] + 1
+	}
+	rows, gradients := 2*l.units+slices.Max(p.Sizes), 1
+	if shared := rows * (tile + 1) * l.size; shared <= mostShared && slices.Max(p.Sizes[1:]) <= widestFused {
+		l.shared, gradients = shared, parts(p.Batch)
+	} else {
+		l.span = tile * max(1, min(par.Count(max(p.Samples, l.checks), tile), min(workBytes/l.size, mostElements)/rows/tile))
+	}
+	l.slotBytes = par.Count(int(unsafe.Sizeof(slotHeader{})), align) * align
+	reserve := func(elements int) (at int) {
+		at, l.slotBytes = l.slotBytes, l.slotBytes+par.Count(elements*l.size, align)*align
+		return at
+	}
+	l.wAt, l.mAt, l.vAt, l.bestAt = reserve(l.count), reserve(l.count), reserve(l.count), reserve(l.count)
+	l.dataAt, l.gradientAt, l.workAt = reserve((l.inputs+l.outputs)*l.samples), reserve(gradients*l.count), reserve(rows*l.span)
+	return l
+}
+
+// lossBytes is the size of one trial's losses in a block.
+const lossBytes = 2 * 8 * mostEpochs
+
+// common returns the sizes of what all trials share.
+func (l *layout) common(p *dnn.Plan) (validation, steps, orders int) {
+	return (l.inputs + l.outputs) * l.checks * l.size, 3 * 8 * p.BlockEpochs() * p.Steps(), 4 * p.BlockEpochs() * p.Samples * number(p.Steps() > 1)
+}
+
+// parts returns how many blocks share a sweep over so many samples.
+func parts(samples int) int { return min(par.Count(samples, tile), mostParts) }
+
+func (l *layout) slot(i int) cu.DevicePtr { return l.slots + cu.DevicePtr(i*l.slotBytes) }
+
+// rows returns the first slot's work space from a row on, as a matrix with a column for each row.
+func (l *layout) rows(row int) matrix {
+	return matrix{at: l.slots + cu.DevicePtr(l.workAt+row*l.span*l.size), stride: l.span}
+}
+
+// parameters returns a layer's part of the weights or of the gradient, with a column for each output.
+func (l *layout) parameters(start int, of layer) matrix {
+	return matrix{at: l.slots + cu.DevicePtr(start+of.weights*l.size), stride: of.inputs + 1}
+}
