@@ -76,7 +76,7 @@ func (c *Call) samples() (X, Y *mat.Dense, a about) { return toSamples(c.Value("
 // boundedSamples is samples, with the domain of the argument "bounds" if that is given.
 func (c *Call) boundedSamples() (X, Y *mat.Dense, a about) {
 	if X, Y, a = c.samples(); c.Has("bounds") {
-		a.domain = c.namedDomain(X.RawMatrix().Cols, a.inputs)
+		a.domain = c.namedDomain(X.RawMatrix().Cols, a.inputs, a.domain)
 	}
 	return X, Y, a
 }
@@ -86,7 +86,7 @@ func (c *Call) boundsOr(m modelData) domain.Domain {
 	d, _ := m.Dims()
 	switch a := m.facts(); {
 	case c.Has("bounds"):
-		return c.namedDomain(d, a.inputs)
+		return c.namedDomain(d, a.inputs, a.domain)
 	case a.domain != nil:
 		return a.domain
 	}

@@ -12,10 +12,11 @@ const boundsDoc = `bounds is (low, high) for every input, or a list with an entr
 also be ("loguniform", low, high), ("normal", mean, std), or ("lognormal", mean, std) with those of the logarithm.`
 
 // domain returns the argument "bounds" for d inputs, or nil for None. With d = 0 the bounds decide.
-func (c *Call) domain(d int) domain.Domain { return c.namedDomain(d, nil) }
+func (c *Call) domain(d int) domain.Domain { return c.namedDomain(d, nil, nil) }
 
-// namedDomain is domain for inputs that may have names, by which a dict is then matched.
-func (c *Call) namedDomain(d int, names []string) domain.Domain {
+// namedDomain is domain for inputs that may have names, by which a dict is then matched. Inputs that
+// it leaves out keep their usual bounds, if they have any.
+func (c *Call) namedDomain(d int, names []string, usual domain.Domain) domain.Domain {
 	if !c.Has("bounds") {
 		return nil
 	}
@@ -25,11 +26,18 @@ func (c *Call) namedDomain(d int, names []string) domain.Domain {
 		if entries = nil; names == nil {
 			names = keys
 		}
-		for _, name := range names {
-			if !slices.Contains(keys, name) {
+		for _, key := range keys {
+			choose("each key of bounds", key, names...)
+		}
+		for j, name := range names {
+			switch at := slices.Index(keys, name); {
+			case at >= 0:
+				entries = append(entries, values[at])
+			case len(usual) == len(names):
+				entries = append(entries, boundsOf(usual[j : j+1])[0])
+			default:
 				failf("bounds has no entry for the input %q", name)
 			}
-			entries = append(entries, values[slices.Index(keys, name)])
 		}
 	} else if !c.boundsAreNested() {
 		entries = slices.Repeat([]starlark.Value{c.Value("bounds")}, max(d, 1))

@@ -132,6 +132,9 @@ func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwa
 			err = fmt.Errorf("%s: %w", b.name, err)
 		}
 	}()
+	if c.observe != nil {
+		c.observe(b, args, kwargs)
+	}
 	if b.def.Method && b.receiver != nil {
 		args = append(starlark.Tuple{b.receiver}, args...)
 	}

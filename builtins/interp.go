@@ -71,6 +71,7 @@ type Interpreter struct {
 	loaded   map[string]starlark.StringDict // nil while a file is loading
 	params   params
 	sweeps   sweepState
+	observe  func(b *builtin, args starlark.Tuple, kwargs []starlark.Tuple) // told of every call, in tests
 
 	// lock is held by whoever runs Starlark code. Builtins release it while they compute, which is how the
 	// cells of a sweep run in parallel although they share unfrozen values.

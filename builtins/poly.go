@@ -190,7 +190,7 @@ func (c *Call) basis(family poly.Family) poly.Basis {
 func (c *Call) samplesAndBasis() (X, y *mat.Dense, b poly.Basis, a about) {
 	X, y, a = c.samples()
 	set := c.indexSet()
-	b = must(poly.NewBasis(set, c.namedDomain(set.Inputs, a.inputs), poly.Family(c.textOr("basis", ""))))
+	b = must(poly.NewBasis(set, c.namedDomain(set.Inputs, a.inputs, nil), poly.Family(c.textOr("basis", ""))))
 	a.domain = b.Domain
 	return X, y, b, a
 }

@@ -124,7 +124,7 @@ func TestEveryOptionAgreesWithTheCPU(t *testing.T) {
 func TestTrialsStopApart(t *testing.T) {
 	for _, batch := range []int{0, 20} {
 		o := base()
-		o.Tol, o.Epochs, o.Rate, o.Schedule, o.Batch = 2e-3, 200, 4e-3, "constant", batch
+		o.Tol, o.Epochs, o.Rate, o.Schedule, o.Batch = 0.02, 200, 1e-3, "constant", batch
 		var epochs []int
 		for _, n := range agree(t, []dnn.Problem{problems(9, 37)[8], problems(1, 37)[0], problems(3, 37)[2], problems(2, 37)[1], problems(5, 37)[4]}, o) {
 			epochs = append(epochs, n.Record.Epochs()/tidyEvery)

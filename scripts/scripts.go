@@ -5,5 +5,5 @@ import "embed"
 
 // Files are the scripts, by their path in this folder.
 //
-//go:embed *.star examples/*.star
+//go:embed *.star examples/*.star paper/*.star
 var Files embed.FS

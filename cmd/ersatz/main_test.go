@@ -4,11 +4,15 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"ersatz/builtins/num/numtest"
 )
 
 // The test binary is also the ersatz command, for the tests that run it as a user does.
@@ -61,4 +65,25 @@ func write(t *testing.T, path, text string) {
 	}
 }
 
-func TestScriptedTests(t *testing.T) { t.Log(output(t, command(t, "../../scripts/tests", "test"))) }
+func TestScriptedTests(t *testing.T) {
+	t.Log(output(t, command(t, t.TempDir(), "test", numtest.Must(filepath.Abs("../../scripts/tests"))(t))))
+}
+
+func TestThePapersRun(t *testing.T) {
+	for _, name := range scriptNames() {
+		if dir := t.TempDir(); strings.HasPrefix(name, "paper/") && name != "paper/common" {
+			printed := output(t, command(t, dir, "run", name, "--tiny"))
+			if charts := numtest.Must(filepath.Glob(dir + "/*.png"))(t); printed == "" || len(charts) == 0 {
+				t.Errorf("%s printed %q and drew %v", name, printed, charts)
+			}
+		}
+	}
+}
+
+func TestTheExampleOnTheAuthorsData(t *testing.T) {
+	files := numtest.Must(filepath.Glob(numtest.Reference(t, "mlfa") + "/*/exp_cos*"))(t)
+	printed := output(t, command(t, t.TempDir(), "run", "examples/mlfa", "--test", files[0], "--train", files[1], "--trials", "1", "--epochs", "10"))
+	if !regexp.MustCompile(`(?m)^ *weighted l1 .* (\d\.\d+e-0[4-9]|0\.000\d+)$`).MatchString(printed) {
+		t.Errorf("weighted l1 should have 3 digits or more:\n%s", printed)
+	}
+}

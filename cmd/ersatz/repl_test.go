@@ -139,7 +139,7 @@ func TestPromptCompletes(t *testing.T) {
 	term.press("len(linsp\t").press("(0, 1, nu\t").answers("7))", "7")
 	term.press("len(poly.hyperb\t").answers("(8, 26))", "3023")
 	term.press("A = eye(3)\n").press("A.sha\t").answers("", `\(3, 3\)`)
-	term.press(`load("rés` + "\t").press(`", "answer")` + "\n").answers("answer", "42")
+	term.press(`load("rés`+"\t").press(`", "answer")`+"\n").answers("answer", "42")
 	term.press("sample.\t").press("\t").expect(`halton +latin`)
 }
 

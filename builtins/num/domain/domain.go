@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -61,36 +60,6 @@ func Around(X *mat.Dense) Domain {
 		}
 	}
 	return box
-}
-
-// Guess returns the box that the rows of X were most likely drawn from. People choose round bounds, so each
-// end is the number, at or just beyond the data, that best trades roundness against the gap it leaves.
-func Guess(X *mat.Dense) Domain {
-	box, m := Around(X), float64(X.RawMatrix().Rows)
-	for j, in := range box {
-		box[j].A, box[j].B = 0-roundEnd(-in.A, in.B-in.A, m), roundEnd(in.B, in.B-in.A, m)+0
-	}
-	return box
-}
-
-// roundEnd returns the likeliest upper bound of m uniform draws with the given maximum and range.
-func roundEnd(largest, width, m float64) float64 {
-	end, best := largest, math.Inf(-1)
-	consider := func(x, roundness float64) {
-		if odds := math.Log(roundness) - max(m, 10)*(x-largest)/width; x >= largest && odds > best {
-			end, best = x, odds
-		}
-	}
-	consider(0, 10*width)
-	consider(math.Ceil(largest/(math.Pi/2))*(math.Pi/2), min(width, 1)/4)
-	for e, top := 0, int(math.Ceil(math.Log10(width))); e < 12; e++ {
-		for _, digit := range []float64{1, 5} {
-			step := digit * math.Pow10(top-e)
-			x, _ := strconv.ParseFloat(strconv.FormatFloat(math.Ceil(largest/step-1e-9)*step, 'g', 15, 64), 64)
-			consider(x, step)
-		}
-	}
-	return end
 }
 
 // Check returns an error that names the first malformed input.

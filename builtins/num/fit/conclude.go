@@ -38,7 +38,7 @@ func (c *contest) conclude(ctx context.Context) (*outcome, error) {
 			shares = append(shares, slices.Repeat([]float64{weights[k] / float64(len(copies))}, len(copies))...)
 		}
 	}
-	for _, e := range c.entrants[:min(len(c.entrants), 5)] {
+	for _, e := range c.rivals() {
 		rivals = append(rivals, e.member(1))
 	}
 	out, everything := c.report(near, weights, held), c.everything()
@@ -54,27 +54,25 @@ func (c *contest) conclude(ctx context.Context) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Each digit that four fifths of the samples reached, the last fifth improves on by about a tenth.
-	smaller := math.Pow(min(1, held/c.spread), 0.04)
 	if everything.held != nil {
 		if shares, held, err = c.blend(ctx, chosen, probes); err != nil {
 			return nil, err
 		}
-		out, smaller = c.report(chosen, shares, held), 1
+		out = c.report(chosen, shares, held)
 	}
 	for i, e := range chosen {
 		if shares[i] > 0 {
 			out.members = append(out.members, e.member(shares[i]))
 		}
 	}
-	e, err := c.gather(ctx, out.members, first, rivals, held)
-	c.dump(ctx, first, rivals, probes, chosen)
-	if everything.held != nil { // the first blend saw so few rows that it says little of this one
-		e.moved, e.apart, e.apartHeld = e.moved/4, e.apart/2, e.apart/2
+	e, err := c.gather(ctx, out.members, first, probes, held)
+	estimate, noise := e.estimate(everything.held != nil)
+	if err == nil && len(chosen) == 1 && chosen[0].family == Polynomials && everything.held == nil && e.training < 1e-3*held {
+		var bound float64
+		bound, err = c.steepBound(ctx, chosen[0], probes)
+		estimate = min(estimate, bound)
 	}
-	debug(e, c.size, smaller)
-	estimate, noise := e.estimate(smaller)
-	out.rivals, out.ErrorEstimate, out.Noise = rivals, max(estimate/c.size, 1e-16), noise
+	out.rivals, out.ErrorEstimate, out.Noise = rivals, min(max(estimate/c.size, 1e-16), 1e6), noise
 	return out, err
 }
 

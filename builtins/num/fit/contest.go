@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/kernel"
@@ -87,7 +88,7 @@ func (c *contest) decide(ctx context.Context) (*outcome, error) {
 		return nil, err
 	}
 	if c.task.Reach(0.2); c.wants(Networks) && (len(c.entrants) == 0 || c.best().error() > 50*c.exact()) {
-		if out, err := c.addNetworks(ctx, leader); out != nil || err != nil {
+		if out, err := c.addNetworks(ctx, leader, c.mostLogarithmic(frames)); out != nil || err != nil {
 			return out, err
 		}
 	}
@@ -152,7 +153,7 @@ func (c *contest) looksNoisy(ctx context.Context, e *entrant) (bool, error) {
 }
 
 // addNetworks enters the race's runners. If one has found jumps, it returns the contest's outcome.
-func (c *contest) addNetworks(ctx context.Context, leader *entrant) (*outcome, error) {
+func (c *contest) addNetworks(ctx context.Context, leader *entrant, logarithmic *Frame) (*outcome, error) {
 	screened, err := c.screened(ctx, leader)
 	if err != nil {
 		return nil, err
@@ -161,7 +162,7 @@ func (c *contest) addNetworks(ctx context.Context, leader *entrant) (*outcome, e
 	if err != nil {
 		return nil, err
 	}
-	field, err := c.race(ctx, []*Frame{screened, screened, c.plain}, noisy)
+	field, err := c.race(ctx, []*Frame{screened, logarithmic, screened, c.plain, screened}, noisy)
 	if err != nil {
 		return nil, err
 	}
@@ -176,9 +177,13 @@ func (c *contest) addNetworks(ctx context.Context, leader *entrant) (*outcome, e
 	if mean == nil {
 		return nil, err
 	}
-	e, err := c.gather(ctx, mean, mean, draws, 0)
+	probes, err := c.probes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	spread, err := c.surrogate(mean).disagreement(ctx, 0, draws, probes)
 	out := c.report([]*entrant{jumps.entrant}, []float64{1}, jumps.error())
-	out.members, out.rivals, out.ErrorEstimate = mean, draws, e.apart/c.size
+	out.members, out.rivals, out.ErrorEstimate = mean, draws, math.Sqrt(stat.Mean(spread, nil))/c.size
 	return out, err
 }
 

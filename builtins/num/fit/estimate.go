@@ -63,55 +63,96 @@ func (s *Surrogate) disagreement(ctx context.Context, output int, rivals []Membe
 	return squares, nil
 }
 
-// evidence is what is known of a fit's error. All are root mean squares.
+// distance returns the root mean square difference of two sums of members at some points.
+func (c *contest) distance(ctx context.Context, a, b []Member, X *mat.Dense) (float64, error) {
+	difference := slices.Clone(a)
+	for _, m := range b {
+		m.Weight = -m.Weight
+		difference = append(difference, m)
+	}
+	Y, err := c.surrogate(difference).Eval(ctx, X)
+	if err != nil {
+		return 0, err
+	}
+	return rms(Y.RawMatrix().Data), nil
+}
+
+// evidence is what is known of a fit's error. The first blend is the one that had not seen the held-out rows.
 type evidence struct {
-	held     float64 // the error at held-out rows, with any noise, of the blend before it saw them
+	held     float64 // its error there, with any noise
 	training float64 // the final blend's error at its own samples
-	moved    float64 // how far those rows moved the blend, over the domain
-	// How far the rivals lie from the blend, over the domain and at the held-out rows.
-	apart, apartHeld float64
+	moved    float64 // the distance between the two blends, over the domain
+	apart    float64 // the typical distance of a close rival from the first blend
+	// unevenness is how much further the rivals lie from it over the domain than at the held-out rows.
+	unevenness float64
 }
 
 // estimate returns the error against the function itself, and the noise if there is any.
 //
-// Errors gather in corners and at fronts, which a few held-out rows miss; but the rivals disagree there
-// too, which corrects for it. Noise does not count as error, and shows as a fit that is little better at
-// its own samples than at others. The error is then measured by how far the last fifth of the samples moved
-// the fit (a jackknife), and by the rivals.
-func (e evidence) estimate(smaller float64) (err, noise float64) {
-	held := math.Sqrt(max(e.held*e.held/2, e.held*e.held+(e.apart*e.apart-e.apartHeld*e.apartHeld)/2))
-	if e.training < 0.55*e.held {
-		return held * smaller, 0
+// Errors gather in corners and at fronts, which a few held-out rows miss. So the main measure is how far the
+// last fifth of the samples moved the fit over the whole domain (a jackknife), raised where the rivals show that
+// the errors are uneven. The exponents are a regression over scripts/bench/problems.star.
+//
+// Noise is no error. It shows as a fit that is little better at its own samples than at others, and that they
+// hardly move.
+func (e evidence) estimate(stillHeld bool) (err, noise float64) {
+	switch {
+	case e.training > 0.55*e.held && e.unevenness < 2 && (e.moved < 0.7*e.held || stillHeld):
+		if err = max(2*e.moved, 0.7*e.apart); stillHeld { // the first blend saw far fewer rows
+			err /= 4
+		}
+		err = min(e.held, max(err, 0.03*e.held))
+		return err, math.Sqrt(e.held*e.held - err*err)
+	case stillHeld:
+		return e.held, 0
 	}
-	err = min(held, max(2*e.moved, e.apart, 0.05*e.held))
-	return err, math.Sqrt(max(0, e.held*e.held-err*err))
+	return 0.9 * math.Pow(max(e.moved, e.held/3), 0.85) * math.Pow(e.held, 0.15) * math.Pow(e.unevenness, 0.45), 0
 }
 
-// gather measures a final blend against the blend of the first split, and the rivals of that.
-func (c *contest) gather(ctx context.Context, final, first, rivals []Member, held float64) (e evidence, err error) {
-	P, err := c.probes(ctx)
-	if err != nil {
-		return e, err
-	}
-	distance := func(s *Surrogate, rivals []Member, X *mat.Dense) float64 {
-		squares, failure := s.disagreement(ctx, 0, rivals, X)
-		if failure != nil {
-			err = failure
-			return 0
+// gather measures the final blend and the first against each other, and against the rivals.
+func (c *contest) gather(ctx context.Context, final, first []Member, probes *mat.Dense, held float64) (e evidence, err error) {
+	distance := func(a, b []Member, X *mat.Dense) (d float64) {
+		if err == nil {
+			d, err = c.distance(ctx, a, b, X)
 		}
-		return math.Sqrt(stat.Mean(squares, nil))
+		return d
 	}
-	change := slices.Clone(final)
-	for _, m := range first {
-		m.Weight = -m.Weight
-		change = append(change, m)
+	median := func(x []float64, otherwise float64) float64 {
+		if slices.Sort(x); len(x) == 0 {
+			return otherwise
+		}
+		return math.Sqrt(x[(len(x)-1)/2] * x[len(x)/2])
 	}
-	e.held, e.moved = held, distance(c.surrogate(change), []Member{{}}, P)
-	e.apart, e.apartHeld = distance(c.surrogate(first), rivals, P), distance(c.surrogate(first), rivals, model.Take(c.X, c.splits[0].held))
+	var ratios, near []float64
+	for _, rival := range c.rivals() {
+		m := []Member{rival.member(1)}
+		wide, narrow := distance(first, m, probes), distance(first, m, model.Take(c.X, c.splits[0].held))
+		if narrow > 0 && wide < math.Inf(1) {
+			if ratios = append(ratios, wide/narrow); rival.error() < 4*c.best().error() {
+				near = append(near, wide)
+			}
+		}
+	}
+	e = evidence{held: held, moved: distance(final, first, probes), apart: median(near, 0), unevenness: min(max(median(ratios, 1), 0.5), 1e4)}
 	if err != nil {
 		return e, err
 	}
 	misses, err := c.missesAt(ctx, final, sample.Subset(len(c.y), 4096))
 	e.training = rms(misses)
 	return e, err
+}
+
+func (c *contest) rivals() []*entrant { return c.entrants[:min(len(c.entrants), 5)] }
+
+// steepBound bounds the error of a polynomial, which can gain many digits from the last fifth of the
+// samples, by how far the last twentieth moves it.
+func (c *contest) steepBound(ctx context.Context, e *entrant, probes *mat.Dense) (float64, error) {
+	most := c.everything()
+	most.train = slices.DeleteFunc(most.train, func(i int) bool { return i%20 == 0 })
+	twin, err := c.again(ctx, e, most, true)
+	if err != nil {
+		return 0, err
+	}
+	moved, err := c.distance(ctx, []Member{e.member(1)}, []Member{twin.member(1)}, probes)
+	return 4 * moved, err
 }

@@ -112,3 +112,17 @@ func (f *Frame) note(plain *Frame) (text string) {
 	}
 	return text
 }
+
+// mostLogarithmic returns the last frame that takes logarithms only of inputs whose bounds are positive.
+func (c *contest) mostLogarithmic(frames []*Frame) (last *Frame) {
+	for _, f := range frames {
+		safe := true
+		for k, j := range f.Inputs {
+			safe = safe && (f.Scales[k] == c.domain[j] || c.domain[j].A > 0)
+		}
+		if safe {
+			last = f
+		}
+	}
+	return last
+}

@@ -117,7 +117,8 @@ func (c *contest) race(ctx context.Context, frames []*Frame, noisy bool) ([]*run
 			if c.fitsLoosely(r) && !noisy || i%2 == 1 {
 				field = append(field, c.newRunner(r.plan, r.frame, r.growth*1.4, r.Cautious))
 			} else {
-				field = append(field, c.newRunner(r.plan, frames[(i/2+number)%len(frames)], r.growth, noisy))
+				others := slices.DeleteFunc(slices.Clone(frames), func(f *Frame) bool { return f == r.frame })
+				field = append(field, c.newRunner(r.plan, append(others, r.frame)[min(i/2, len(others))], r.growth, noisy))
 			}
 		}
 		if err := par.Try(ctx, len(field), func(i int) error { return c.run(ctx, field[i], unit*lap.work) }); err != nil {
@@ -125,9 +126,9 @@ func (c *contest) race(ctx context.Context, frames []*Frame, noisy bool) ([]*run
 		}
 		slices.SortStableFunc(field, func(a, b *runner) int { return cmp.Compare(a.score, b.score) })
 		c.task.Reach(0.2 + 0.6*float64(number+1)/float64(len(laps)))
-		// Networks that are a thousand times worse than another family by now do not catch up.
-		hopeless := number > 0 && len(c.entrants) > 0 && field[0].error() > 1e3*c.best().error()
-		if hopeless || field[0].error() < c.exact() || c.threshold(ctx, field) != nil || number > 0 && c.isNoise(field) {
+		// Networks that are a thousand times worse than nine digits from another family do not catch up.
+		hopeless := number > 0 && len(c.entrants) > 0 && field[0].error() > 1e3*c.best().error() && c.best().error() < 1e-9*c.spread
+		if hopeless || field[0].error() < c.exact() || c.threshold(ctx, field) != nil || number > 0 && noisy && c.isNoise(field) {
 			break
 		}
 	}

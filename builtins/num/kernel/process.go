@@ -152,6 +152,7 @@ type likelihood struct {
 	points         simd.Matrix[float64]
 	solved         [][]float64 // K^-1 y, for each output
 	best           Machine
+	at             []float64 // its variables
 	least          float64
 }
 
@@ -191,7 +192,7 @@ func (l *likelihood) value(x []float64) float64 {
 		total += float64(n)*math.Log(l.Variances[k]) + l.factors.LogDet()
 	}
 	if total /= float64(2 * n); total < l.least {
-		l.best, l.least = l.Machine, total
+		l.best, l.at, l.least = l.Machine, slices.Clone(x), total
 	}
 	return total
 }
@@ -250,7 +251,11 @@ func (l *likelihood) maximise(ctx context.Context, task *work.Task) error {
 		return optimize.NotTerminated, ctx.Err()
 	}}
 	settings := &optimize.Settings{FuncEvaluations: mostEvaluations, Converger: &optimize.FunctionConverge{Absolute: 0.2 / float64(l.factors.N), Iterations: 4}}
-	// A search that rounding stops has still left its best point in l.
-	_, _ = optimize.Minimize(problem, start, settings, &optimize.LBFGS{Linesearcher: &optimize.Backtracking{}})
+	// A search that stops early has still left its best point in l, and one that starts afresh from there may go on.
+	for round, before := 0, math.Inf(1); round < 4 && before-l.least > 1/float64(l.factors.N) && ctx.Err() == nil; round++ {
+		before = l.least
+		_, _ = optimize.Minimize(problem, start, settings, &optimize.LBFGS{})
+		start, settings.FuncEvaluations = l.at, mostEvaluations/2
+	}
 	return ctx.Err()
 }

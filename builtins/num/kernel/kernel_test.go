@@ -1,0 +1,69 @@
+package kernel
+
+import (
+	"encoding/json"
+	"math"
+	"os"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/numtest"
+)
+
+func TestAgainstScikitLearn(t *testing.T) {
+	var want map[string][]float64
+	if err := json.Unmarshal(numtest.Must(os.ReadFile("testdata/sklearn.json"))(t), &want); err != nil {
+		t.Fatal(err)
+	}
+	X, T, y := mat.NewDense(60, 2, want["X"]), mat.NewDense(5, 2, want["T"]), model.Column(want["y"])
+	agree := func(name string, f model.Func, more ...float64) {
+		t.Helper()
+		numtest.Close(t, name, append(numtest.Must(f.Eval(t.Context(), T))(t).RawMatrix().Data, more...), want[name], 1e-8)
+	}
+	for kind, settings := range map[Kind][]float64{Gaussian: Bandwidths, Polynomial: Degrees} {
+		m, score, err := Ridge(t.Context(), X, y, kind, settings, Penalties)
+		agree(string(kind), numtest.Must(m, err)(t), score)
+	}
+	s := numtest.Must(FitSeries(t.Context(), X, y, domain.Domain{{Kind: domain.Uniform, B: 1}, {Kind: domain.Uniform, B: 1}}, -1))(t)
+	agree("series", s, s.Score)
+	for _, kind := range ProcessKinds {
+		prior := &Machine{Kernel: Kernel{Kind: kind, Origin: []float64{0, 0}, Lengths: []float64{0.3, 0.9}}, Mean: []float64{0}, Penalty: 0.01, Variances: []float64{1}}
+		m := numtest.Must(prior.Condition(t.Context(), X, y))(t)
+		agree("process "+string(kind), m, numtest.Must(m.Variance(t.Context(), T))(t).RawMatrix().Data...)
+	}
+}
+
+// noisyWave returns samples of sin(3 x1), with two unused inputs and noise of 0.1.
+func noisyWave(m int) (X, y *mat.Dense) {
+	rng := numtest.Random(1)
+	X, y = mat.NewDense(m, 3, numtest.Uniform(rng, 3*m)), model.Column(numtest.Normal[float64](rng, m))
+	y.Apply(func(i, _ int, z float64) float64 { return math.Sin(3*X.At(i, 0)) + 0.1*z }, y)
+	return X, y
+}
+
+func TestLikelihoodGradient(t *testing.T) {
+	X, y := noisyWave(37)
+	for _, kind := range ProcessKinds {
+		l, x, got := newLikelihood(kind, X, y), []float64{-0.3, 0.2, 1, -3}, make([]float64, 4)
+		want := fd.Gradient(nil, l.value, x, &fd.Settings{Formula: fd.Central})
+		l.value(x)
+		l.gradient(got, x)
+		numtest.Close(t, string(kind), got, want, 1e-7)
+	}
+}
+
+func TestProcessFindsNoiseAndUnusedInputs(t *testing.T) {
+	for _, m := range []int{300, ExactRows + 1} {
+		X, y := noisyWave(m)
+		p := numtest.Must(Process(t.Context(), X, y, []Kind{Gaussian}))(t)
+		numtest.Near(t, "noise", math.Sqrt(p.Penalty*p.Variances[0]), 0.1, 0.015)
+		numtest.Near(t, "value", numtest.Must(p.Eval(t.Context(), mat.NewDense(1, 3, []float64{0.3, 0, 0})))(t).At(0, 0), math.Sin(0.9), 0.5/math.Sqrt(float64(m)))
+		if min(p.Lengths[1], p.Lengths[2]) < 10*p.Lengths[0] {
+			t.Errorf("the length scales are %v", p.Lengths)
+		}
+	}
+}

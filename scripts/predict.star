@@ -1,0 +1,38 @@
+# Applies a saved model to a table, matching columns by name.
+#
+#   ersatz run predict --model runs.safetensors --data new.csv
+load("ersatz:tables.star", "complete", "lines", "read", "stem")
+
+saved = param("model", "", "the saved model")
+path = param("data", "", "the table of points")
+output = param("output", "", "where to write it with the predictions; by default its name with -predicted.csv") or stem(path) + "-predicted.csv"
+
+if not saved:
+    fail("give the model with --model FILE")
+model, rows = io.read(saved), read(path)
+if not hasattr(model, "gradient"):
+    fail("%s holds no model" % saved)
+inputs = rows.select(model.inputs or rows.columns)
+good = complete(inputs, path, "gets no prediction")
+known = all(isfinite(inputs.array()), axis=1)
+
+values = model(good).reshape(len(good), -1)
+for k, name in enumerate(model.outputs or ["y%d" % (k + 1) for k in range(values.shape[1])]):
+    predicted = full(len(rows), nan)
+    predicted[known] = values[:, k]
+    rows = rows.assign({name + "_predicted" if name.lower() in [c.lower() for c in rows.columns] else name: predicted})
+
+outside = zeros(len(rows)) > 0
+for name, bound in zip(inputs.columns, model.bounds or []):
+    x, (low, high) = inputs[name], bound[-2:]
+    if bound[0] in ["normal", "lognormal"]:
+        low, high = (exp if bound[0] == "lognormal" else array)([low - 4 * high, low + 4 * high])
+    beyond = (x < low) | (x > high)
+    if any(beyond):
+        print("%s: %r is outside the fitted range %g to %g on %s" % (path, name, low, high, lines(inputs.filter(beyond))))
+    outside = outside | beyond
+
+rows = rows.assign(outside_range=outside)
+io.write(output, rows)
+print(rows)
+print("Wrote %d rows to %s" % (len(rows), output))
