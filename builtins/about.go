@@ -16,7 +16,8 @@ import (
 type about struct {
 	inputs, outputs []string
 	domain          domain.Domain
-	samples         *mat.Dense // the points that it was fitted to, unless they are many
+	ranges          domain.Domain // of the points that it was fitted to
+	samples         *mat.Dense    // the points that it was fitted to, unless they are many
 	// column keeps a single output as shape (m, 1), because that is how it was given. Otherwise
 	// model(X) - y would broadcast to (m, m).
 	column bool
@@ -52,7 +53,7 @@ func toSamples(X, y starlark.Value) (points, values *mat.Dense, a about) {
 	a.inputs, a.outputs = finiteColumns(X), finiteColumns(y)
 	points, values = toMatrix("X", X), toMatrix("y", y)
 	check(linalg.CheckSamples(points, values))
-	a.column, a.domain = a.outputs == nil && toArray("y", y).Axes() == 2, domain.Guess(points)
+	a.column, a.ranges, a.domain = a.outputs == nil && toArray("y", y).Axes() == 2, domain.Around(points), domain.Guess(points)
 	if m, d := points.Dims(); m*d <= 1<<18 {
 		a.samples = mat.DenseCopyOf(points)
 	}
@@ -101,13 +102,15 @@ func modelType[T modelData](name, doc string, summary func(T) string, attrs []At
 		}
 		return list
 	}
+	bounds := func(dom domain.Domain) any {
+		if dom == nil {
+			return nil
+		}
+		return boundsOf(dom)
+	}
 	return newType(name, doc+" Call it on points, or on a table with its inputs' names.", summary, slices.Concat(attrs, []Attr{
-		attr("bounds", "The domain, or None.", func(m T) any {
-			if m.facts().domain == nil {
-				return nil
-			}
-			return boundsOf(m.facts().domain)
-		}),
+		attr("bounds", "The domain, or None.", func(m T) any { return bounds(m.facts().domain) }),
+		attr("ranges", "The least and greatest value of each input in the samples, or None.", func(m T) any { return bounds(m.facts().ranges) }),
 		attr("inputs", "The inputs' names, if it was fitted to a table.", func(m T) any { return names(m.facts().inputs) }),
 		attr("outputs", "The outputs' names, likewise.", func(m T) any { return names(m.facts().outputs) }),
 	}), append(methods, gradientMethod)...)

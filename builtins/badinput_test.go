@@ -112,13 +112,14 @@ func TestBadArguments(t *testing.T) {
 
 func TestRunawayScripts(t *testing.T) {
 	for source, want := range map[string]string{
-		"def f(n): return f(n + 1)\nf(0)":                            "recursion",
-		"def f(X): return quad.error(f, f, d=1)\nf(0)":               "recursion",
+		"def f(n): return f(n + 1)\nf(0)":                            "calling itself without end",
+		"def f(X): return quad.error(f, f, d=1)\nf(0)":               "calling itself without end",
 		"x = " + strings.Repeat("(", 1e5) + strings.Repeat(")", 1e5): "nest",
-		"x = " + strings.Repeat("-", 1e5) + "1":                      "nest",
-		"x = 1" + strings.Repeat(" + x", 2e5):                        "nest",
-		"json.decode('[' * 10**8)":                                   "nest",
-		"10**10**10":                                                 "too large",
+		"x = " + strings.Repeat("-", 1e5) + "1":                      "at most 20000 tokens",
+		"x = 1" + strings.Repeat(" + x", 2e5):                        "at most 20000 tokens",
+		"def f(a): return sweep(f, {'a': [1]})\nf(0)":                "every cell failed",
+		"json.decode('[' * 10**7)":                                   "nest",
+		"10**10**10":                                                 "more than 1048576 bits",
 		"list(range(10**11))":                                        "elements",
 		"[0] * 10**12":                                               "repeat",
 	} {

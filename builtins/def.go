@@ -116,6 +116,9 @@ func (b *builtin) String() string        { return "<built-in function " + b.name
 func (b *builtin) Type() string          { return "builtin_function_or_method" }
 func (b *builtin) Hash() (uint32, error) { return starlark.String(b.name).Hash() }
 
+// maxNesting is the most builtins that may be running inside each other.
+const maxNesting = 50
+
 // CallInternal is the one wrapper round every builtin. It binds the arguments, names the builtin in its
 // errors, and lets no panic through.
 func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (result starlark.Value, err error) {
@@ -132,6 +135,11 @@ func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwa
 			err = fmt.Errorf("%s: %w", b.name, err)
 		}
 	}()
+	c.nesting++
+	defer func() { c.nesting-- }()
+	if c.nesting > maxNesting {
+		failf("builtins call functions that call builtins more than %d deep; a function is calling itself without end", maxNesting)
+	}
 	if c.observe != nil {
 		c.observe(b, args, kwargs)
 	}

@@ -19,7 +19,6 @@ import (
 	"path/filepath"
 	"sync"
 
-	"go.starlark.net/lib/json"
 	"go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 
@@ -89,7 +88,8 @@ func New(o Options) *Interpreter {
 	for i := range o.Modules {
 		in.modules = append(in.modules, &o.Modules[i])
 	}
-	in.builtins = starlark.StringDict{"json": json.Module, "time": time.Module}
+	in.builtins = guards()
+	in.builtins["time"] = time.Module
 	maps.Copy(in.builtins, constants)
 	for _, m := range in.modules {
 		m.install(in.builtins)
@@ -104,10 +104,11 @@ func (in *Interpreter) newScope() *dialect.Scope { return dialect.NewScope(in.bu
 // A task is one thread of Starlark execution.
 type task struct {
 	*Interpreter
-	ctx    context.Context
-	thread *starlark.Thread
-	stream *rand.Rand // for calls without a seed; nil where they are not allowed
-	locked bool
+	ctx     context.Context
+	thread  *starlark.Thread
+	stream  *rand.Rand // for calls without a seed; nil where they are not allowed
+	locked  bool
+	nesting int // of builtins
 	// inputs collects the digests of the files that a cell of a sweep reads. It is nil outside one.
 	inputs map[string]string
 }

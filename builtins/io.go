@@ -90,7 +90,7 @@ func readFile(c *Call) (any, error) {
 }
 
 func openModel(m *files.Model) modelData {
-	a := about{inputs: m.Inputs, outputs: m.Outputs, domain: m.Domain, column: m.Column}
+	a := about{inputs: m.Inputs, outputs: m.Outputs, domain: m.Domain, ranges: m.Ranges, column: m.Column}
 	switch core := m.Model.(type) {
 	case *dnn.Network:
 		return network{Network: core, about: a}
@@ -109,7 +109,7 @@ func openModel(m *files.Model) modelData {
 func (c *Call) toFile(extension string, v starlark.Value) any {
 	if m, ok := dataOf[modelData](v); ok {
 		a := m.facts()
-		return &files.Model{Model: m.core(), Inputs: a.inputs, Outputs: a.outputs, Domain: a.domain, Column: a.column}
+		return &files.Model{Model: m.core(), Inputs: a.inputs, Outputs: a.outputs, Domain: a.domain, Ranges: a.ranges, Column: a.column}
 	}
 	if text, ok := v.(starlark.String); ok {
 		return string(text)

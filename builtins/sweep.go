@@ -216,7 +216,7 @@ func (s *sweepRun) call(job []int) (records []*sweep.Record, failure *string) {
 	}
 	began, inputs := time.Now(), map[string]string{}
 	err := s.spawn(s.ctx, stream, func(t *task) error {
-		if t.inputs = inputs; s.inputs != nil {
+		if t.inputs, t.nesting = inputs, s.nesting; s.inputs != nil {
 			t.inputs = s.inputs // what an inner sweep reads, its outer cell has read
 		}
 		kwargs, declared := slices.Clone(s.kwargs[job[0]/s.trials]), Parameters(s.fn)

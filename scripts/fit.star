@@ -43,4 +43,4 @@ for name in targets:
     ends = [min(held["actual"]), max(held["actual"])]
     charts.append(plot.overlay([plot.scatter(held, "actual", "predicted", xlabel="held-out " + name, ylabel="predicted"), plot.line(ends, ends)]))
 plot.panels(charts, out=chart)
-print("\nSaved the model as %s, and the chart as %s" % (saved, chart))
+print("\nSaved the model as " + saved)

@@ -23,13 +23,14 @@ for k, name in enumerate(model.outputs or ["y%d" % (k + 1) for k in range(values
     rows = rows.assign({name + "_predicted" if name.lower() in [c.lower() for c in rows.columns] else name: predicted})
 
 outside = zeros(len(rows)) > 0
-for name, bound in zip(inputs.columns, model.bounds or []):
-    x, (low, high) = inputs[name], bound[-2:]
-    if bound[0] in ["normal", "lognormal"]:
-        low, high = (exp if bound[0] == "lognormal" else array)([low - 4 * high, low + 4 * high])
+for name, (low, high), bound in zip(inputs.columns, model.ranges or [], model.bounds or []):
+    # Samples stop a little short of the bounds that they were drawn from.
+    x, low, high = inputs[name], low - (high - low) / 20, high + (high - low) / 20
+    if bound[0] not in ["normal", "lognormal"]:
+        low, high = max(low, bound[-2]), min(high, bound[-1])
     beyond = (x < low) | (x > high)
     if any(beyond):
-        print("%s: %r is outside the fitted range %g to %g on %s" % (path, name, low, high, lines(inputs.filter(beyond))))
+        print("%s: %r is outside the fitted range %.4g to %.4g on %s" % (path, name, low, high, lines(inputs.filter(beyond))))
     outside = outside | beyond
 
 rows = rows.assign(outside_range=outside)

@@ -34,7 +34,10 @@ const sampleRecords = 200
 func (s splitter) sample(text string) (records []record) {
 	for rest, line := text, 1; rest != "" && len(records) < sampleRecords; {
 		r, before := record{offset: len(text) - len(rest), line: line, quoted: rest[0] == '"'}, rest
-		r.fields, rest, _ = s.next(nil, rest)
+		closed := false
+		if r.fields, rest, closed = s.next(nil, rest); !closed {
+			r.fields = append(r.fields, "?") // for the reader to refuse
+		}
 		line += strings.Count(before[:len(before)-len(rest)], string(s.newline))
 		for _, field := range r.fields {
 			if _, kind := parseNumber(field, 0); field != "" {
@@ -60,6 +63,16 @@ func width(records []record) (n int, score float64) {
 	return n, votes[n] / float64(max(1, len(records)))
 }
 
+// singleColumnOdds discounts the score of one column, which any text can be taken for. A comma in it is more
+// likely a separator than a decimal mark, unless there is a header without one.
+func singleColumnOdds(records []record, score float64) float64 {
+	hasComma := func(r record) bool { return strings.Contains(r.fields[0], ",") }
+	if score < 1.4 || slices.ContainsFunc(records, hasComma) && (records[0].numbers > 0 || hasComma(records[0]) || len(records) > 1 && records[1].numbers == 0) {
+		return 0.2
+	}
+	return 0.95
+}
+
 // findLayout takes the separator that gives the most regular table of numbers. Above the data it looks
 // for the header, and passes over titles.
 func findLayout(text string, o TextOptions) (*layout, error) {
@@ -75,8 +88,8 @@ func findLayout(text string, o TextOptions) (*layout, error) {
 		}
 		sample := s.sample(text)
 		columns, score := width(sample)
-		if columns == 1 { // any text is a table of one column
-			score *= map[bool]float64{true: 0.95, false: 0.4}[score > 1.4]
+		if columns == 1 {
+			score *= singleColumnOdds(sample, score)
 		}
 		if score > best {
 			l.splitter, records, best, n = s, sample, score, columns
@@ -109,7 +122,7 @@ func (l *layout) readHeader(text string, records []record, start, n int, o TextO
 	counts := n >= 3 || top.fields[0] == "" && n == 2 // 0, 1, 2, ... are pandas's names
 	for j, field := range top.fields {
 		_, kind := parseNumber(field, 0)
-		if j < len(below.fields) && kind == notNumber && 2*top.numbers <= top.filled {
+		if j < len(below.fields) && kind == notNumber && (2*top.numbers <= top.filled || j == 0) {
 			_, under := parseNumber(below.fields[j], 0)
 			isHeader = isHeader || under != notNumber
 		}

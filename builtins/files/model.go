@@ -31,6 +31,7 @@ type Model struct {
 	Inputs      []string      `json:"inputs,omitempty"`
 	Outputs     []string      `json:"outputs,omitempty"`
 	Domain      domain.Domain `json:"domain,omitempty"`
+	Ranges      domain.Domain `json:"ranges,omitempty"` // of the samples
 	Column      bool          `json:"column,omitempty"` // one output has the shape (m, 1)
 }
 
@@ -152,7 +153,8 @@ func readSafetensors(file io.ReaderAt, size int64) (any, error) {
 		return nil, fmt.Errorf("the model is damaged: %w", cmp.Or(a.err, err))
 	}
 	inputs, outputs := d.Dims()
-	if d.Inputs != nil && len(d.Inputs) != inputs || d.Outputs != nil && len(d.Outputs) != outputs || d.Domain != nil && (len(d.Domain) != inputs || d.Domain.Check() != nil) {
+	if d.Inputs != nil && len(d.Inputs) != inputs || d.Outputs != nil && len(d.Outputs) != outputs || d.Ranges != nil && len(d.Ranges) != inputs ||
+		d.Domain != nil && (len(d.Domain) != inputs || d.Domain.Check() != nil) {
 		return nil, errors.New("the model is damaged: its names or its domain do not suit it")
 	}
 	return &d.Model, nil

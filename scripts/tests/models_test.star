@@ -14,7 +14,7 @@ def test_a_saved_model_gives_the_same_bits():
         io.write(name + ".safetensors", model)
         opened = io.read(name + ".safetensors")
         assert.eq(opened(points), model(points))
-        assert.eq([opened.inputs, opened.outputs, opened.bounds], [model.inputs, model.outputs, model.bounds])
+        assert.eq([opened.inputs, opened.outputs, opened.bounds, opened.ranges], [model.inputs, model.outputs, model.bounds, model.ranges])
         assert.eq(getattr(opened, "error_estimate", None) or 0, getattr(model, "error_estimate", None) or 0)
 
 def test_numbers_round_trip():

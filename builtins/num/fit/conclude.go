@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/par"
@@ -25,54 +26,92 @@ func (c *contest) conclude(ctx context.Context) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	out := c.report(near, weights, held)
+	switch {
+	case !out.Learnt:
+		out = c.constant()
+		out.Leaderboard = append(out.Leaderboard, c.report(near, make([]float64, len(near)), held).Leaderboard...)
+		return out, nil
+	case c.everything().held != nil:
+		out, err = c.concludeOnMany(ctx, near, weights, probes)
+	default:
+		err = c.refitBlend(ctx, out, near, weights, probes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range c.rivals() {
+		out.rivals = append(out.rivals, e.member(1))
+	}
+	out.ErrorEstimate = min(max(out.ErrorEstimate/c.size, 1e-16), 1e6)
+	return out, nil
+}
+
+// refit replaces each entrant by itself on all the samples that can be spared.
+func (c *contest) refit(ctx context.Context, entrants []*entrant) error {
+	everything := c.everything()
+	return par.Try(ctx, len(entrants), func(i int) (err error) {
+		entrants[i], err = c.again(ctx, entrants[i], everything, false)
+		return err
+	})
+}
+
+func membersOf(entrants []*entrant, weights []float64) (members []Member) {
+	for k, e := range entrants {
+		if weights[k] > 0 {
+			members = append(members, e.member(weights[k]))
+		}
+	}
+	return members
+}
+
+// refitBlend gives an outcome its members and its error, which is not yet relative.
+func (c *contest) refitBlend(ctx context.Context, out *outcome, near []*entrant, weights []float64, probes *mat.Dense) error {
 	var chosen []*entrant
 	var shares []float64
-	var first, rivals []Member
 	for k, e := range near {
 		copies := []*entrant{e}
 		if e.family == Networks { // each split has found another network
 			copies = append(copies, e.others...)
 		}
 		if weights[k] > 0 {
-			first, chosen = append(first, e.member(weights[k])), append(chosen, copies...)
-			shares = append(shares, slices.Repeat([]float64{weights[k] / float64(len(copies))}, len(copies))...)
+			chosen, shares = append(chosen, copies...), append(shares, slices.Repeat([]float64{weights[k] / float64(len(copies))}, len(copies))...)
 		}
 	}
-	for _, e := range c.rivals() {
-		rivals = append(rivals, e.member(1))
-	}
-	out, everything := c.report(near, weights, held), c.everything()
-	if !out.Learnt {
-		mean := c.constant()
-		mean.Leaderboard = append(mean.Leaderboard, c.report(near, make([]float64, len(near)), held).Leaderboard...)
-		return mean, nil
-	}
-	err = par.Try(ctx, len(chosen), func(i int) (err error) {
-		chosen[i], err = c.again(ctx, chosen[i], everything, false)
+	if err := c.refit(ctx, chosen); err != nil {
 		return err
-	})
+	}
+	out.members = membersOf(chosen, shares)
+	e, err := c.gather(ctx, out.members, membersOf(near, weights), probes, out.HeldOutError*c.size)
+	out.ErrorEstimate, out.Noise = e.estimate()
+	if err == nil && len(chosen) == 1 && chosen[0].family == Polynomials && e.training < 1e-3*e.held {
+		var bound float64
+		bound, err = c.steepBound(ctx, chosen[0], probes)
+		out.ErrorEstimate = min(out.ErrorEstimate, bound)
+	}
+	return err
+}
+
+// concludeOnMany is for so many rows that the held-out ones stay out. The contest has seen only some of the
+// rest, so its leaders are blended anew once they have seen all.
+func (c *contest) concludeOnMany(ctx context.Context, near []*entrant, weights []float64, probes *mat.Dense) (*outcome, error) {
+	var chosen []*entrant
+	for k, e := range near {
+		if k < 2 || weights[k] > 0.1 && len(chosen) < 4 {
+			chosen = append(chosen, e)
+		}
+	}
+	if err := c.refit(ctx, chosen); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(chosen, byError)
+	weights, held, err := c.blend(ctx, chosen, probes)
 	if err != nil {
 		return nil, err
 	}
-	if everything.held != nil {
-		if shares, held, err = c.blend(ctx, chosen, probes); err != nil {
-			return nil, err
-		}
-		out = c.report(chosen, shares, held)
-	}
-	for i, e := range chosen {
-		if shares[i] > 0 {
-			out.members = append(out.members, e.member(shares[i]))
-		}
-	}
-	e, err := c.gather(ctx, out.members, first, probes, held)
-	estimate, noise := e.estimate(everything.held != nil)
-	if err == nil && len(chosen) == 1 && chosen[0].family == Polynomials && everything.held == nil && e.training < 1e-3*held {
-		var bound float64
-		bound, err = c.steepBound(ctx, chosen[0], probes)
-		estimate = min(estimate, bound)
-	}
-	out.rivals, out.ErrorEstimate, out.Noise = rivals, min(max(estimate/c.size, 1e-16), 1e6), noise
+	out := c.report(chosen, weights, held)
+	out.members = membersOf(chosen, weights)
+	out.ErrorEstimate, out.Noise, err = c.estimateOnMany(ctx, out.members, chosen, probes, held)
 	return out, err
 }
 

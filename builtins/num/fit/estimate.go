@@ -1,15 +1,18 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/simd"
 )
@@ -17,7 +20,8 @@ import (
 // probes returns points that are spread like the samples but are not among them. If the inputs depend on
 // each other, the held-out rows are all that there is.
 func (c *contest) probes(ctx context.Context) (*mat.Dense, error) {
-	const count, compared = 4096, 30
+	const compared = 30
+	count := min(max(4096, 4*len(c.y)), 1<<14)
 	X := model.Take(c.X, sample.Subset(len(c.y), count))
 	m, d := X.Dims()
 	P, err := sample.Draw(ctx, sample.Latin(c.rng), count, slices.Repeat(domain.Domain{{Kind: domain.Uniform, B: float64(m + 1)}}, d))
@@ -95,18 +99,60 @@ type evidence struct {
 //
 // Noise is no error. It shows as a fit that is little better at its own samples than at others, and that they
 // hardly move.
-func (e evidence) estimate(stillHeld bool) (err, noise float64) {
-	switch {
-	case e.training > 0.55*e.held && e.unevenness < 2 && (e.moved < 0.7*e.held || stillHeld):
-		if err = max(2*e.moved, 0.7*e.apart); stillHeld { // the first blend saw far fewer rows
-			err /= 4
-		}
-		err = min(e.held, max(err, 0.03*e.held))
-		return err, math.Sqrt(e.held*e.held - err*err)
-	case stillHeld:
-		return e.held, 0
+func (e evidence) estimate() (err, noise float64) {
+	if e.training > 0.55*e.held && e.unevenness < 2 && e.moved < 0.7*e.held {
+		return apartFromNoise(e.held, max(2*e.moved, 0.7*e.apart))
 	}
 	return 0.9 * math.Pow(max(e.moved, e.held/3), 0.85) * math.Pow(e.held, 0.15) * math.Pow(e.unevenness, 0.45), 0
+}
+
+// apartFromNoise splits a held-out error into the error proper, of which there is a measure, and noise.
+func apartFromNoise(held, measure float64) (err, noise float64) {
+	if measure > 0.9*held {
+		return held, 0
+	}
+	err = max(measure, 0.03*held)
+	return err, math.Sqrt(held*held - err*err)
+}
+
+// estimateOnMany is estimate for so many rows that the held-out ones were never fitted. Their error is the
+// answer, but for noise. What is not noise shows in how the refitted models differ, or in how the miss at a
+// held-out row resembles that at its nearest neighbour.
+func (c *contest) estimateOnMany(ctx context.Context, final []Member, refitted []*entrant, probes *mat.Dense, held float64) (estimate, noise float64, err error) {
+	rows, others := c.splits[0].held, c.everything().train
+	others = pick(others, sample.Subset(len(others), max(1000, 100_000/len(c.domain))))
+	here, there := c.domain.Standardize(model.Take(c.X, rows)), c.domain.Standardize(model.Take(c.X, others))
+	nearest := make([]int, len(rows))
+	par.For(len(rows), func(i int) {
+		least := math.Inf(1)
+		for k, row := range others {
+			if d := floats.Distance(here.RawRowView(i), there.RawRowView(k), 1); d < least {
+				nearest[i], least = row, d
+			}
+		}
+	})
+	misses, err := c.missesAt(ctx, final, slices.Concat(rows, nearest))
+	if err != nil {
+		return 0, 0, err
+	}
+	n := float64(len(rows))
+	measure := 1.5 * math.Sqrt(max(0, simd.Dot(misses[:len(rows)], misses[len(rows):])/n-3*held*held/math.Sqrt(n)))
+	apart, unevenness := math.Inf(1), 1.0
+	for _, e := range refitted[1:] {
+		pair := []Member{refitted[0].member(1), e.member(1)}
+		narrow, err := c.distance(ctx, pair[:1], pair[1:], model.Take(c.X, rows))
+		wide, failure := c.distance(ctx, pair[:1], pair[1:], probes)
+		if err = cmp.Or(err, failure); err != nil {
+			return 0, 0, err
+		}
+		if narrow < apart && narrow > 0 {
+			apart, unevenness = narrow, min(max(wide/narrow, 1), 100)
+		}
+	}
+	if estimate, noise = apartFromNoise(held, max(measure, 0.7*apart)); noise == 0 {
+		estimate *= unevenness
+	}
+	return estimate, noise, nil
 }
 
 // gather measures the final blend and the first against each other, and against the rivals.

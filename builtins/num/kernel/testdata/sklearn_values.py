@@ -36,7 +36,11 @@ best = min(scores, key=lambda f: scores[f])
 found["series"] = [*LinearRegression().fit(waves(X, best), y).predict(waves(T, best)), scores[best]]
 
 lengths = [0.3, 0.9]
-for name, kernel in {"gaussian": RBF(lengths), "matern52": Matern(lengths, nu=2.5), "matern32": Matern(lengths)}.items():
+for name, kernel in {
+    "gaussian": RBF(lengths),
+    "matern52": Matern(lengths, nu=2.5),
+    "matern32": Matern(lengths),
+}.items():
     mean, deviation = GaussianProcessRegressor(kernel, alpha=0.01, optimizer=None).fit(X, y).predict(T, return_std=True)
     found["process " + name] = [*mean, *deviation**2]
 print(json.dumps(found))
