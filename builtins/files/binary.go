@@ -87,7 +87,7 @@ func readArray(r io.Reader, e element, shape []int, available float64) (*array.A
 	if err != nil {
 		return nil, err
 	}
-	a, err := array.New(e.dtype(), shape...)
+	a, err := array.Unset(e.dtype(), shape...)
 	switch direct := e.kind == 'f' && e.bigEndian != littleEndian; {
 	case err != nil:
 		return nil, err

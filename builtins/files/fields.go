@@ -156,5 +156,5 @@ func cellText(cell string) string {
 	if needsGuard(cell) {
 		cell = strings.TrimPrefix(cell, "'")
 	}
-	return strings.Clone(cell)
+	return strings.ToValidUTF8(strings.Clone(cell), "\uFFFD")
 }

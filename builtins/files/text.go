@@ -30,7 +30,7 @@ const (
 
 // decoded returns the text of a file that is in UTF-8, or that has a byte order mark.
 func decoded(r io.Reader) io.Reader {
-	return transform.NewReader(bufio.NewReaderSize(r, 1<<16), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	return transform.NewReader(bufio.NewReaderSize(r, 1<<18), unicode.BOMOverride(transform.Nop))
 }
 
 // A piece is some whole records, and what they hold.

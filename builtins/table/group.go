@@ -17,18 +17,43 @@ import (
 
 // Groups returns the rows that agree in every column, in order of first appearance.
 func (t *Table) Groups(rows int) [][]int {
-	var groups [][]int
-	index := map[string]int{}
+	groups := [][]int{make([]int, rows)}[:min(rows, 1)]
 	for i := range rows {
-		var key []byte
-		for _, c := range t.Columns {
-			key = strconv.AppendQuote(key, Text(c.Cell(i)))
+		groups[0][i] = i
+	}
+	for _, c := range t.Columns {
+		var finer [][]int
+		for _, group := range groups {
+			if c.IsText() {
+				finer = append(finer, split(group, func(i int) string { return c.Texts[i] })...)
+			} else {
+				finer = append(finer, split(group, func(i int) uint64 { return array.Key(c.Numbers[i]) })...)
+			}
 		}
-		g, seen := index[string(key)]
+		groups = finer
+	}
+	slices.SortFunc(groups, func(a, b []int) int { return a[0] - b[0] })
+	return groups
+}
+
+// split divides rows by a key.
+func split[K comparable](rows []int, key func(row int) K) [][]int {
+	index, groupOf, sizes := map[K]int32{}, make([]int32, len(rows)), []int{}
+	for at, i := range rows {
+		k := key(i)
+		g, seen := index[k]
 		if !seen {
-			g, index[string(key)], groups = len(groups), len(groups), append(groups, nil)
+			g, index[k], sizes = int32(len(sizes)), int32(len(sizes)), append(sizes, 0)
 		}
-		groups[g] = append(groups[g], i)
+		groupOf[at] = g
+		sizes[g]++
+	}
+	groups, room := make([][]int, len(sizes)), make([]int, len(rows))
+	for g, size := range sizes {
+		groups[g], room = room[:0:size], room[size:]
+	}
+	for at, g := range groupOf {
+		groups[g] = append(groups[g], rows[at])
 	}
 	return groups
 }

@@ -1,6 +1,7 @@
 """Time everyday operations beside numpy, scipy, pandas and scikit-learn, at a usual size and at ten times the data."""
 
 import os
+import re
 import tempfile
 import warnings
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import harness
 
 flags = harness.parser(__doc__)
-flags.add_argument("--only", default="", help="run the operations whose names contain this")
+flags.add_argument("--only", default="", help="run the operations whose names match this pattern")
 args = flags.parse_args()
 
 # Both sides have these values. n is the usual size or ten times it, and a matrix's side k grows as its root.
@@ -114,6 +115,6 @@ harness.header("Operation", "Ersatz, ms", "Peer", "Gain", "Ersatz at 10x", "Peer
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     for name, ours, theirs in CASES:
-        if args.only in name:
+        if re.search(args.only, name):
             times = [compare(ours, theirs, n, values) for n, values in data.items()]
             harness.row(name, *(c for own, peer in times for c in (1e3 * own, 1e3 * peer, f"{peer / own:.1f}x")))

@@ -71,3 +71,17 @@ def test_tables():
     assert.contains(t.latex(), r"a\_b")
     assert.contains(t.markdown(), r"c\|d")
     assert.fails(t.array, 'column "kind" has the text "a_b"')
+
+def test_large_arrays_take_the_same_values():
+    n = 100001
+    shuffled = sample.permutation(n, seed=1) - 50000.0
+    assert.eq(sort(shuffled), arange(n) - 50000)
+    assert.eq(shuffled[argsort(shuffled)], arange(n) - 50000)
+    for x in [shuffled, concatenate([sort(shuffled)[1:], [-50000]])]:
+        assert.eq([quantile(x, q) for q in [0, 0.25, 0.5, 1]], [-50000, -25000, 0, 50000])
+    assert.eq(median(shuffled % 3), 1)
+    assert.eq(log10(10.0**arange(-20, 21)), arange(-20, 21))
+    A, x = sample.normal(203, 203, seed=1), arange(203)
+    assert.close(solve(A, A @ x), x, atol=1e-8)
+    A[7] = A[3] + A[5]
+    assert.fails(lambda: solve(A, x), "singular")

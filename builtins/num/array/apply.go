@@ -40,7 +40,7 @@ func (op *Op) Apply(operands ...*Array) (*Array, error) {
 		return nil, err
 	}
 	common := Promote(operands...)
-	out, err := New(op.Result(common), shape...)
+	out, err := Unset(op.Result(common), shape...)
 	if err != nil {
 		return nil, err
 	}

@@ -78,13 +78,22 @@ func CheckShape(t DType, shape []int) error {
 
 // New returns an array of zeros.
 func New(t DType, shape ...int) (*Array, error) {
+	return allocate(t, shape, simd.Make[float32], simd.Make[float64])
+}
+
+// Unset is New for a caller that sets every element.
+func Unset(t DType, shape ...int) (*Array, error) {
+	return allocate(t, shape, simd.Unset[float32], simd.Unset[float64])
+}
+
+func allocate(t DType, shape []int, singles func(int) []float32, doubles func(int) []float64) (*Array, error) {
 	if err := CheckShape(t, shape); err != nil {
 		return nil, err
 	}
 	if t == Single {
-		return OfSingles(simd.Make[float32](product(shape)), shape...), nil
+		return OfSingles(singles(product(shape)), shape...), nil
 	}
-	return Of(t, simd.Make[float64](product(shape)), shape...), nil
+	return Of(t, doubles(product(shape)), shape...), nil
 }
 
 // Of returns an array that shares its row-major data. The type must not be Single.

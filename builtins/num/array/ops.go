@@ -28,7 +28,9 @@ func binary(result func(DType) DType, f func(x, y float64) float64) *Op {
 
 func (op *Op) with1(double func(dst, x []float64), single func(dst, x []float32)) *Op {
 	op.double = func(dst []float64, in [3][]float64) { double(dst, in[0]) }
-	op.single = func(dst []float32, in [3][]float32) { single(dst, in[0]) }
+	if single != nil {
+		op.single = func(dst []float32, in [3][]float32) { single(dst, in[0]) }
+	}
 	return op
 }
 
@@ -104,11 +106,20 @@ var Functions = map[string]*Op{
 	"cos":  unary(floating, math.Cos).with1(simd.Cos, simd.Cos),
 	"tanh": unary(floating, math.Tanh).with1(simd.Tanh, simd.Tanh),
 
-	"tan": unary(floating, math.Tan), "arcsin": unary(floating, math.Asin), "arccos": unary(floating, math.Acos),
-	"arctan": unary(floating, math.Atan), "sinh": unary(floating, math.Sinh), "cosh": unary(floating, math.Cosh),
+	"tan":    unary(floating, math.Tan).with1(simd.Tan, simd.Tan),
+	"arcsin": unary(floating, math.Asin).with1(simd.Arcsin, simd.Arcsin),
+	"arccos": unary(floating, math.Acos).with1(simd.Arccos, simd.Arccos),
+
+	"arctan": unary(floating, math.Atan).with1(simd.Arctan, simd.Arctan),
+	"sinh":   unary(floating, math.Sinh).with1(simd.Sinh, simd.Sinh),
+	"cosh":   unary(floating, math.Cosh).with1(simd.Cosh, simd.Cosh),
+
 	"arcsinh": unary(floating, math.Asinh), "arccosh": unary(floating, math.Acosh), "arctanh": unary(floating, math.Atanh),
-	"expm1": unary(floating, math.Expm1), "log1p": unary(floating, math.Log1p), "log2": unary(floating, math.Log2),
-	"log10": unary(floating, log10), "cbrt": unary(floating, math.Cbrt), "erf": unary(floating, math.Erf),
+	"expm1": unary(floating, math.Expm1).with1(simd.Expm1, simd.Expm1),
+	"log1p": unary(floating, math.Log1p).with1(simd.Log1p, simd.Log1p),
+	"log2":  unary(floating, math.Log2).with1(logarithms(math.Ln2, math.Log2), nil),
+	"log10": unary(floating, log10).with1(logarithms(math.Ln10, log10), nil),
+	"cbrt":  unary(floating, math.Cbrt), "erf": unary(floating, math.Erf),
 	"gamma": unary(floating, math.Gamma), "floor": unary(numeric, math.Floor), "ceil": unary(numeric, math.Ceil),
 
 	"square":   unary(numeric, func(x float64) float64 { return x * x }).with1(square, square),
@@ -142,9 +153,21 @@ func log10(x float64) float64 {
 	return y
 }
 
+// logarithms returns the kernel for another base. It leaves the values that are nearly whole to exact.
+func logarithms(logOfBase float64, exact func(float64) float64) func(dst, x []float64) {
+	return func(dst, x []float64) {
+		simd.Log(dst, x)
+		for i, y := range dst {
+			if dst[i] = y * (1 / logOfBase); math.Abs(dst[i]-math.RoundToEven(dst[i])) < 1e-12 {
+				dst[i] = exact(x[i])
+			}
+		}
+	}
+}
+
 // Power returns x to the y. Small whole exponents go by multiplication.
 func Power(x, y *Array) (*Array, error) {
-	op := binary(floating, math.Pow)
+	op := binary(floating, math.Pow).with2(simd.Pow, simd.Pow)
 	if p := y.firstOr(math.NaN()); y.Axes() == 0 && p == 0.5 {
 		return Functions["sqrt"].Apply(x)
 	} else if y.Axes() == 0 && p == math.Trunc(p) && math.Abs(p) <= 16 {

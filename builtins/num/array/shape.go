@@ -138,7 +138,7 @@ func Concatenate(arrays []*Array, axis int) (*Array, error) {
 		}
 		shape[axis] += a.Shape[axis]
 	}
-	out, err := New(Promote(arrays...), shape...)
+	out, err := Unset(Promote(arrays...), shape...)
 	if err != nil {
 		return nil, err
 	}

@@ -3,44 +3,45 @@ package array
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
+	"unsafe"
 
 	"gonum.org/v1/gonum/floats"
 
+	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/par"
 )
 
-// key maps numbers to integers in the same order, with NaN last.
-func key(x float64) uint64 {
+// Key maps numbers to integers in the same order, with NaN last.
+func Key(x float64) uint64 {
 	if math.IsNaN(x) {
 		return math.MaxUint64
 	}
-	bits := math.Float64bits(x + 0) // -0 sorts as 0
-	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
+	b := math.Float64bits(x + 0) // -0 sorts as 0
+	return b ^ (uint64(int64(b)>>63) | 1<<63)
 }
 
-type keyed struct {
-	key      uint64
-	position int
-}
+// An item is a key, and perhaps the position that it came from.
+type item interface{ [1]uint64 | [2]uint64 }
 
 // sortKeys sorts stably by spreading the items over buckets by the leading bits in which they differ,
 // which is several times quicker than comparing them. scratch is as long as items.
-func sortKeys(items, scratch []keyed) {
+func sortKeys[T item](items, scratch []T) {
 	n := len(items)
 	if n <= 24 {
 		for i := 1; i < n; i++ {
 			item, j := items[i], i
-			for ; j > 0 && items[j-1].key > item.key; j-- {
+			for ; j > 0 && items[j-1][0] > item[0]; j-- {
 				items[j] = items[j-1]
 			}
 			items[j] = item
 		}
 		return
 	}
-	lo, hi := items[0].key, items[0].key
+	lo, hi := items[0][0], items[0][0]
 	for _, item := range items {
-		lo, hi = min(lo, item.key), max(hi, item.key)
+		lo, hi = min(lo, item[0]), max(hi, item[0])
 	}
 	if lo == hi {
 		return
@@ -52,13 +53,13 @@ func sortKeys(items, scratch []keyed) {
 	}
 	ends := make([]int, (hi-lo)>>shift+2)
 	for _, item := range items {
-		ends[(item.key-lo)>>shift+1]++
+		ends[(item[0]-lo)>>shift+1]++
 	}
 	for b := 1; b < len(ends); b++ {
 		ends[b] += ends[b-1]
 	}
 	for _, item := range items {
-		b := (item.key - lo) >> shift
+		b := (item[0] - lo) >> shift
 		scratch[ends[b]] = item
 		ends[b]++
 	}
@@ -79,27 +80,60 @@ func sortKeys(items, scratch []keyed) {
 	}
 }
 
-func order(x []float64) []keyed {
-	items := make([]keyed, 2*len(x))
-	for i, value := range x {
-		items[i] = keyed{key(value), i}
-	}
-	sortKeys(items[:len(x)], items[len(x):])
-	return items[:len(x)]
-}
-
 // Sort sets dst to x in ascending order, with NaN last.
 func Sort(dst, x []float64) {
-	for i, item := range order(x) {
-		dst[i] = math.Float64frombits(item.key ^ (uint64(int64(^item.key)>>63) | 1<<63))
+	space := linalg.Borrow[float64](len(x))
+	defer space.Return()
+	keys := func(x []float64) [][1]uint64 {
+		return unsafe.Slice((*[1]uint64)(unsafe.Pointer(unsafe.SliceData(x))), len(x))
+	}
+	items := keys(dst)
+	for i, value := range x {
+		items[i][0] = Key(value)
+	}
+	sortKeys(items, keys(space.Data))
+	for i, item := range items {
+		items[i][0] = item[0] ^ (uint64(int64(^item[0])>>63) | 1<<63)
 	}
 }
 
 // ArgSort sets dst to the positions that sort x. Equal elements keep their order.
 func ArgSort(dst, x []float64) {
-	for i, item := range order(x) {
-		dst[i] = float64(item.position)
+	items := make([][2]uint64, 2*len(x))
+	for i, value := range x {
+		items[i] = [2]uint64{Key(value), uint64(i)}
 	}
+	sortKeys(items[:len(x)], items[len(x):])
+	for i, item := range items[:len(x)] {
+		dst[i] = float64(item[1])
+	}
+}
+
+// around returns, in order, some elements of x that include those of a given rank and the next, and how many
+// lie below them. A sample says between which values to look.
+func around(x []float64, rank int) (sorted []float64, below int) {
+	const samples, margin = 4096, 160 // five standard deviations of a rank in the sample
+	if len(x) > 8*samples {
+		some := make([]float64, samples+2)
+		for i := range some {
+			some[i] = x[i*(len(x)/len(some))]
+		}
+		Sort(some, some)
+		some[0], some[samples+1] = math.Inf(-1), math.Inf(1)
+		at := rank * samples / len(x)
+		lo, hi := Key(some[max(0, at-margin)]), Key(some[min(samples+1, at+margin)])
+		for _, value := range x {
+			offset, borrow := bits.Sub64(Key(value), lo, 0)
+			if below += int(borrow); offset <= hi-lo {
+				sorted = append(sorted, value)
+			}
+		}
+	}
+	if rank < below || min(rank+1, len(x)-1) >= below+len(sorted) {
+		sorted, below = slices.Clone(x), 0
+	}
+	Sort(sorted, sorted)
+	return sorted, below
 }
 
 // Unique returns the different elements in ascending order.
@@ -115,15 +149,14 @@ func Quantile(x []float64, q float64) float64 {
 	if len(x) == 0 || floats.HasNaN(x) {
 		return math.NaN()
 	}
-	sorted := x
-	if !slices.IsSorted(x) {
-		sorted = make([]float64, len(x))
-		Sort(sorted, x)
-	}
 	whole, fraction := math.Modf(q * float64(len(x)-1))
-	low := sorted[int(whole)]
-	if fraction == 0 || low == sorted[int(whole)+1] {
-		return low
+	sorted, below := x, 0
+	if !slices.IsSorted(x) {
+		sorted, below = around(x, int(whole))
 	}
-	return low + fraction*(sorted[int(whole)+1]-low)
+	sorted = sorted[int(whole)-below:]
+	if fraction == 0 || sorted[0] == sorted[1] {
+		return sorted[0]
+	}
+	return sorted[0] + fraction*(sorted[1]-sorted[0])
 }

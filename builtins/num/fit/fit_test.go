@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/model"
@@ -28,10 +29,12 @@ func TestBitsDoNotDependOnThreads(t *testing.T) {
 	}
 }
 
-func TestEstimateOnManyRows(t *testing.T) {
+func TestNoiseIsNoErrorOnManyRows(t *testing.T) {
 	X, y := cone(1, manyRows+500)
 	T, truth := cone(2, 20_000)
+	y.Add(y, model.Column(floats.ScaleTo(make([]float64, manyRows+500), 0.05, numtest.Normal[float64](numtest.Random(3), manyRows+500))))
 	s := numtest.Must(Fit(t.Context(), X, y, Options{Families: []Family{Networks}, Effort: 0.01}))(t)
+	numtest.Near(t, "noise", s.Reports[0].Noise, 0.05, 0.005)
 	misses := numtest.Must(s.Eval(t.Context(), T))(t)
 	misses.Sub(misses, truth)
 	numtest.Near(t, "log of estimate over error", math.Log(s.Reports[0].ErrorEstimate*mat.Norm(truth, 2)/mat.Norm(misses, 2)), 0, math.Log(3))

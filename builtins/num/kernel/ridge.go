@@ -24,7 +24,7 @@ var (
 )
 
 // Ridge returns the kernel ridge regression with the least leave-one-out error, and that mean squared
-// error. Its coefficients solve (K + penalty I) c = y. settings are bandwidths, or for a polynomial degrees.
+// error, which is NaN if there is no choice. Its coefficients solve (K + penalty I) c = y. settings are bandwidths, or for a polynomial degrees.
 func Ridge(ctx context.Context, X, Y *mat.Dense, kind Kind, settings, penalties []float64) (*Machine, float64, error) {
 	if err := errors.Join(linalg.CheckSamples(X, Y), checkSize(2*X.RawMatrix().Rows), checkGrid(kind, settings, penalties)); err != nil {
 		return nil, 0, err
@@ -39,7 +39,11 @@ func Ridge(ctx context.Context, X, Y *mat.Dense, kind Kind, settings, penalties 
 			kernels[i].Degree, kernels[i].Origin = 0, mat.Row(nil, 0, X)
 			simd.Fill(kernels[i].Lengths, settings[i])
 		}
-		kernels[i].crossValidate(ctx, X, Y, penalties, scores[i*len(penalties):])
+		if len(scores) == 1 {
+			scores[0] = math.NaN()
+		} else {
+			kernels[i].crossValidate(ctx, X, Y, penalties, scores[i*len(penalties):])
+		}
 		task.Add(1)
 		return ctx.Err()
 	})

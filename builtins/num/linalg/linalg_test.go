@@ -78,3 +78,10 @@ func TestSolveTellsBadScalingFromSingularity(t *testing.T) {
 	_, err := Solve(mat.NewDense(3, 3, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9}), mat.NewDense(3, 1, []float64{1, 0, 0}))
 	numtest.Refused(t, err, "singular")
 }
+
+func BenchmarkSolve(b *testing.B) {
+	a, x := mat.NewDense(1000, 1000, numtest.Normal[float64](numtest.Random(1), 1e6)), mat.NewDense(1000, 1, nil)
+	for b.Loop() {
+		numtest.Must(Solve(a, x))(b)
+	}
+}

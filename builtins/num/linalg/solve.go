@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
@@ -76,12 +77,12 @@ func CheckSamples(X, y *mat.Dense) error {
 func Solve(a, b *mat.Dense) (*mat.Dense, error) {
 	// Rows and columns are scaled by powers of two, so that units alone do not make a matrix singular.
 	n, _ := a.Dims()
-	scaled, x := mat.DenseCopyOf(a), mat.DenseCopyOf(b)
+	scaled, x := mat.NewDense(n, n, simd.Unset[float64](n*n)), mat.DenseCopyOf(b)
 	columns := make([]float64, n)
 	for i := range n {
 		row := scaled.RawRowView(i)
-		s := inversePowerOfTwo(Norm(row))
-		simd.Scale(row, row, s)
+		s := inversePowerOfTwo(Norm(a.RawRowView(i)))
+		simd.Scale(row, a.RawRowView(i), s)
 		simd.Scale(x.RawRowView(i), x.RawRowView(i), s)
 		simd.MulAdd(columns, row, row)
 	}
@@ -91,9 +92,12 @@ func Solve(a, b *mat.Dense) (*mat.Dense, error) {
 	for i := range n {
 		simd.Mul(scaled.RawRowView(i), scaled.RawRowView(i), columns)
 	}
-	lu, pivots, space := scaled.RawMatrix(), make([]int, n), make([]float64, 4*n)
-	norm := lapack64.Lange(lapack.MaxRowSum, lu, space)
-	if !lapack64.Getrf(lu, pivots) || lapack64.Gecon(lapack.MaxRowSum, lu, norm, space, make([]int, n)) < Epsilon/2 {
+	lu, pivots := scaled.RawMatrix(), make([]int, n)
+	norm := 0.0
+	for i := range n {
+		norm = max(norm, floats.Norm(scaled.RawRowView(i), 1))
+	}
+	if !factorLU(Rows(scaled), n, 0, n, pivots) || nearlySingular(lu, norm) {
 		return nil, errors.New("the matrix is singular to working precision; lstsq gives the solution of least norm")
 	}
 	lapack64.Getrs(blas.NoTrans, lu, x.RawMatrix(), pivots)

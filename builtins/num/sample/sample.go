@@ -35,19 +35,29 @@ func Draw(ctx context.Context, design Design, m int, dom domain.Domain) (*mat.De
 	if err := limit.Check(8*float64(m)*float64(len(dom)), "a sample of %d points in %d dimensions", m, len(dom)); err != nil {
 		return nil, err
 	}
-	X := mat.NewDense(m, len(dom), simd.Make[float64](m*len(dom)))
+	X := mat.NewDense(m, len(dom), simd.Unset[float64](m*len(dom)))
 	if err := design(ctx, X); err != nil {
 		return nil, err
 	}
+	// Uniform inputs go by vector kernels, on runs of whole rows. The others pass through those unchanged.
+	var starts, widths []float64
+	var others []int
+	for j, in := range dom {
+		if in.Kind != domain.Uniform {
+			others, in = append(others, j), domain.Input{B: 1}
+		}
+		starts, widths = append(starts, in.A), append(widths, in.B-in.A)
+	}
+	starts, widths = slices.Repeat(starts, min(m, 1+1024/len(dom))), slices.Repeat(widths, min(m, 1+1024/len(dom)))
 	return X, blocks(ctx, X, func(_, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			row := X.RawRowView(i)
-			for j := range dom {
-				if in := &dom[j]; in.Kind == domain.Uniform {
-					row[j] = in.A + (in.B-in.A)*row[j]
-				} else {
-					row[j] = in.Quantile(row[j])
-				}
+		values := X.RawMatrix().Data[lo*len(dom) : hi*len(dom)]
+		for run := range slices.Chunk(values, len(starts)) {
+			simd.Mul(run, run, widths)
+			simd.Add(run, run, starts)
+		}
+		for _, j := range others {
+			for i := j; i < len(values); i += len(dom) {
+				values[i] = dom[j].Quantile(values[i])
 			}
 		}
 	})

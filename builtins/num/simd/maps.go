@@ -513,6 +513,899 @@ func Residual[T Float](dst, x, y []T, a T) T {
 	return args.sum
 }
 
+// fastExpm1 sets dst to exp(x) - 1, or to NaN where x is out of range, and returns the sum of dst.
+func fastExpm1[T Float](dst, x []T) T {
+	n := len(dst)
+	x = x[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		call[T](firstMap+20, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t2 := max(T(-87), t0)
+			t4 := min(T(88), t2)
+			t7 := fma(t4, fromBits[T](0x3fb8aa3b), T(1.2583039e+07))
+			t9 := t7 - T(1.2583039e+07)
+			t11 := fma(t9, fromBits[T](0xbf317218), t4)
+			t13 := fma(t9, fromBits[T](0x3102e308), t11)
+			t16 := fma(t13, fromBits[T](0x39500d01), fromBits[T](0x3ab60b61))
+			t18 := fma(t16, t13, fromBits[T](0x3c088889))
+			t20 := fma(t18, t13, fromBits[T](0x3d2aaaab))
+			t22 := fma(t20, t13, fromBits[T](0x3e2aaaab))
+			t24 := fma(t22, t13, fromBits[T](0x3f000000))
+			t25 := fromBits[T](toBits(t7) << 23)
+			t26 := T(t24 * t13)
+			t27 := fma(t26, t13, t13)
+			t29 := t25 - T(1)
+			t30 := fma(t25, t27, t29)
+			t33 := selectLess(t0, T(80), t30, fromBits[T](0x7fc00000))
+			t36 := selectLess(T(-80), t0, t33, fromBits[T](0x7fc00000))
+			dst[i] = t36
+			args.sum += t36
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t2 := max(T(-708), t0)
+			t4 := min(T(709), t2)
+			t7 := fma(t4, fromBits[T](0x3ff71547652b82fe), fromBits[T](0x43380000000003ff))
+			t9 := t7 - fromBits[T](0x43380000000003ff)
+			t11 := fma(t9, fromBits[T](0xbfe62e42fefa39ef), t4)
+			t13 := fma(t9, fromBits[T](0xbc7abc9e3b39803f), t11)
+			t16 := fma(t13, fromBits[T](0x3de6124613a86d09), fromBits[T](0x3e21eed8eff8d898))
+			t18 := fma(t16, t13, fromBits[T](0x3e5ae64567f544e4))
+			t20 := fma(t18, t13, fromBits[T](0x3e927e4fb7789f5c))
+			t22 := fma(t20, t13, fromBits[T](0x3ec71de3a556c734))
+			t24 := fma(t22, t13, fromBits[T](0x3efa01a01a01a01a))
+			t26 := fma(t24, t13, fromBits[T](0x3f2a01a01a01a01a))
+			t28 := fma(t26, t13, fromBits[T](0x3f56c16c16c16c17))
+			t30 := fma(t28, t13, fromBits[T](0x3f81111111111111))
+			t32 := fma(t30, t13, fromBits[T](0x3fa5555555555555))
+			t34 := fma(t32, t13, fromBits[T](0x3fc5555555555555))
+			t36 := fma(t34, t13, fromBits[T](0x3fe0000000000000))
+			t37 := fromBits[T](toBits(t7) << 52)
+			t38 := T(t36 * t13)
+			t39 := fma(t38, t13, t13)
+			t41 := t37 - T(1)
+			t42 := fma(t37, t39, t41)
+			t45 := selectLess(t0, T(80), t42, fromBits[T](0x7ff8000000000001))
+			t48 := selectLess(T(-80), t0, t45, fromBits[T](0x7ff8000000000001))
+			dst[i] = t48
+			args.sum += t48
+		}
+	}
+	return args.sum
+}
+
+// fastLog1p sets dst to log(1 + x), or to NaN where x is out of range, and returns the sum of dst.
+func fastLog1p[T Float](dst, x []T) T {
+	n := len(dst)
+	x = x[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		call[T](firstMap+21, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t2 := t0 + T(1)
+			t3 := fromBits[T](toBits(t2) >> 23)
+			t5 := fromBits[T](toBits(t3) | toBits(T(8.388608e+06)))
+			t7 := t5 - T(8.388735e+06)
+			t9 := fromBits[T](toBits(t2) & toBits(fromBits[T](0x7fffff)))
+			t11 := fromBits[T](toBits(t9) | toBits(T(1)))
+			t13 := t7 + T(1)
+			t15 := selectLess(fromBits[T](0x3fb504f3), t11, t13, t7)
+			t17 := T(t11 * fromBits[T](0x3f000000))
+			t19 := selectLess(fromBits[T](0x3fb504f3), t11, t17, t11)
+			t21 := t19 - T(1)
+			t23 := t19 + T(1)
+			t24 := t21 / t23
+			t25 := T(t24 * t24)
+			t28 := fma(t25, fromBits[T](0x3e638e39), fromBits[T](0x3e924925))
+			t30 := fma(t28, t25, fromBits[T](0x3ecccccd))
+			t32 := fma(t30, t25, fromBits[T](0x3f2aaaab))
+			t33 := T(t32 * t25)
+			t34 := t24 + t24
+			t35 := fma(t33, t24, t34)
+			t37 := fma(t15, fromBits[T](0x3f317218), t35)
+			t39 := t2 - T(1)
+			t40 := t0 - t39
+			t41 := t40 / t2
+			t42 := t37 + t41
+			t45 := selectLess(t0, fromBits[T](0x7149f2ca), t42, fromBits[T](0x7fc00000))
+			t48 := selectLess(T(-1), t0, t45, fromBits[T](0x7fc00000))
+			dst[i] = t48
+			args.sum += t48
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t2 := t0 + T(1)
+			t3 := fromBits[T](toBits(t2) >> 52)
+			t5 := fromBits[T](toBits(t3) | toBits(fromBits[T](0x4330000000000000)))
+			t7 := t5 - fromBits[T](0x43300000000003ff)
+			t9 := fromBits[T](toBits(t2) & toBits(fromBits[T](0xfffffffffffff)))
+			t11 := fromBits[T](toBits(t9) | toBits(T(1)))
+			t13 := t7 + T(1)
+			t15 := selectLess(fromBits[T](0x3ff6a09e667f3bcd), t11, t13, t7)
+			t17 := T(t11 * fromBits[T](0x3fe0000000000000))
+			t19 := selectLess(fromBits[T](0x3ff6a09e667f3bcd), t11, t17, t11)
+			t21 := t19 - T(1)
+			t23 := t19 + T(1)
+			t24 := t21 / t23
+			t25 := T(t24 * t24)
+			t28 := fma(t25, fromBits[T](0x3fb8618618618618), fromBits[T](0x3fbaf286bca1af28))
+			t30 := fma(t28, t25, fromBits[T](0x3fbe1e1e1e1e1e1e))
+			t32 := fma(t30, t25, fromBits[T](0x3fc1111111111111))
+			t34 := fma(t32, t25, fromBits[T](0x3fc3b13b13b13b14))
+			t36 := fma(t34, t25, fromBits[T](0x3fc745d1745d1746))
+			t38 := fma(t36, t25, fromBits[T](0x3fcc71c71c71c71c))
+			t40 := fma(t38, t25, fromBits[T](0x3fd2492492492492))
+			t42 := fma(t40, t25, fromBits[T](0x3fd999999999999a))
+			t44 := fma(t42, t25, fromBits[T](0x3fe5555555555555))
+			t45 := T(t44 * t25)
+			t46 := t24 + t24
+			t47 := fma(t45, t24, t46)
+			t49 := fma(t15, fromBits[T](0x3fe62e42fefa39ef), t47)
+			t51 := t2 - T(1)
+			t52 := t0 - t51
+			t53 := t52 / t2
+			t54 := t49 + t53
+			t57 := selectLess(t0, fromBits[T](0x46293e5939a08cea), t54, fromBits[T](0x7ff8000000000001))
+			t60 := selectLess(T(-1), t0, t57, fromBits[T](0x7ff8000000000001))
+			dst[i] = t60
+			args.sum += t60
+		}
+	}
+	return args.sum
+}
+
+// fastSinh sets dst to sinh(x), or to NaN where x is out of range, and returns the sum of dst.
+func fastSinh[T Float](dst, x []T) T {
+	n := len(dst)
+	x = x[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		call[T](firstMap+22, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t2 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t4 := max(T(-87), t2)
+			t6 := min(T(88), t4)
+			t9 := fma(t6, fromBits[T](0x3fb8aa3b), T(1.2583039e+07))
+			t11 := t9 - T(1.2583039e+07)
+			t13 := fma(t11, fromBits[T](0xbf317218), t6)
+			t15 := fma(t11, fromBits[T](0x3102e308), t13)
+			t18 := fma(t15, fromBits[T](0x39500d01), fromBits[T](0x3ab60b61))
+			t20 := fma(t18, t15, fromBits[T](0x3c088889))
+			t22 := fma(t20, t15, fromBits[T](0x3d2aaaab))
+			t24 := fma(t22, t15, fromBits[T](0x3e2aaaab))
+			t26 := fma(t24, t15, fromBits[T](0x3f000000))
+			t27 := fromBits[T](toBits(t9) << 23)
+			t28 := T(t26 * t15)
+			t29 := fma(t28, t15, t15)
+			t31 := t27 - T(1)
+			t32 := fma(t27, t29, t31)
+			t34 := t32 + T(1)
+			t35 := t32 / t34
+			t36 := t35 + t32
+			t38 := T(t36 * fromBits[T](0x3f000000))
+			t40 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x80000000)))
+			t41 := fromBits[T](toBits(t38) | toBits(t40))
+			t44 := selectLess(t0, T(80), t41, fromBits[T](0x7fc00000))
+			t47 := selectLess(T(-80), t0, t44, fromBits[T](0x7fc00000))
+			dst[i] = t47
+			args.sum += t47
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t2 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t4 := max(T(-708), t2)
+			t6 := min(T(709), t4)
+			t9 := fma(t6, fromBits[T](0x3ff71547652b82fe), fromBits[T](0x43380000000003ff))
+			t11 := t9 - fromBits[T](0x43380000000003ff)
+			t13 := fma(t11, fromBits[T](0xbfe62e42fefa39ef), t6)
+			t15 := fma(t11, fromBits[T](0xbc7abc9e3b39803f), t13)
+			t18 := fma(t15, fromBits[T](0x3de6124613a86d09), fromBits[T](0x3e21eed8eff8d898))
+			t20 := fma(t18, t15, fromBits[T](0x3e5ae64567f544e4))
+			t22 := fma(t20, t15, fromBits[T](0x3e927e4fb7789f5c))
+			t24 := fma(t22, t15, fromBits[T](0x3ec71de3a556c734))
+			t26 := fma(t24, t15, fromBits[T](0x3efa01a01a01a01a))
+			t28 := fma(t26, t15, fromBits[T](0x3f2a01a01a01a01a))
+			t30 := fma(t28, t15, fromBits[T](0x3f56c16c16c16c17))
+			t32 := fma(t30, t15, fromBits[T](0x3f81111111111111))
+			t34 := fma(t32, t15, fromBits[T](0x3fa5555555555555))
+			t36 := fma(t34, t15, fromBits[T](0x3fc5555555555555))
+			t38 := fma(t36, t15, fromBits[T](0x3fe0000000000000))
+			t39 := fromBits[T](toBits(t9) << 52)
+			t40 := T(t38 * t15)
+			t41 := fma(t40, t15, t15)
+			t43 := t39 - T(1)
+			t44 := fma(t39, t41, t43)
+			t46 := t44 + T(1)
+			t47 := t44 / t46
+			t48 := t47 + t44
+			t50 := T(t48 * fromBits[T](0x3fe0000000000000))
+			t52 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x8000000000000000)))
+			t53 := fromBits[T](toBits(t50) | toBits(t52))
+			t56 := selectLess(t0, T(80), t53, fromBits[T](0x7ff8000000000001))
+			t59 := selectLess(T(-80), t0, t56, fromBits[T](0x7ff8000000000001))
+			dst[i] = t59
+			args.sum += t59
+		}
+	}
+	return args.sum
+}
+
+// fastCosh sets dst to cosh(x), or to NaN where x is out of range, and returns the sum of dst.
+func fastCosh[T Float](dst, x []T) T {
+	n := len(dst)
+	x = x[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		call[T](firstMap+23, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t2 := max(T(-87), t0)
+			t4 := min(T(88), t2)
+			t7 := fma(t4, fromBits[T](0x3fb8aa3b), T(1.2583039e+07))
+			t9 := t7 - T(1.2583039e+07)
+			t11 := fma(t9, fromBits[T](0xbf317218), t4)
+			t13 := fma(t9, fromBits[T](0x3102e308), t11)
+			t16 := fma(t13, fromBits[T](0x39500d01), fromBits[T](0x3ab60b61))
+			t18 := fma(t16, t13, fromBits[T](0x3c088889))
+			t20 := fma(t18, t13, fromBits[T](0x3d2aaaab))
+			t22 := fma(t20, t13, fromBits[T](0x3e2aaaab))
+			t24 := fma(t22, t13, fromBits[T](0x3f000000))
+			t25 := fromBits[T](toBits(t7) << 23)
+			t26 := T(t24 * t13)
+			t27 := fma(t26, t13, t13)
+			t28 := fma(t25, t27, t25)
+			t30 := T(1) / t28
+			t31 := t30 + t28
+			t33 := T(t31 * fromBits[T](0x3f000000))
+			t36 := selectLess(t0, T(80), t33, fromBits[T](0x7fc00000))
+			t39 := selectLess(T(-80), t0, t36, fromBits[T](0x7fc00000))
+			dst[i] = t39
+			args.sum += t39
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t2 := max(T(-708), t0)
+			t4 := min(T(709), t2)
+			t7 := fma(t4, fromBits[T](0x3ff71547652b82fe), fromBits[T](0x43380000000003ff))
+			t9 := t7 - fromBits[T](0x43380000000003ff)
+			t11 := fma(t9, fromBits[T](0xbfe62e42fefa39ef), t4)
+			t13 := fma(t9, fromBits[T](0xbc7abc9e3b39803f), t11)
+			t16 := fma(t13, fromBits[T](0x3de6124613a86d09), fromBits[T](0x3e21eed8eff8d898))
+			t18 := fma(t16, t13, fromBits[T](0x3e5ae64567f544e4))
+			t20 := fma(t18, t13, fromBits[T](0x3e927e4fb7789f5c))
+			t22 := fma(t20, t13, fromBits[T](0x3ec71de3a556c734))
+			t24 := fma(t22, t13, fromBits[T](0x3efa01a01a01a01a))
+			t26 := fma(t24, t13, fromBits[T](0x3f2a01a01a01a01a))
+			t28 := fma(t26, t13, fromBits[T](0x3f56c16c16c16c17))
+			t30 := fma(t28, t13, fromBits[T](0x3f81111111111111))
+			t32 := fma(t30, t13, fromBits[T](0x3fa5555555555555))
+			t34 := fma(t32, t13, fromBits[T](0x3fc5555555555555))
+			t36 := fma(t34, t13, fromBits[T](0x3fe0000000000000))
+			t37 := fromBits[T](toBits(t7) << 52)
+			t38 := T(t36 * t13)
+			t39 := fma(t38, t13, t13)
+			t40 := fma(t37, t39, t37)
+			t42 := T(1) / t40
+			t43 := t42 + t40
+			t45 := T(t43 * fromBits[T](0x3fe0000000000000))
+			t48 := selectLess(t0, T(80), t45, fromBits[T](0x7ff8000000000001))
+			t51 := selectLess(T(-80), t0, t48, fromBits[T](0x7ff8000000000001))
+			dst[i] = t51
+			args.sum += t51
+		}
+	}
+	return args.sum
+}
+
+// fastTan sets dst to tan(x), or to NaN where x is out of range, and returns the sum of dst.
+func fastTan[T Float](dst, x []T) T {
+	n := len(dst)
+	x = x[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		call[T](firstMap+24, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t3 := fma(t0, fromBits[T](0x3f22f983), T(1.2582912e+07))
+			t5 := t3 - T(1.2582912e+07)
+			t7 := fma(t5, fromBits[T](0xbfc90fdb), t0)
+			t9 := fma(t5, fromBits[T](0x333bbd2e), t7)
+			t11 := fma(t5, fromBits[T](0x27000000), t9)
+			t13 := max(T(-1), t11)
+			t15 := min(T(1), t13)
+			t16 := T(t15 * t15)
+			t19 := fma(t16, fromBits[T](0x3638ef1d), fromBits[T](0xb9500d01))
+			t21 := fma(t19, t16, fromBits[T](0x3c088889))
+			t23 := fma(t21, t16, fromBits[T](0xbe2aaaab))
+			t24 := T(t23 * t16)
+			t25 := fma(t24, t15, t15)
+			t28 := fma(t16, fromBits[T](0xb493f27e), fromBits[T](0x37d00d01))
+			t30 := fma(t28, t16, fromBits[T](0xbab60b61))
+			t32 := fma(t30, t16, fromBits[T](0x3d2aaaab))
+			t34 := fma(t32, t16, fromBits[T](0xbf000000))
+			t36 := fma(t34, t16, T(1))
+			t38 := t3 + T(0)
+			t39 := fromBits[T](toBits(t38) << 31)
+			t41 := fromBits[T](toBits(t39) | toBits(T(1)))
+			t43 := selectLess(t41, T(0), t36, t25)
+			t44 := fromBits[T](toBits(t38) << 30)
+			t46 := fromBits[T](toBits(t44) & toBits(fromBits[T](0x80000000)))
+			t47 := fromBits[T](toBits(t43) ^ toBits(t46))
+			t49 := t3 + T(1)
+			t50 := fromBits[T](toBits(t49) << 31)
+			t52 := fromBits[T](toBits(t50) | toBits(T(1)))
+			t54 := selectLess(t52, T(0), t36, t25)
+			t55 := fromBits[T](toBits(t49) << 30)
+			t57 := fromBits[T](toBits(t55) & toBits(fromBits[T](0x80000000)))
+			t58 := fromBits[T](toBits(t54) ^ toBits(t57))
+			t59 := t47 / t58
+			t62 := selectLess(t0, T(10000), t59, fromBits[T](0x7fc00000))
+			t65 := selectLess(T(-10000), t0, t62, fromBits[T](0x7fc00000))
+			dst[i] = t65
+			args.sum += t65
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t3 := fma(t0, fromBits[T](0x3fe45f306dc9c883), fromBits[T](0x4338000000000000))
+			t5 := t3 - fromBits[T](0x4338000000000000)
+			t7 := fma(t5, fromBits[T](0xbff921fb54442d18), t0)
+			t9 := fma(t5, fromBits[T](0xbc91a62633145c07), t7)
+			t11 := fma(t5, fromBits[T](0x391f1976b7ed8fbc), t9)
+			t13 := max(T(-1), t11)
+			t15 := min(T(1), t13)
+			t16 := T(t15 * t15)
+			t19 := fma(t16, fromBits[T](0x3ce952c77030ad4a), fromBits[T](0xbd6ae7f3e733b81f))
+			t21 := fma(t19, t16, fromBits[T](0x3de6124613a86d09))
+			t23 := fma(t21, t16, fromBits[T](0xbe5ae64567f544e4))
+			t25 := fma(t23, t16, fromBits[T](0x3ec71de3a556c734))
+			t27 := fma(t25, t16, fromBits[T](0xbf2a01a01a01a01a))
+			t29 := fma(t27, t16, fromBits[T](0x3f81111111111111))
+			t31 := fma(t29, t16, fromBits[T](0xbfc5555555555555))
+			t32 := T(t31 * t16)
+			t33 := fma(t32, t15, t15)
+			t36 := fma(t16, fromBits[T](0x3d2ae7f3e733b81f), fromBits[T](0xbda93974a8c07c9d))
+			t38 := fma(t36, t16, fromBits[T](0x3e21eed8eff8d898))
+			t40 := fma(t38, t16, fromBits[T](0xbe927e4fb7789f5c))
+			t42 := fma(t40, t16, fromBits[T](0x3efa01a01a01a01a))
+			t44 := fma(t42, t16, fromBits[T](0xbf56c16c16c16c17))
+			t46 := fma(t44, t16, fromBits[T](0x3fa5555555555555))
+			t48 := fma(t46, t16, fromBits[T](0xbfe0000000000000))
+			t50 := fma(t48, t16, T(1))
+			t52 := t3 + T(0)
+			t53 := fromBits[T](toBits(t52) << 63)
+			t55 := fromBits[T](toBits(t53) | toBits(T(1)))
+			t57 := selectLess(t55, T(0), t50, t33)
+			t58 := fromBits[T](toBits(t52) << 62)
+			t60 := fromBits[T](toBits(t58) & toBits(fromBits[T](0x8000000000000000)))
+			t61 := fromBits[T](toBits(t57) ^ toBits(t60))
+			t63 := t3 + T(1)
+			t64 := fromBits[T](toBits(t63) << 63)
+			t66 := fromBits[T](toBits(t64) | toBits(T(1)))
+			t68 := selectLess(t66, T(0), t50, t33)
+			t69 := fromBits[T](toBits(t63) << 62)
+			t71 := fromBits[T](toBits(t69) & toBits(fromBits[T](0x8000000000000000)))
+			t72 := fromBits[T](toBits(t68) ^ toBits(t71))
+			t73 := t61 / t72
+			t76 := selectLess(t0, fromBits[T](0x41cdcd6500000000), t73, fromBits[T](0x7ff8000000000001))
+			t79 := selectLess(fromBits[T](0xc1cdcd6500000000), t0, t76, fromBits[T](0x7ff8000000000001))
+			dst[i] = t79
+			args.sum += t79
+		}
+	}
+	return args.sum
+}
+
+// fastArctan sets dst to arctan(x), or to NaN where x is out of range, and returns the sum of dst.
+func fastArctan[T Float](dst, x []T) T {
+	n := len(dst)
+	x = x[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		call[T](firstMap+25, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t2 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t5 := T(T(1) * fromBits[T](0x3ed413cd))
+			t7 := T(T(1) * fromBits[T](0x401a827a))
+			t9 := T(T(1) * T(-1))
+			t10 := t2 - T(1)
+			t11 := selectLess(t7, t2, t9, t10)
+			t12 := selectLess(t2, t5, t2, t11)
+			t13 := t2 + T(1)
+			t14 := selectLess(t7, t2, t2, t13)
+			t15 := selectLess(t2, t5, T(1), t14)
+			t16 := t12 / t15
+			t19 := selectLess(t7, t2, fromBits[T](0x3fc90fdb), fromBits[T](0x3f490fdb))
+			t21 := selectLess(t2, t5, T(0), t19)
+			t22 := T(t16 * t16)
+			t25 := fma(t22, fromBits[T](0x3d70f0f1), fromBits[T](0xbd888889))
+			t27 := fma(t25, t22, fromBits[T](0x3d9d89d9))
+			t29 := fma(t27, t22, fromBits[T](0xbdba2e8c))
+			t31 := fma(t29, t22, fromBits[T](0x3de38e39))
+			t33 := fma(t31, t22, fromBits[T](0xbe124925))
+			t35 := fma(t33, t22, fromBits[T](0x3e4ccccd))
+			t37 := fma(t35, t22, fromBits[T](0xbeaaaaab))
+			t38 := T(t37 * t22)
+			t39 := fma(t38, t16, t16)
+			t40 := t39 + t21
+			t42 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x80000000)))
+			t43 := fromBits[T](toBits(t40) | toBits(t42))
+			t46 := selectLess(t0, fromBits[T](0x7149f2ca), t43, fromBits[T](0x7fc00000))
+			t49 := selectLess(fromBits[T](0xf149f2ca), t0, t46, fromBits[T](0x7fc00000))
+			dst[i] = t49
+			args.sum += t49
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t2 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t5 := T(T(1) * fromBits[T](0x3fda827999fcef32))
+			t7 := T(T(1) * fromBits[T](0x4003504f333f9de6))
+			t9 := T(T(1) * T(-1))
+			t10 := t2 - T(1)
+			t11 := selectLess(t7, t2, t9, t10)
+			t12 := selectLess(t2, t5, t2, t11)
+			t13 := t2 + T(1)
+			t14 := selectLess(t7, t2, t2, t13)
+			t15 := selectLess(t2, t5, T(1), t14)
+			t16 := t12 / t15
+			t19 := selectLess(t7, t2, fromBits[T](0x3ff921fb54442d18), fromBits[T](0x3fe921fb54442d18))
+			t21 := selectLess(t2, t5, T(0), t19)
+			t22 := T(t16 * t16)
+			t25 := fma(t22, fromBits[T](0x3f98f9c18f9c18fa), fromBits[T](0xbf9a41a41a41a41a))
+			t27 := fma(t25, t22, fromBits[T](0x3f9bacf914c1bad0))
+			t29 := fma(t27, t22, fromBits[T](0xbf9d41d41d41d41d))
+			t31 := fma(t29, t22, fromBits[T](0x3f9f07c1f07c1f08))
+			t33 := fma(t31, t22, fromBits[T](0xbfa0842108421084))
+			t35 := fma(t33, t22, fromBits[T](0x3fa1a7b9611a7b96))
+			t37 := fma(t35, t22, fromBits[T](0xbfa2f684bda12f68))
+			t39 := fma(t37, t22, fromBits[T](0x3fa47ae147ae147b))
+			t41 := fma(t39, t22, fromBits[T](0xbfa642c8590b2164))
+			t43 := fma(t41, t22, fromBits[T](0x3fa8618618618618))
+			t45 := fma(t43, t22, fromBits[T](0xbfaaf286bca1af28))
+			t47 := fma(t45, t22, fromBits[T](0x3fae1e1e1e1e1e1e))
+			t49 := fma(t47, t22, fromBits[T](0xbfb1111111111111))
+			t51 := fma(t49, t22, fromBits[T](0x3fb3b13b13b13b14))
+			t53 := fma(t51, t22, fromBits[T](0xbfb745d1745d1746))
+			t55 := fma(t53, t22, fromBits[T](0x3fbc71c71c71c71c))
+			t57 := fma(t55, t22, fromBits[T](0xbfc2492492492492))
+			t59 := fma(t57, t22, fromBits[T](0x3fc999999999999a))
+			t61 := fma(t59, t22, fromBits[T](0xbfd5555555555555))
+			t62 := T(t61 * t22)
+			t63 := fma(t62, t16, t16)
+			t64 := t63 + t21
+			t66 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x8000000000000000)))
+			t67 := fromBits[T](toBits(t64) | toBits(t66))
+			t70 := selectLess(t0, fromBits[T](0x46293e5939a08cea), t67, fromBits[T](0x7ff8000000000001))
+			t73 := selectLess(fromBits[T](0xc6293e5939a08cea), t0, t70, fromBits[T](0x7ff8000000000001))
+			dst[i] = t73
+			args.sum += t73
+		}
+	}
+	return args.sum
+}
+
+// fastArcsin sets dst to arcsin(x), or to NaN where x is out of range, and returns the sum of dst.
+func fastArcsin[T Float](dst, x []T) T {
+	n := len(dst)
+	x = x[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		call[T](firstMap+26, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t2 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t4 := T(1) - t0
+			t6 := t0 + T(1)
+			t7 := T(t4 * t6)
+			t8 := T(math.Sqrt(float64(t7)))
+			t10 := T(t8 * fromBits[T](0x3ed413cd))
+			t12 := T(t8 * fromBits[T](0x401a827a))
+			t14 := T(t8 * T(-1))
+			t15 := t2 - t8
+			t16 := selectLess(t12, t2, t14, t15)
+			t17 := selectLess(t2, t10, t2, t16)
+			t18 := t2 + t8
+			t19 := selectLess(t12, t2, t2, t18)
+			t20 := selectLess(t2, t10, t8, t19)
+			t21 := t17 / t20
+			t24 := selectLess(t12, t2, fromBits[T](0x3fc90fdb), fromBits[T](0x3f490fdb))
+			t26 := selectLess(t2, t10, T(0), t24)
+			t27 := T(t21 * t21)
+			t30 := fma(t27, fromBits[T](0x3d70f0f1), fromBits[T](0xbd888889))
+			t32 := fma(t30, t27, fromBits[T](0x3d9d89d9))
+			t34 := fma(t32, t27, fromBits[T](0xbdba2e8c))
+			t36 := fma(t34, t27, fromBits[T](0x3de38e39))
+			t38 := fma(t36, t27, fromBits[T](0xbe124925))
+			t40 := fma(t38, t27, fromBits[T](0x3e4ccccd))
+			t42 := fma(t40, t27, fromBits[T](0xbeaaaaab))
+			t43 := T(t42 * t27)
+			t44 := fma(t43, t21, t21)
+			t45 := t44 + t26
+			t47 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x80000000)))
+			t48 := fromBits[T](toBits(t45) | toBits(t47))
+			t51 := selectLess(t0, T(1), t48, fromBits[T](0x7fc00000))
+			t54 := selectLess(T(-1), t0, t51, fromBits[T](0x7fc00000))
+			dst[i] = t54
+			args.sum += t54
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t2 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t4 := T(1) - t0
+			t6 := t0 + T(1)
+			t7 := T(t4 * t6)
+			t8 := T(math.Sqrt(float64(t7)))
+			t10 := T(t8 * fromBits[T](0x3fda827999fcef32))
+			t12 := T(t8 * fromBits[T](0x4003504f333f9de6))
+			t14 := T(t8 * T(-1))
+			t15 := t2 - t8
+			t16 := selectLess(t12, t2, t14, t15)
+			t17 := selectLess(t2, t10, t2, t16)
+			t18 := t2 + t8
+			t19 := selectLess(t12, t2, t2, t18)
+			t20 := selectLess(t2, t10, t8, t19)
+			t21 := t17 / t20
+			t24 := selectLess(t12, t2, fromBits[T](0x3ff921fb54442d18), fromBits[T](0x3fe921fb54442d18))
+			t26 := selectLess(t2, t10, T(0), t24)
+			t27 := T(t21 * t21)
+			t30 := fma(t27, fromBits[T](0x3f98f9c18f9c18fa), fromBits[T](0xbf9a41a41a41a41a))
+			t32 := fma(t30, t27, fromBits[T](0x3f9bacf914c1bad0))
+			t34 := fma(t32, t27, fromBits[T](0xbf9d41d41d41d41d))
+			t36 := fma(t34, t27, fromBits[T](0x3f9f07c1f07c1f08))
+			t38 := fma(t36, t27, fromBits[T](0xbfa0842108421084))
+			t40 := fma(t38, t27, fromBits[T](0x3fa1a7b9611a7b96))
+			t42 := fma(t40, t27, fromBits[T](0xbfa2f684bda12f68))
+			t44 := fma(t42, t27, fromBits[T](0x3fa47ae147ae147b))
+			t46 := fma(t44, t27, fromBits[T](0xbfa642c8590b2164))
+			t48 := fma(t46, t27, fromBits[T](0x3fa8618618618618))
+			t50 := fma(t48, t27, fromBits[T](0xbfaaf286bca1af28))
+			t52 := fma(t50, t27, fromBits[T](0x3fae1e1e1e1e1e1e))
+			t54 := fma(t52, t27, fromBits[T](0xbfb1111111111111))
+			t56 := fma(t54, t27, fromBits[T](0x3fb3b13b13b13b14))
+			t58 := fma(t56, t27, fromBits[T](0xbfb745d1745d1746))
+			t60 := fma(t58, t27, fromBits[T](0x3fbc71c71c71c71c))
+			t62 := fma(t60, t27, fromBits[T](0xbfc2492492492492))
+			t64 := fma(t62, t27, fromBits[T](0x3fc999999999999a))
+			t66 := fma(t64, t27, fromBits[T](0xbfd5555555555555))
+			t67 := T(t66 * t27)
+			t68 := fma(t67, t21, t21)
+			t69 := t68 + t26
+			t71 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x8000000000000000)))
+			t72 := fromBits[T](toBits(t69) | toBits(t71))
+			t75 := selectLess(t0, T(1), t72, fromBits[T](0x7ff8000000000001))
+			t78 := selectLess(T(-1), t0, t75, fromBits[T](0x7ff8000000000001))
+			dst[i] = t78
+			args.sum += t78
+		}
+	}
+	return args.sum
+}
+
+// fastArccos sets dst to arccos(x), or to NaN where x is out of range, and returns the sum of dst.
+func fastArccos[T Float](dst, x []T) T {
+	n := len(dst)
+	x = x[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		call[T](firstMap+27, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t2 := T(1) - t0
+			t4 := t0 + T(1)
+			t5 := T(t2 * t4)
+			t6 := T(math.Sqrt(float64(t5)))
+			t8 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t10 := T(t8 * fromBits[T](0x3ed413cd))
+			t12 := T(t8 * fromBits[T](0x401a827a))
+			t14 := T(t8 * T(-1))
+			t15 := t6 - t8
+			t16 := selectLess(t12, t6, t14, t15)
+			t17 := selectLess(t6, t10, t6, t16)
+			t18 := t6 + t8
+			t19 := selectLess(t12, t6, t6, t18)
+			t20 := selectLess(t6, t10, t8, t19)
+			t21 := t17 / t20
+			t24 := selectLess(t12, t6, fromBits[T](0x3fc90fdb), fromBits[T](0x3f490fdb))
+			t26 := selectLess(t6, t10, T(0), t24)
+			t27 := T(t21 * t21)
+			t30 := fma(t27, fromBits[T](0x3d70f0f1), fromBits[T](0xbd888889))
+			t32 := fma(t30, t27, fromBits[T](0x3d9d89d9))
+			t34 := fma(t32, t27, fromBits[T](0xbdba2e8c))
+			t36 := fma(t34, t27, fromBits[T](0x3de38e39))
+			t38 := fma(t36, t27, fromBits[T](0xbe124925))
+			t40 := fma(t38, t27, fromBits[T](0x3e4ccccd))
+			t42 := fma(t40, t27, fromBits[T](0xbeaaaaab))
+			t43 := T(t42 * t27)
+			t44 := fma(t43, t21, t21)
+			t45 := t44 + t26
+			t47 := fromBits[T](0x40490fdb) - t45
+			t49 := selectLess(t0, T(0), t47, t45)
+			t52 := selectLess(t0, T(1), t49, fromBits[T](0x7fc00000))
+			t55 := selectLess(T(-1), t0, t52, fromBits[T](0x7fc00000))
+			dst[i] = t55
+			args.sum += t55
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t2 := T(1) - t0
+			t4 := t0 + T(1)
+			t5 := T(t2 * t4)
+			t6 := T(math.Sqrt(float64(t5)))
+			t8 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t10 := T(t8 * fromBits[T](0x3fda827999fcef32))
+			t12 := T(t8 * fromBits[T](0x4003504f333f9de6))
+			t14 := T(t8 * T(-1))
+			t15 := t6 - t8
+			t16 := selectLess(t12, t6, t14, t15)
+			t17 := selectLess(t6, t10, t6, t16)
+			t18 := t6 + t8
+			t19 := selectLess(t12, t6, t6, t18)
+			t20 := selectLess(t6, t10, t8, t19)
+			t21 := t17 / t20
+			t24 := selectLess(t12, t6, fromBits[T](0x3ff921fb54442d18), fromBits[T](0x3fe921fb54442d18))
+			t26 := selectLess(t6, t10, T(0), t24)
+			t27 := T(t21 * t21)
+			t30 := fma(t27, fromBits[T](0x3f98f9c18f9c18fa), fromBits[T](0xbf9a41a41a41a41a))
+			t32 := fma(t30, t27, fromBits[T](0x3f9bacf914c1bad0))
+			t34 := fma(t32, t27, fromBits[T](0xbf9d41d41d41d41d))
+			t36 := fma(t34, t27, fromBits[T](0x3f9f07c1f07c1f08))
+			t38 := fma(t36, t27, fromBits[T](0xbfa0842108421084))
+			t40 := fma(t38, t27, fromBits[T](0x3fa1a7b9611a7b96))
+			t42 := fma(t40, t27, fromBits[T](0xbfa2f684bda12f68))
+			t44 := fma(t42, t27, fromBits[T](0x3fa47ae147ae147b))
+			t46 := fma(t44, t27, fromBits[T](0xbfa642c8590b2164))
+			t48 := fma(t46, t27, fromBits[T](0x3fa8618618618618))
+			t50 := fma(t48, t27, fromBits[T](0xbfaaf286bca1af28))
+			t52 := fma(t50, t27, fromBits[T](0x3fae1e1e1e1e1e1e))
+			t54 := fma(t52, t27, fromBits[T](0xbfb1111111111111))
+			t56 := fma(t54, t27, fromBits[T](0x3fb3b13b13b13b14))
+			t58 := fma(t56, t27, fromBits[T](0xbfb745d1745d1746))
+			t60 := fma(t58, t27, fromBits[T](0x3fbc71c71c71c71c))
+			t62 := fma(t60, t27, fromBits[T](0xbfc2492492492492))
+			t64 := fma(t62, t27, fromBits[T](0x3fc999999999999a))
+			t66 := fma(t64, t27, fromBits[T](0xbfd5555555555555))
+			t67 := T(t66 * t27)
+			t68 := fma(t67, t21, t21)
+			t69 := t68 + t26
+			t71 := fromBits[T](0x400921fb54442d18) - t69
+			t73 := selectLess(t0, T(0), t71, t69)
+			t76 := selectLess(t0, T(1), t73, fromBits[T](0x7ff8000000000001))
+			t79 := selectLess(T(-1), t0, t76, fromBits[T](0x7ff8000000000001))
+			dst[i] = t79
+			args.sum += t79
+		}
+	}
+	return args.sum
+}
+
+// fastPow sets dst to x^y, or to NaN if y is whole or either is out of range, and returns the sum of dst.
+func fastPow[T Float](dst, x, y []T) T {
+	n := len(dst)
+	x = x[:n]
+	y = y[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(dst)
+		args.slices[1] = unsafe.SliceData(x)
+		args.slices[2] = unsafe.SliceData(y)
+		call[T](firstMap+28, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := x[i]
+			t1 := y[i]
+			t2 := fromBits[T](toBits(t0) >> 23)
+			t4 := fromBits[T](toBits(t2) | toBits(T(8.388608e+06)))
+			t6 := t4 - T(8.388735e+06)
+			t8 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffff)))
+			t10 := fromBits[T](toBits(t8) | toBits(T(1)))
+			t12 := t6 + T(1)
+			t14 := selectLess(fromBits[T](0x3fb504f3), t10, t12, t6)
+			t16 := T(t10 * fromBits[T](0x3f000000))
+			t18 := selectLess(fromBits[T](0x3fb504f3), t10, t16, t10)
+			t20 := t18 - T(1)
+			t22 := t18 + T(1)
+			t23 := t20 / t22
+			t24 := T(t23 * t23)
+			t27 := fma(t24, fromBits[T](0x3e638e39), fromBits[T](0x3e924925))
+			t29 := fma(t27, t24, fromBits[T](0x3ecccccd))
+			t31 := fma(t29, t24, fromBits[T](0x3f2aaaab))
+			t32 := T(t31 * t24)
+			t33 := t23 + t23
+			t34 := fma(t32, t23, t33)
+			t36 := fma(t14, fromBits[T](0x3f317218), t34)
+			t37 := T(t1 * t36)
+			t39 := T(t36 * T(-1))
+			t41 := max(T(-87), t39)
+			t43 := min(T(88), t41)
+			t46 := fma(t43, fromBits[T](0x3fb8aa3b), T(1.2583039e+07))
+			t48 := t46 - T(1.2583039e+07)
+			t50 := fma(t48, fromBits[T](0xbf317218), t43)
+			t52 := fma(t48, fromBits[T](0x3102e308), t50)
+			t55 := fma(t52, fromBits[T](0x39500d01), fromBits[T](0x3ab60b61))
+			t57 := fma(t55, t52, fromBits[T](0x3c088889))
+			t59 := fma(t57, t52, fromBits[T](0x3d2aaaab))
+			t61 := fma(t59, t52, fromBits[T](0x3e2aaaab))
+			t63 := fma(t61, t52, fromBits[T](0x3f000000))
+			t64 := fromBits[T](toBits(t46) << 23)
+			t65 := T(t63 * t52)
+			t66 := fma(t65, t52, t52)
+			t67 := fma(t64, t66, t64)
+			t69 := fma(t0, t67, T(-1))
+			t71 := T(t37 * T(-1))
+			t72 := fma(t1, t36, t71)
+			t73 := fma(t69, t1, t72)
+			t75 := max(T(-87), t37)
+			t77 := min(T(88), t75)
+			t80 := fma(t77, fromBits[T](0x3fb8aa3b), T(1.2583039e+07))
+			t82 := t80 - T(1.2583039e+07)
+			t84 := fma(t82, fromBits[T](0xbf317218), t77)
+			t86 := fma(t82, fromBits[T](0x3102e308), t84)
+			t89 := fma(t86, fromBits[T](0x39500d01), fromBits[T](0x3ab60b61))
+			t91 := fma(t89, t86, fromBits[T](0x3c088889))
+			t93 := fma(t91, t86, fromBits[T](0x3d2aaaab))
+			t95 := fma(t93, t86, fromBits[T](0x3e2aaaab))
+			t97 := fma(t95, t86, fromBits[T](0x3f000000))
+			t98 := fromBits[T](toBits(t80) << 23)
+			t99 := T(t97 * t86)
+			t100 := fma(t99, t86, t86)
+			t101 := fma(t98, t100, t98)
+			t103 := fromBits[T](toBits(t37) & toBits(fromBits[T](0x7fffffff)))
+			t104 := fma(t101, t73, t101)
+			t107 := selectLess(t103, T(80), t104, fromBits[T](0x7fc00000))
+			t110 := selectLess(t0, fromBits[T](0x7cf0bdc2), t107, fromBits[T](0x7fc00000))
+			t113 := selectLess(fromBits[T](0x2081cea), t0, t110, fromBits[T](0x7fc00000))
+			t115 := t1 + T(1.2582912e+07)
+			t117 := t115 - T(1.2582912e+07)
+			t118 := t117 - t1
+			t120 := fromBits[T](toBits(t118) & toBits(fromBits[T](0x7fffffff)))
+			t122 := fromBits[T](toBits(t1) & toBits(fromBits[T](0x7fffffff)))
+			t125 := selectLess(T(0), t120, t113, fromBits[T](0x7fc00000))
+			t128 := selectLess(t122, T(8), t125, fromBits[T](0x7fc00000))
+			dst[i] = t128
+			args.sum += t128
+		}
+	} else {
+		for i := range n {
+			t0 := x[i]
+			t1 := y[i]
+			t2 := fromBits[T](toBits(t0) >> 52)
+			t4 := fromBits[T](toBits(t2) | toBits(fromBits[T](0x4330000000000000)))
+			t6 := t4 - fromBits[T](0x43300000000003ff)
+			t8 := fromBits[T](toBits(t0) & toBits(fromBits[T](0xfffffffffffff)))
+			t10 := fromBits[T](toBits(t8) | toBits(T(1)))
+			t12 := t6 + T(1)
+			t14 := selectLess(fromBits[T](0x3ff6a09e667f3bcd), t10, t12, t6)
+			t16 := T(t10 * fromBits[T](0x3fe0000000000000))
+			t18 := selectLess(fromBits[T](0x3ff6a09e667f3bcd), t10, t16, t10)
+			t20 := t18 - T(1)
+			t22 := t18 + T(1)
+			t23 := t20 / t22
+			t24 := T(t23 * t23)
+			t27 := fma(t24, fromBits[T](0x3fb8618618618618), fromBits[T](0x3fbaf286bca1af28))
+			t29 := fma(t27, t24, fromBits[T](0x3fbe1e1e1e1e1e1e))
+			t31 := fma(t29, t24, fromBits[T](0x3fc1111111111111))
+			t33 := fma(t31, t24, fromBits[T](0x3fc3b13b13b13b14))
+			t35 := fma(t33, t24, fromBits[T](0x3fc745d1745d1746))
+			t37 := fma(t35, t24, fromBits[T](0x3fcc71c71c71c71c))
+			t39 := fma(t37, t24, fromBits[T](0x3fd2492492492492))
+			t41 := fma(t39, t24, fromBits[T](0x3fd999999999999a))
+			t43 := fma(t41, t24, fromBits[T](0x3fe5555555555555))
+			t44 := T(t43 * t24)
+			t45 := t23 + t23
+			t46 := fma(t44, t23, t45)
+			t48 := fma(t14, fromBits[T](0x3fe62e42fefa39ef), t46)
+			t49 := T(t1 * t48)
+			t51 := T(t48 * T(-1))
+			t53 := max(T(-708), t51)
+			t55 := min(T(709), t53)
+			t58 := fma(t55, fromBits[T](0x3ff71547652b82fe), fromBits[T](0x43380000000003ff))
+			t60 := t58 - fromBits[T](0x43380000000003ff)
+			t62 := fma(t60, fromBits[T](0xbfe62e42fefa39ef), t55)
+			t64 := fma(t60, fromBits[T](0xbc7abc9e3b39803f), t62)
+			t67 := fma(t64, fromBits[T](0x3de6124613a86d09), fromBits[T](0x3e21eed8eff8d898))
+			t69 := fma(t67, t64, fromBits[T](0x3e5ae64567f544e4))
+			t71 := fma(t69, t64, fromBits[T](0x3e927e4fb7789f5c))
+			t73 := fma(t71, t64, fromBits[T](0x3ec71de3a556c734))
+			t75 := fma(t73, t64, fromBits[T](0x3efa01a01a01a01a))
+			t77 := fma(t75, t64, fromBits[T](0x3f2a01a01a01a01a))
+			t79 := fma(t77, t64, fromBits[T](0x3f56c16c16c16c17))
+			t81 := fma(t79, t64, fromBits[T](0x3f81111111111111))
+			t83 := fma(t81, t64, fromBits[T](0x3fa5555555555555))
+			t85 := fma(t83, t64, fromBits[T](0x3fc5555555555555))
+			t87 := fma(t85, t64, fromBits[T](0x3fe0000000000000))
+			t88 := fromBits[T](toBits(t58) << 52)
+			t89 := T(t87 * t64)
+			t90 := fma(t89, t64, t64)
+			t91 := fma(t88, t90, t88)
+			t93 := fma(t0, t91, T(-1))
+			t95 := T(t49 * T(-1))
+			t96 := fma(t1, t48, t95)
+			t97 := fma(t93, t1, t96)
+			t99 := max(T(-708), t49)
+			t101 := min(T(709), t99)
+			t104 := fma(t101, fromBits[T](0x3ff71547652b82fe), fromBits[T](0x43380000000003ff))
+			t106 := t104 - fromBits[T](0x43380000000003ff)
+			t108 := fma(t106, fromBits[T](0xbfe62e42fefa39ef), t101)
+			t110 := fma(t106, fromBits[T](0xbc7abc9e3b39803f), t108)
+			t113 := fma(t110, fromBits[T](0x3de6124613a86d09), fromBits[T](0x3e21eed8eff8d898))
+			t115 := fma(t113, t110, fromBits[T](0x3e5ae64567f544e4))
+			t117 := fma(t115, t110, fromBits[T](0x3e927e4fb7789f5c))
+			t119 := fma(t117, t110, fromBits[T](0x3ec71de3a556c734))
+			t121 := fma(t119, t110, fromBits[T](0x3efa01a01a01a01a))
+			t123 := fma(t121, t110, fromBits[T](0x3f2a01a01a01a01a))
+			t125 := fma(t123, t110, fromBits[T](0x3f56c16c16c16c17))
+			t127 := fma(t125, t110, fromBits[T](0x3f81111111111111))
+			t129 := fma(t127, t110, fromBits[T](0x3fa5555555555555))
+			t131 := fma(t129, t110, fromBits[T](0x3fc5555555555555))
+			t133 := fma(t131, t110, fromBits[T](0x3fe0000000000000))
+			t134 := fromBits[T](toBits(t104) << 52)
+			t135 := T(t133 * t110)
+			t136 := fma(t135, t110, t110)
+			t137 := fma(t134, t136, t134)
+			t139 := fromBits[T](toBits(t49) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t140 := fma(t137, t97, t137)
+			t143 := selectLess(t139, T(700), t140, fromBits[T](0x7ff8000000000001))
+			t146 := selectLess(t0, fromBits[T](0x7e37e43c8800759c), t143, fromBits[T](0x7ff8000000000001))
+			t149 := selectLess(fromBits[T](0x1a56e1fc2f8f359), t0, t146, fromBits[T](0x7ff8000000000001))
+			t151 := t1 + fromBits[T](0x4338000000000000)
+			t153 := t151 - fromBits[T](0x4338000000000000)
+			t154 := t153 - t1
+			t156 := fromBits[T](toBits(t154) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t158 := fromBits[T](toBits(t1) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t161 := selectLess(T(0), t156, t149, fromBits[T](0x7ff8000000000001))
+			t164 := selectLess(t158, T(8), t161, fromBits[T](0x7ff8000000000001))
+			dst[i] = t164
+			args.sum += t164
+		}
+	}
+	return args.sum
+}
+
 // fastExp sets dst to exp(x), or to NaN where x is out of range, and returns the sum of dst.
 func fastExp[T Float](dst, x []T) T {
 	n := len(dst)
@@ -522,7 +1415,7 @@ func fastExp[T Float](dst, x []T) T {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+20, unsafe.Pointer(&args))
+		call[T](firstMap+29, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -588,7 +1481,7 @@ func fastLog[T Float](dst, x []T) T {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+21, unsafe.Pointer(&args))
+		call[T](firstMap+30, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -664,7 +1557,7 @@ func fastSin[T Float](dst, x []T) T {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+22, unsafe.Pointer(&args))
+		call[T](firstMap+31, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -751,7 +1644,7 @@ func fastCos[T Float](dst, x []T) T {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+23, unsafe.Pointer(&args))
+		call[T](firstMap+32, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -838,7 +1731,7 @@ func Tanh[T Float](dst, x []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(dst)
 		args.slices[1] = unsafe.SliceData(x)
-		call[T](firstMap+24, unsafe.Pointer(&args))
+		call[T](firstMap+33, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := x[i]
@@ -913,7 +1806,7 @@ func ActivateReLU[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+25, unsafe.Pointer(&args))
+		call[T](firstMap+34, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := z[i]
@@ -934,7 +1827,7 @@ func ActivateReLU6[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+26, unsafe.Pointer(&args))
+		call[T](firstMap+35, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := z[i]
@@ -957,7 +1850,7 @@ func ActivateELU[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+27, unsafe.Pointer(&args))
+		call[T](firstMap+36, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1034,7 +1927,7 @@ func ActivateSELU[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+28, unsafe.Pointer(&args))
+		call[T](firstMap+37, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1111,7 +2004,7 @@ func ActivateSoftplus[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+29, unsafe.Pointer(&args))
+		call[T](firstMap+38, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1219,7 +2112,7 @@ func ActivateSoftsign[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+30, unsafe.Pointer(&args))
+		call[T](firstMap+39, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1254,7 +2147,7 @@ func ActivateSigmoid[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+31, unsafe.Pointer(&args))
+		call[T](firstMap+40, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1329,7 +2222,7 @@ func ActivateTanh[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+32, unsafe.Pointer(&args))
+		call[T](firstMap+41, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1412,7 +2305,7 @@ func ActivateSin[T Float](z, slope []T) {
 		args.len = n * sizeOf[T]()
 		args.slices[0] = unsafe.SliceData(z)
 		args.slices[1] = unsafe.SliceData(slope)
-		call[T](firstMap+33, unsafe.Pointer(&args))
+		call[T](firstMap+42, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := z[i]
@@ -1510,7 +2403,7 @@ func Penalize[T Float](g, w []T, l1, l2 T) {
 		args.slices[1] = unsafe.SliceData(w)
 		args.scalars[0] = l1
 		args.scalars[1] = l2
-		call[T](firstMap+34, unsafe.Pointer(&args))
+		call[T](firstMap+43, unsafe.Pointer(&args))
 	} else {
 		for i := range n {
 			t0 := w[i]
@@ -1534,7 +2427,7 @@ func Penalty[T Float](w []T, l1, l2 T) T {
 		args.slices[0] = unsafe.SliceData(w)
 		args.scalars[0] = l1
 		args.scalars[1] = l2
-		call[T](firstMap+35, unsafe.Pointer(&args))
+		call[T](firstMap+44, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]
@@ -1574,7 +2467,7 @@ func StepProximal[T Float](next, w, g, m, v []T, rate, a, b T) {
 		args.scalars[0] = rate
 		args.scalars[1] = a
 		args.scalars[2] = b
-		call[T](firstMap+36, unsafe.Pointer(&args))
+		call[T](firstMap+45, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]
@@ -1625,7 +2518,7 @@ func StepAdam[T Float](next, w, g, m, v []T, rate, a, b T) {
 		args.scalars[0] = rate
 		args.scalars[1] = a
 		args.scalars[2] = b
-		call[T](firstMap+37, unsafe.Pointer(&args))
+		call[T](firstMap+46, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]
@@ -1689,7 +2582,7 @@ func StepAdaMax[T Float](next, w, g, m, v []T, rate, a, b T) {
 		args.scalars[0] = rate
 		args.scalars[1] = a
 		args.scalars[2] = b
-		call[T](firstMap+38, unsafe.Pointer(&args))
+		call[T](firstMap+47, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]
@@ -1749,7 +2642,7 @@ func StepAdagrad[T Float](next, w, g, m, v []T, rate, a, b T) {
 		args.scalars[0] = rate
 		args.scalars[1] = a
 		args.scalars[2] = b
-		call[T](firstMap+39, unsafe.Pointer(&args))
+		call[T](firstMap+48, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]
@@ -1799,7 +2692,7 @@ func StepRMSProp[T Float](next, w, g, m, v []T, rate, a, b T) {
 		args.scalars[0] = rate
 		args.scalars[1] = a
 		args.scalars[2] = b
-		call[T](firstMap+40, unsafe.Pointer(&args))
+		call[T](firstMap+49, unsafe.Pointer(&args))
 	} else if sizeOf[T]() == 4 {
 		for i := range n {
 			t0 := w[i]

@@ -49,6 +49,16 @@ func testFunctions[T simd.Float](t *testing.T, ulp, widest float64) {
 	slope := func(activate func(z, slope []T)) func(dst, x []T) {
 		return func(dst, x []T) { activate(slices.Clone(x), dst) }
 	}
+	unit := func(x float64) float64 { return math.Mod(x, 1) }
+	on := func(prepare func(float64) float64, f func(dst, x []T)) func(dst, x []T) {
+		return func(dst, x []T) {
+			prepared := make([]T, len(x))
+			for i := range x {
+				prepared[i] = T(prepare(float64(x[i])))
+			}
+			f(dst, prepared)
+		}
+	}
 	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 	elu := func(scale, alpha float64) func(x float64) float64 {
 		return func(x float64) float64 { return scale * (max(x, 0) + alpha*math.Expm1(min(x, 0))) }
@@ -59,8 +69,17 @@ func testFunctions[T simd.Float](t *testing.T, ulp, widest float64) {
 		want func(x float64) float64
 	}{
 		{"exp", simd.Exp[T], math.Exp},
-		{"log", func(dst, x []T) { y := slices.Clone(x); simd.Abs(y, y); simd.Log(dst, y) },
-			func(x float64) float64 { return math.Log(math.Abs(x)) }},
+		{"log", on(math.Abs, simd.Log[T]), func(x float64) float64 { return math.Log(math.Abs(x)) }},
+		{"expm1", simd.Expm1[T], math.Expm1},
+		{"log1p", on(math.Abs, simd.Log1p[T]), func(x float64) float64 { return math.Log1p(math.Abs(x)) }},
+		{"sinh", simd.Sinh[T], math.Sinh},
+		{"cosh", simd.Cosh[T], math.Cosh},
+		{"tan", simd.Tan[T], func(x float64) float64 { return math.Sin(x) / math.Cos(x) }},
+		{"arctan", simd.Arctan[T], math.Atan},
+		{"arcsin", on(unit, simd.Arcsin[T]), func(x float64) float64 { return math.Atan2(unit(x), math.Sqrt((1-unit(x))*(1+unit(x)))) }},
+		{"arccos", on(unit, simd.Arccos[T]), func(x float64) float64 { return math.Atan2(math.Sqrt((1-unit(x))*(1+unit(x))), unit(x)) }},
+		{"pow", on(math.Abs, func(dst, x []T) { simd.Pow(dst, x, slices.Repeat([]T{1.5}, len(x))) }),
+			func(x float64) float64 { return math.Abs(x) * math.Sqrt(math.Abs(x)) }},
 		{"sin", simd.Sin[T], math.Sin},
 		{"cos", simd.Cos[T], math.Cos},
 		{"tanh", value(simd.ActivateTanh[T]), math.Tanh},

@@ -16909,6 +16909,11120 @@ element_end:
 	FMOVD F0, 72(R0)
 	RET
 
+TEXT fastexpm1F32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $56, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e23f4c6 // fmax v6, v6, v3
+	ADD $56, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e24f4e7 // fmax v7, v7, v4
+	ADD $56, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e25f508 // fmax v8, v8, v5
+	ADD $64, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea6f526 // fmin v6, v9, v6
+	ADD $64, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4ea7f547 // fmin v7, v10, v7
+	ADD $64, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4ea8f568 // fmin v8, v11, v8
+	ADD $72, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2ccccd // fmla v13, v6, v12
+	ADD $72, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2eccef // fmla v15, v7, v14
+	ADD $72, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e30cd11 // fmla v17, v8, v16
+	ADD $80, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4eb2d5b2 // fsub v18, v13, v18
+	ADD $80, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4eb3d5f3 // fsub v19, v15, v19
+	ADD $80, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4eb4d634 // fsub v20, v17, v20
+	ADD $88, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e35ce46 // fmla v6, v18, v21
+	ADD $88, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36ce67 // fmla v7, v19, v22
+	ADD $88, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e37ce88 // fmla v8, v20, v23
+	ADD $96, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38ce46 // fmla v6, v18, v24
+	ADD $96, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e39ce67 // fmla v7, v19, v25
+	ADD $96, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e3ace88 // fmla v8, v20, v26
+	ADD $104, R3, R14
+	VLD1R (R14), [V27.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e3bccdc // fmla v28, v6, v27
+	ADD $104, R3, R14
+	VLD1R (R14), [V29.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e3dccfe // fmla v30, v7, v29
+	ADD $104, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e29cd0a // fmla v10, v8, v9
+	ADD $120, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e26cf8b // fmla v11, v28, v6
+	ADD $120, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e27cfcc // fmla v12, v30, v7
+	ADD $120, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e28cd4e // fmla v14, v10, v8
+	ADD $128, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e26cd70 // fmla v16, v11, v6
+	ADD $128, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e27cd95 // fmla v21, v12, v7
+	ADD $128, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e28cdd6 // fmla v22, v14, v8
+	ADD $136, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e26ce17 // fmla v23, v16, v6
+	ADD $136, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e27ceb2 // fmla v18, v21, v7
+	ADD $136, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e28ced8 // fmla v24, v22, v8
+	ADD $144, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e26cef3 // fmla v19, v23, v6
+	ADD $144, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e27ce59 // fmla v25, v18, v7
+	ADD $144, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e28cf14 // fmla v20, v24, v8
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V17.S4, V17.S4
+	WORD $0x6e26de73 // fmul v19, v19, v6
+	WORD $0x6e27df39 // fmul v25, v25, v7
+	WORD $0x6e28de94 // fmul v20, v20, v8
+	WORD $0x4e26ce66 // fmla v6, v19, v6
+	WORD $0x4e27cf27 // fmla v7, v25, v7
+	WORD $0x4e28ce88 // fmla v8, v20, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4ebad5ba // fsub v26, v13, v26
+	ADD $0, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4ebbd5fb // fsub v27, v15, v27
+	ADD $0, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4ebdd63d // fsub v29, v17, v29
+	WORD $0x4e26cdba // fmla v26, v13, v6
+	WORD $0x4e27cdfb // fmla v27, v15, v7
+	WORD $0x4e28ce3d // fmla v29, v17, v8
+	ADD $152, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ea3e53f // fcmgt v31, v9, v3
+	WORD $0x6e7c1f5f // bsl v31, v26, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $152, R3, R14
+	VLD1R (R14), [V30.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6ea4e7df // fcmgt v31, v30, v4
+	WORD $0x6e6a1f7f // bsl v31, v27, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $152, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6ea5e57f // fcmgt v31, v11, v5
+	WORD $0x6e6c1fbf // bsl v31, v29, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6eaee47f // fcmgt v31, v3, v14
+	WORD $0x6e701f9f // bsl v31, v28, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6eb5e49f // fcmgt v31, v4, v21
+	WORD $0x6e761d5f // bsl v31, v10, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6eb7e4bf // fcmgt v31, v5, v23
+	WORD $0x6e721d9f // bsl v31, v12, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F16, 0(R14)
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	ADD R1, R4, R14
+	FMOVQ F22, 16(R14)
+	WORD $0x4e36d421 // fadd v1, v1, v22
+	ADD R1, R4, R14
+	FMOVQ F18, 32(R14)
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $56, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e23f484 // fmax v4, v4, v3
+	ADD $64, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4ea4f4a4 // fmin v4, v5, v4
+	ADD $72, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e26cc87 // fmla v7, v4, v6
+	ADD $80, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	ADD $88, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29cd04 // fmla v4, v8, v9
+	ADD $96, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd04 // fmla v4, v8, v10
+	ADD $104, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2bcc8c // fmla v12, v4, v11
+	ADD $120, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e24cd8d // fmla v13, v12, v4
+	ADD $128, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e24cdae // fmla v14, v13, v4
+	ADD $136, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e24cdcf // fmla v15, v14, v4
+	ADD $144, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e24cdf0 // fmla v16, v15, v4
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x6e24de10 // fmul v16, v16, v4
+	WORD $0x4e24ce04 // fmla v4, v16, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4eb1d4f1 // fsub v17, v7, v17
+	WORD $0x4e24ccf1 // fmla v17, v7, v4
+	ADD $152, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x6ea3e65f // fcmgt v31, v18, v3
+	WORD $0x6e731e3f // bsl v31, v17, v19
+	WORD $0x4ebf1ff3 // orr v19, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V20.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6eb4e47f // fcmgt v31, v3, v20
+	WORD $0x6e751e7f // bsl v31, v19, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F21, 0(R14)
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e20d400 // faddp v0, v0, v0
+	WORD $0x6e20d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.S4]
+	ADD $56, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e23f484 // fmax v4, v4, v3
+	ADD $64, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4ea4f4a4 // fmin v4, v5, v4
+	ADD $72, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e26cc87 // fmla v7, v4, v6
+	ADD $80, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	ADD $88, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29cd04 // fmla v4, v8, v9
+	ADD $96, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd04 // fmla v4, v8, v10
+	ADD $104, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2bcc8c // fmla v12, v4, v11
+	ADD $120, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e24cd8d // fmla v13, v12, v4
+	ADD $128, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e24cdae // fmla v14, v13, v4
+	ADD $136, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e24cdcf // fmla v15, v14, v4
+	ADD $144, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e24cdf0 // fmla v16, v15, v4
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x6e24de10 // fmul v16, v16, v4
+	WORD $0x4e24ce04 // fmla v4, v16, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4eb1d4f1 // fsub v17, v7, v17
+	WORD $0x4e24ccf1 // fmla v17, v7, v4
+	ADD $152, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x6ea3e65f // fcmgt v31, v18, v3
+	WORD $0x6e731e3f // bsl v31, v17, v19
+	WORD $0x4ebf1ff3 // orr v19, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V20.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6eb4e47f // fcmgt v31, v3, v20
+	WORD $0x6e751e7f // bsl v31, v19, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD R1, R4, R14
+	FMOVS F21, 0(R14)
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVS F0, 60(R0)
+	RET
+
+TEXT fastexpm1F64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $176, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e63f4c6 // fmax v6, v6, v3
+	ADD $176, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e64f4e7 // fmax v7, v7, v4
+	ADD $176, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e65f508 // fmax v8, v8, v5
+	ADD $184, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ee6f526 // fmin v6, v9, v6
+	ADD $184, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4ee7f547 // fmin v7, v10, v7
+	ADD $184, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4ee8f568 // fmin v8, v11, v8
+	ADD $192, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6ccccd // fmla v13, v6, v12
+	ADD $192, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6eccef // fmla v15, v7, v14
+	ADD $192, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e70cd11 // fmla v17, v8, v16
+	ADD $200, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4ef2d5b2 // fsub v18, v13, v18
+	ADD $200, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4ef3d5f3 // fsub v19, v15, v19
+	ADD $200, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4ef4d634 // fsub v20, v17, v20
+	ADD $208, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e75ce46 // fmla v6, v18, v21
+	ADD $208, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e76ce67 // fmla v7, v19, v22
+	ADD $208, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e77ce88 // fmla v8, v20, v23
+	ADD $216, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78ce46 // fmla v6, v18, v24
+	ADD $216, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79ce67 // fmla v7, v19, v25
+	ADD $216, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7ace88 // fmla v8, v20, v26
+	ADD $224, R3, R14
+	VLD1R (R14), [V27.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7bccdc // fmla v28, v6, v27
+	ADD $224, R3, R14
+	VLD1R (R14), [V29.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7dccfe // fmla v30, v7, v29
+	ADD $224, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e69cd0a // fmla v10, v8, v9
+	ADD $240, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e66cf8b // fmla v11, v28, v6
+	ADD $240, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e67cfcc // fmla v12, v30, v7
+	ADD $240, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e68cd4e // fmla v14, v10, v8
+	ADD $248, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e66cd70 // fmla v16, v11, v6
+	ADD $248, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e67cd95 // fmla v21, v12, v7
+	ADD $248, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e68cdd6 // fmla v22, v14, v8
+	ADD $256, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e66ce17 // fmla v23, v16, v6
+	ADD $256, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e67ceb2 // fmla v18, v21, v7
+	ADD $256, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e68ced8 // fmla v24, v22, v8
+	ADD $264, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e66cef3 // fmla v19, v23, v6
+	ADD $264, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e67ce59 // fmla v25, v18, v7
+	ADD $264, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e68cf14 // fmla v20, v24, v8
+	ADD $272, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e66ce7a // fmla v26, v19, v6
+	ADD $272, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e67cf3b // fmla v27, v25, v7
+	ADD $272, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e68ce9d // fmla v29, v20, v8
+	ADD $280, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e66cf49 // fmla v9, v26, v6
+	ADD $280, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e67cf7c // fmla v28, v27, v7
+	ADD $280, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e68cfbe // fmla v30, v29, v8
+	ADD $288, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e66cd2a // fmla v10, v9, v6
+	ADD $288, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e67cf8b // fmla v11, v28, v7
+	ADD $288, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e68cfcc // fmla v12, v30, v8
+	ADD $296, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e66cd4e // fmla v14, v10, v6
+	ADD $296, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e67cd70 // fmla v16, v11, v7
+	ADD $296, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e68cd95 // fmla v21, v12, v8
+	ADD $304, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e66cdd6 // fmla v22, v14, v6
+	ADD $304, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e67ce17 // fmla v23, v16, v7
+	ADD $304, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e68ceb2 // fmla v18, v21, v8
+	ADD $312, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e66ced8 // fmla v24, v22, v6
+	ADD $312, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e67cef3 // fmla v19, v23, v7
+	ADD $312, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e68ce59 // fmla v25, v18, v8
+	VSHL $52, V13.D2, V13.D2
+	VSHL $52, V15.D2, V15.D2
+	VSHL $52, V17.D2, V17.D2
+	WORD $0x6e66df18 // fmul v24, v24, v6
+	WORD $0x6e67de73 // fmul v19, v19, v7
+	WORD $0x6e68df39 // fmul v25, v25, v8
+	WORD $0x4e66cf06 // fmla v6, v24, v6
+	WORD $0x4e67ce67 // fmla v7, v19, v7
+	WORD $0x4e68cf28 // fmla v8, v25, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4ef4d5b4 // fsub v20, v13, v20
+	ADD $16, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4efad5fa // fsub v26, v15, v26
+	ADD $16, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4efbd63b // fsub v27, v17, v27
+	WORD $0x4e66cdb4 // fmla v20, v13, v6
+	WORD $0x4e67cdfa // fmla v26, v15, v7
+	WORD $0x4e68ce3b // fmla v27, v17, v8
+	ADD $320, R3, R14
+	VLD1R (R14), [V29.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ee3e7bf // fcmgt v31, v29, v3
+	WORD $0x6e691e9f // bsl v31, v20, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $320, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6ee4e79f // fcmgt v31, v28, v4
+	WORD $0x6e7e1f5f // bsl v31, v26, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $320, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6ee5e55f // fcmgt v31, v10, v5
+	WORD $0x6e6b1f7f // bsl v31, v27, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6eece47f // fcmgt v31, v3, v12
+	WORD $0x6e6e1d3f // bsl v31, v9, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6ef0e49f // fcmgt v31, v4, v16
+	WORD $0x6e751fdf // bsl v31, v30, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x6ef6e4bf // fcmgt v31, v5, v22
+	WORD $0x6e771d7f // bsl v31, v11, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F14, 0(R14)
+	WORD $0x4e6ed400 // fadd v0, v0, v14
+	ADD R1, R4, R14
+	FMOVQ F21, 16(R14)
+	WORD $0x4e75d421 // fadd v1, v1, v21
+	ADD R1, R4, R14
+	FMOVQ F23, 32(R14)
+	WORD $0x4e77d442 // fadd v2, v2, v23
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $176, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e63f484 // fmax v4, v4, v3
+	ADD $184, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4ee4f4a4 // fmin v4, v5, v4
+	ADD $192, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e66cc87 // fmla v7, v4, v6
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4ee8d4e8 // fsub v8, v7, v8
+	ADD $208, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69cd04 // fmla v4, v8, v9
+	ADD $216, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acd04 // fmla v4, v8, v10
+	ADD $224, R3, R14
+	VLD1R (R14), [V11.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6bcc8c // fmla v12, v4, v11
+	ADD $240, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	ADD $248, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e64cdae // fmla v14, v13, v4
+	ADD $256, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	ADD $264, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e64cdf0 // fmla v16, v15, v4
+	ADD $272, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e64ce11 // fmla v17, v16, v4
+	ADD $280, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e64ce32 // fmla v18, v17, v4
+	ADD $288, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e64ce53 // fmla v19, v18, v4
+	ADD $296, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e64ce74 // fmla v20, v19, v4
+	ADD $304, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e64ce95 // fmla v21, v20, v4
+	ADD $312, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e64ceb6 // fmla v22, v21, v4
+	VSHL $52, V7.D2, V7.D2
+	WORD $0x6e64ded6 // fmul v22, v22, v4
+	WORD $0x4e64cec4 // fmla v4, v22, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4ef7d4f7 // fsub v23, v7, v23
+	WORD $0x4e64ccf7 // fmla v23, v7, v4
+	ADD $320, R3, R14
+	VLD1R (R14), [V24.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x6ee3e71f // fcmgt v31, v24, v3
+	WORD $0x6e791eff // bsl v31, v23, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6efae47f // fcmgt v31, v3, v26
+	WORD $0x6e7b1f3f // bsl v31, v25, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F27, 0(R14)
+	WORD $0x4e7bd400 // fadd v0, v0, v27
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x6e60d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.D2]
+	ADD $176, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e63f484 // fmax v4, v4, v3
+	ADD $184, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4ee4f4a4 // fmin v4, v5, v4
+	ADD $192, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e66cc87 // fmla v7, v4, v6
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4ee8d4e8 // fsub v8, v7, v8
+	ADD $208, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69cd04 // fmla v4, v8, v9
+	ADD $216, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acd04 // fmla v4, v8, v10
+	ADD $224, R3, R14
+	VLD1R (R14), [V11.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6bcc8c // fmla v12, v4, v11
+	ADD $240, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	ADD $248, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e64cdae // fmla v14, v13, v4
+	ADD $256, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	ADD $264, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e64cdf0 // fmla v16, v15, v4
+	ADD $272, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e64ce11 // fmla v17, v16, v4
+	ADD $280, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e64ce32 // fmla v18, v17, v4
+	ADD $288, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e64ce53 // fmla v19, v18, v4
+	ADD $296, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e64ce74 // fmla v20, v19, v4
+	ADD $304, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e64ce95 // fmla v21, v20, v4
+	ADD $312, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e64ceb6 // fmla v22, v21, v4
+	VSHL $52, V7.D2, V7.D2
+	WORD $0x6e64ded6 // fmul v22, v22, v4
+	WORD $0x4e64cec4 // fmla v4, v22, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4ef7d4f7 // fsub v23, v7, v23
+	WORD $0x4e64ccf7 // fmla v23, v7, v4
+	ADD $320, R3, R14
+	VLD1R (R14), [V24.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x6ee3e71f // fcmgt v31, v24, v3
+	WORD $0x6e791eff // bsl v31, v23, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6efae47f // fcmgt v31, v3, v26
+	WORD $0x6e7b1f3f // bsl v31, v25, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD R1, R4, R14
+	FMOVD F27, 0(R14)
+	WORD $0x4e7bd400 // fadd v0, v0, v27
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVD F0, 72(R0)
+	RET
+
+TEXT fastlog1pF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $0, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e26d466 // fadd v6, v3, v6
+	ADD $0, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e27d487 // fadd v7, v4, v7
+	ADD $0, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e28d4a8 // fadd v8, v5, v8
+	VUSHR $23, V6.S4, V9.S4
+	VUSHR $23, V7.S4, V10.S4
+	VUSHR $23, V8.S4, V11.S4
+	ADD $344, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4eac1d2c // orr v12, v9, v12
+	ADD $344, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4ead1d4d // orr v13, v10, v13
+	ADD $344, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eae1d6e // orr v14, v11, v14
+	ADD $352, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4eafd58f // fsub v15, v12, v15
+	ADD $352, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4eb0d5b0 // fsub v16, v13, v16
+	ADD $352, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4eb1d5d1 // fsub v17, v14, v17
+	ADD $360, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e321cd2 // and v18, v6, v18
+	ADD $360, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e331cf3 // and v19, v7, v19
+	ADD $360, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e341d14 // and v20, v8, v20
+	ADD $0, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4eb51e55 // orr v21, v18, v21
+	ADD $0, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4eb61e76 // orr v22, v19, v22
+	ADD $0, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4eb71e97 // orr v23, v20, v23
+	ADD $0, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38d5f8 // fadd v24, v15, v24
+	ADD $0, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e39d619 // fadd v25, v16, v25
+	ADD $0, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e3ad63a // fadd v26, v17, v26
+	ADD $368, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ebbe6bf // fcmgt v31, v21, v27
+	WORD $0x6e6f1f1f // bsl v31, v24, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $368, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ebce6df // fcmgt v31, v22, v28
+	WORD $0x6e701f3f // bsl v31, v25, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $368, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6ebde6ff // fcmgt v31, v23, v29
+	WORD $0x6e711f5f // bsl v31, v26, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $144, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x6e3edebe // fmul v30, v21, v30
+	ADD $144, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6e29dec9 // fmul v9, v22, v9
+	ADD $144, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6e2adeea // fmul v10, v23, v10
+	ADD $368, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eabe6bf // fcmgt v31, v21, v11
+	WORD $0x6e751fdf // bsl v31, v30, v21
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $368, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6eace6df // fcmgt v31, v22, v12
+	WORD $0x6e761d3f // bsl v31, v9, v22
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $368, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6eade6ff // fcmgt v31, v23, v13
+	WORD $0x6e771d5f // bsl v31, v10, v23
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eaed7ce // fsub v14, v30, v14
+	ADD $0, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4eb2d532 // fsub v18, v9, v18
+	ADD $0, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4eb3d553 // fsub v19, v10, v19
+	ADD $0, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e34d7d4 // fadd v20, v30, v20
+	ADD $0, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e3bd53b // fadd v27, v9, v27
+	ADD $0, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38d558 // fadd v24, v10, v24
+	WORD $0x6e34fdd4 // fdiv v20, v14, v20
+	WORD $0x6e3bfe5b // fdiv v27, v18, v27
+	WORD $0x6e38fe78 // fdiv v24, v19, v24
+	WORD $0x6e34de9c // fmul v28, v20, v20
+	WORD $0x6e3bdf79 // fmul v25, v27, v27
+	WORD $0x6e38df1d // fmul v29, v24, v24
+	ADD $376, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $384, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e3acf8b // fmla v11, v28, v26
+	ADD $376, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $384, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e35cf2c // fmla v12, v25, v21
+	ADD $376, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $384, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e36cfad // fmla v13, v29, v22
+	ADD $392, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e3ccd77 // fmla v23, v11, v28
+	ADD $392, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e39cd9e // fmla v30, v12, v25
+	ADD $392, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e3dcda9 // fmla v9, v13, v29
+	ADD $400, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e3cceea // fmla v10, v23, v28
+	ADD $400, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e39cfce // fmla v14, v30, v25
+	ADD $400, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e3dcd32 // fmla v18, v9, v29
+	WORD $0x6e3cdd5c // fmul v28, v10, v28
+	WORD $0x6e39ddd9 // fmul v25, v14, v25
+	WORD $0x6e3dde5d // fmul v29, v18, v29
+	WORD $0x4e34d693 // fadd v19, v20, v20
+	WORD $0x4e3bd77a // fadd v26, v27, v27
+	WORD $0x4e38d715 // fadd v21, v24, v24
+	WORD $0x4e34cf93 // fmla v19, v28, v20
+	WORD $0x4e3bcf3a // fmla v26, v25, v27
+	WORD $0x4e38cfb5 // fmla v21, v29, v24
+	ADD $408, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36cdf3 // fmla v19, v15, v22
+	ADD $408, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bce1a // fmla v26, v16, v11
+	ADD $408, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2cce35 // fmla v21, v17, v12
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4eadd4cd // fsub v13, v6, v13
+	ADD $0, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4eb7d4f7 // fsub v23, v7, v23
+	ADD $0, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4ebed51e // fsub v30, v8, v30
+	WORD $0x4eadd46d // fsub v13, v3, v13
+	WORD $0x4eb7d497 // fsub v23, v4, v23
+	WORD $0x4ebed4be // fsub v30, v5, v30
+	WORD $0x6e26fda6 // fdiv v6, v13, v6
+	WORD $0x6e27fee7 // fdiv v7, v23, v7
+	WORD $0x6e28ffc8 // fdiv v8, v30, v8
+	WORD $0x4e26d666 // fadd v6, v19, v6
+	WORD $0x4e27d747 // fadd v7, v26, v7
+	WORD $0x4e28d6a8 // fadd v8, v21, v8
+	ADD $416, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6ea3e53f // fcmgt v31, v9, v3
+	WORD $0x6e6a1cdf // bsl v31, v6, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $416, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6ea4e5df // fcmgt v31, v14, v4
+	WORD $0x6e721cff // bsl v31, v7, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $416, R3, R14
+	VLD1R (R14), [V28.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6ea5e79f // fcmgt v31, v28, v5
+	WORD $0x6e741d1f // bsl v31, v8, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6eb9e47f // fcmgt v31, v3, v25
+	WORD $0x6e7b1d5f // bsl v31, v10, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V29.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x6ebde49f // fcmgt v31, v4, v29
+	WORD $0x6e781e5f // bsl v31, v18, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V15.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6eafe4bf // fcmgt v31, v5, v15
+	WORD $0x6e761e9f // bsl v31, v20, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F27, 0(R14)
+	WORD $0x4e3bd400 // fadd v0, v0, v27
+	ADD R1, R4, R14
+	FMOVQ F24, 16(R14)
+	WORD $0x4e38d421 // fadd v1, v1, v24
+	ADD R1, R4, R14
+	FMOVQ F22, 32(R14)
+	WORD $0x4e36d442 // fadd v2, v2, v22
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $0, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e24d464 // fadd v4, v3, v4
+	VUSHR $23, V4.S4, V5.S4
+	ADD $344, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea61ca6 // orr v6, v5, v6
+	ADD $352, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	ADD $360, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281c88 // and v8, v4, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea91d09 // orr v9, v8, v9
+	ADD $0, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2ad4ea // fadd v10, v7, v10
+	ADD $368, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eabe53f // fcmgt v31, v9, v11
+	WORD $0x6e671d5f // bsl v31, v10, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $144, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6e2cdd2c // fmul v12, v9, v12
+	ADD $368, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6eade53f // fcmgt v31, v9, v13
+	WORD $0x6e691d9f // bsl v31, v12, v9
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eaed58e // fsub v14, v12, v14
+	ADD $0, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2fd58f // fadd v15, v12, v15
+	WORD $0x6e2ffdcf // fdiv v15, v14, v15
+	WORD $0x6e2fddf0 // fmul v16, v15, v15
+	ADD $376, R3, R14
+	VLD1R (R14), [V17.S4]
+	ADD $384, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e31ce12 // fmla v18, v16, v17
+	ADD $392, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e30ce53 // fmla v19, v18, v16
+	ADD $400, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e30ce74 // fmla v20, v19, v16
+	WORD $0x6e30de90 // fmul v16, v20, v16
+	WORD $0x4e2fd5f5 // fadd v21, v15, v15
+	WORD $0x4e2fce15 // fmla v21, v16, v15
+	ADD $408, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36ccf5 // fmla v21, v7, v22
+	ADD $0, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4eb7d497 // fsub v23, v4, v23
+	WORD $0x4eb7d477 // fsub v23, v3, v23
+	WORD $0x6e24fee4 // fdiv v4, v23, v4
+	WORD $0x4e24d6a4 // fadd v4, v21, v4
+	ADD $416, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6ea3e71f // fcmgt v31, v24, v3
+	WORD $0x6e791c9f // bsl v31, v4, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ebae47f // fcmgt v31, v3, v26
+	WORD $0x6e7b1f3f // bsl v31, v25, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F27, 0(R14)
+	WORD $0x4e3bd400 // fadd v0, v0, v27
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e20d400 // faddp v0, v0, v0
+	WORD $0x6e20d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e24d464 // fadd v4, v3, v4
+	VUSHR $23, V4.S4, V5.S4
+	ADD $344, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea61ca6 // orr v6, v5, v6
+	ADD $352, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	ADD $360, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281c88 // and v8, v4, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea91d09 // orr v9, v8, v9
+	ADD $0, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2ad4ea // fadd v10, v7, v10
+	ADD $368, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eabe53f // fcmgt v31, v9, v11
+	WORD $0x6e671d5f // bsl v31, v10, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $144, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6e2cdd2c // fmul v12, v9, v12
+	ADD $368, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6eade53f // fcmgt v31, v9, v13
+	WORD $0x6e691d9f // bsl v31, v12, v9
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eaed58e // fsub v14, v12, v14
+	ADD $0, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2fd58f // fadd v15, v12, v15
+	WORD $0x6e2ffdcf // fdiv v15, v14, v15
+	WORD $0x6e2fddf0 // fmul v16, v15, v15
+	ADD $376, R3, R14
+	VLD1R (R14), [V17.S4]
+	ADD $384, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e31ce12 // fmla v18, v16, v17
+	ADD $392, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e30ce53 // fmla v19, v18, v16
+	ADD $400, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e30ce74 // fmla v20, v19, v16
+	WORD $0x6e30de90 // fmul v16, v20, v16
+	WORD $0x4e2fd5f5 // fadd v21, v15, v15
+	WORD $0x4e2fce15 // fmla v21, v16, v15
+	ADD $408, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36ccf5 // fmla v21, v7, v22
+	ADD $0, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4eb7d497 // fsub v23, v4, v23
+	WORD $0x4eb7d477 // fsub v23, v3, v23
+	WORD $0x6e24fee4 // fdiv v4, v23, v4
+	WORD $0x4e24d6a4 // fadd v4, v21, v4
+	ADD $416, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6ea3e71f // fcmgt v31, v24, v3
+	WORD $0x6e791c9f // bsl v31, v4, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ebae47f // fcmgt v31, v3, v26
+	WORD $0x6e7b1f3f // bsl v31, v25, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD R1, R4, R14
+	FMOVS F27, 0(R14)
+	WORD $0x4e3bd400 // fadd v0, v0, v27
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVS F0, 60(R0)
+	RET
+
+TEXT fastlog1pF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $16, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e66d466 // fadd v6, v3, v6
+	ADD $16, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e67d487 // fadd v7, v4, v7
+	ADD $16, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e68d4a8 // fadd v8, v5, v8
+	VUSHR $52, V6.D2, V9.D2
+	VUSHR $52, V7.D2, V10.D2
+	VUSHR $52, V8.D2, V11.D2
+	ADD $424, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4eac1d2c // orr v12, v9, v12
+	ADD $424, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4ead1d4d // orr v13, v10, v13
+	ADD $424, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eae1d6e // orr v14, v11, v14
+	ADD $432, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4eefd58f // fsub v15, v12, v15
+	ADD $432, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4ef0d5b0 // fsub v16, v13, v16
+	ADD $432, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4ef1d5d1 // fsub v17, v14, v17
+	ADD $440, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e321cd2 // and v18, v6, v18
+	ADD $440, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e331cf3 // and v19, v7, v19
+	ADD $440, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e341d14 // and v20, v8, v20
+	ADD $16, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4eb51e55 // orr v21, v18, v21
+	ADD $16, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4eb61e76 // orr v22, v19, v22
+	ADD $16, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4eb71e97 // orr v23, v20, v23
+	ADD $16, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78d5f8 // fadd v24, v15, v24
+	ADD $16, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79d619 // fadd v25, v16, v25
+	ADD $16, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7ad63a // fadd v26, v17, v26
+	ADD $448, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6efbe6bf // fcmgt v31, v21, v27
+	WORD $0x6e6f1f1f // bsl v31, v24, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $448, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x6efce6df // fcmgt v31, v22, v28
+	WORD $0x6e701f3f // bsl v31, v25, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $448, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6efde6ff // fcmgt v31, v23, v29
+	WORD $0x6e711f5f // bsl v31, v26, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $312, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6e7edebe // fmul v30, v21, v30
+	ADD $312, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6e69dec9 // fmul v9, v22, v9
+	ADD $312, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6e6adeea // fmul v10, v23, v10
+	ADD $448, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6eebe6bf // fcmgt v31, v21, v11
+	WORD $0x6e751fdf // bsl v31, v30, v21
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $448, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6eece6df // fcmgt v31, v22, v12
+	WORD $0x6e761d3f // bsl v31, v9, v22
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $448, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6eede6ff // fcmgt v31, v23, v13
+	WORD $0x6e771d5f // bsl v31, v10, v23
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eeed7ce // fsub v14, v30, v14
+	ADD $16, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4ef2d532 // fsub v18, v9, v18
+	ADD $16, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4ef3d553 // fsub v19, v10, v19
+	ADD $16, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e74d7d4 // fadd v20, v30, v20
+	ADD $16, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e7bd53b // fadd v27, v9, v27
+	ADD $16, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78d558 // fadd v24, v10, v24
+	WORD $0x6e74fdd4 // fdiv v20, v14, v20
+	WORD $0x6e7bfe5b // fdiv v27, v18, v27
+	WORD $0x6e78fe78 // fdiv v24, v19, v24
+	WORD $0x6e74de9c // fmul v28, v20, v20
+	WORD $0x6e7bdf79 // fmul v25, v27, v27
+	WORD $0x6e78df1d // fmul v29, v24, v24
+	ADD $456, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $464, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e7acf8b // fmla v11, v28, v26
+	ADD $456, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $464, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e75cf2c // fmla v12, v25, v21
+	ADD $456, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $464, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e76cfad // fmla v13, v29, v22
+	ADD $472, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e7ccd77 // fmla v23, v11, v28
+	ADD $472, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e79cd9e // fmla v30, v12, v25
+	ADD $472, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e7dcda9 // fmla v9, v13, v29
+	ADD $480, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e7cceea // fmla v10, v23, v28
+	ADD $480, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e79cfce // fmla v14, v30, v25
+	ADD $480, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7dcd32 // fmla v18, v9, v29
+	ADD $488, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e7ccd53 // fmla v19, v10, v28
+	ADD $488, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e79cdda // fmla v26, v14, v25
+	ADD $488, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e7dce55 // fmla v21, v18, v29
+	ADD $496, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e7cce76 // fmla v22, v19, v28
+	ADD $496, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e79cf4b // fmla v11, v26, v25
+	ADD $496, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e7dceac // fmla v12, v21, v29
+	ADD $504, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e7ccecd // fmla v13, v22, v28
+	ADD $504, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e79cd77 // fmla v23, v11, v25
+	ADD $504, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7dcd9e // fmla v30, v12, v29
+	ADD $512, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e7ccda9 // fmla v9, v13, v28
+	ADD $512, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e79ceea // fmla v10, v23, v25
+	ADD $512, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e7dcfce // fmla v14, v30, v29
+	ADD $520, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7ccd32 // fmla v18, v9, v28
+	ADD $520, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e79cd53 // fmla v19, v10, v25
+	ADD $520, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7dcdda // fmla v26, v14, v29
+	ADD $528, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e7cce55 // fmla v21, v18, v28
+	ADD $528, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e79ce76 // fmla v22, v19, v25
+	ADD $528, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e7dcf4b // fmla v11, v26, v29
+	WORD $0x6e7cdebc // fmul v28, v21, v28
+	WORD $0x6e79ded9 // fmul v25, v22, v25
+	WORD $0x6e7ddd7d // fmul v29, v11, v29
+	WORD $0x4e74d68c // fadd v12, v20, v20
+	WORD $0x4e7bd76d // fadd v13, v27, v27
+	WORD $0x4e78d717 // fadd v23, v24, v24
+	WORD $0x4e74cf8c // fmla v12, v28, v20
+	WORD $0x4e7bcf2d // fmla v13, v25, v27
+	WORD $0x4e78cfb7 // fmla v23, v29, v24
+	ADD $536, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7ecdec // fmla v12, v15, v30
+	ADD $536, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69ce0d // fmla v13, v16, v9
+	ADD $536, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ace37 // fmla v23, v17, v10
+	ADD $16, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eeed4ce // fsub v14, v6, v14
+	ADD $16, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4ef2d4f2 // fsub v18, v7, v18
+	ADD $16, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4ef3d513 // fsub v19, v8, v19
+	WORD $0x4eeed46e // fsub v14, v3, v14
+	WORD $0x4ef2d492 // fsub v18, v4, v18
+	WORD $0x4ef3d4b3 // fsub v19, v5, v19
+	WORD $0x6e66fdc6 // fdiv v6, v14, v6
+	WORD $0x6e67fe47 // fdiv v7, v18, v7
+	WORD $0x6e68fe68 // fdiv v8, v19, v8
+	WORD $0x4e66d586 // fadd v6, v12, v6
+	WORD $0x4e67d5a7 // fadd v7, v13, v7
+	WORD $0x4e68d6e8 // fadd v8, v23, v8
+	ADD $544, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6ee3e75f // fcmgt v31, v26, v3
+	WORD $0x6e751cdf // bsl v31, v6, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $544, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6ee4e6df // fcmgt v31, v22, v4
+	WORD $0x6e6b1cff // bsl v31, v7, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $544, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6ee5e79f // fcmgt v31, v28, v5
+	WORD $0x6e741d1f // bsl v31, v8, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V25.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6ef9e47f // fcmgt v31, v3, v25
+	WORD $0x6e7b1ebf // bsl v31, v21, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V29.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6efde49f // fcmgt v31, v4, v29
+	WORD $0x6e781d7f // bsl v31, v11, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V15.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6eefe4bf // fcmgt v31, v5, v15
+	WORD $0x6e7e1e9f // bsl v31, v20, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F27, 0(R14)
+	WORD $0x4e7bd400 // fadd v0, v0, v27
+	ADD R1, R4, R14
+	FMOVQ F24, 16(R14)
+	WORD $0x4e78d421 // fadd v1, v1, v24
+	ADD R1, R4, R14
+	FMOVQ F30, 32(R14)
+	WORD $0x4e7ed442 // fadd v2, v2, v30
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $16, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e64d464 // fadd v4, v3, v4
+	VUSHR $52, V4.D2, V5.D2
+	ADD $424, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ea61ca6 // orr v6, v5, v6
+	ADD $432, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4ee7d4c7 // fsub v7, v6, v7
+	ADD $440, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281c88 // and v8, v4, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ea91d09 // orr v9, v8, v9
+	ADD $16, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ad4ea // fadd v10, v7, v10
+	ADD $448, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6eebe53f // fcmgt v31, v9, v11
+	WORD $0x6e671d5f // bsl v31, v10, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $312, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6e6cdd2c // fmul v12, v9, v12
+	ADD $448, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6eede53f // fcmgt v31, v9, v13
+	WORD $0x6e691d9f // bsl v31, v12, v9
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eeed58e // fsub v14, v12, v14
+	ADD $16, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6fd58f // fadd v15, v12, v15
+	WORD $0x6e6ffdcf // fdiv v15, v14, v15
+	WORD $0x6e6fddf0 // fmul v16, v15, v15
+	ADD $456, R3, R14
+	VLD1R (R14), [V17.D2]
+	ADD $464, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e71ce12 // fmla v18, v16, v17
+	ADD $472, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e70ce53 // fmla v19, v18, v16
+	ADD $480, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e70ce74 // fmla v20, v19, v16
+	ADD $488, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e70ce95 // fmla v21, v20, v16
+	ADD $496, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e70ceb6 // fmla v22, v21, v16
+	ADD $504, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e70ced7 // fmla v23, v22, v16
+	ADD $512, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e70cef8 // fmla v24, v23, v16
+	ADD $520, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e70cf19 // fmla v25, v24, v16
+	ADD $528, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e70cf3a // fmla v26, v25, v16
+	WORD $0x6e70df50 // fmul v16, v26, v16
+	WORD $0x4e6fd5fb // fadd v27, v15, v15
+	WORD $0x4e6fce1b // fmla v27, v16, v15
+	ADD $536, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7cccfb // fmla v27, v7, v28
+	ADD $16, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4efdd49d // fsub v29, v4, v29
+	WORD $0x4efdd47d // fsub v29, v3, v29
+	WORD $0x6e64ffa4 // fdiv v4, v29, v4
+	WORD $0x4e64d764 // fadd v4, v27, v4
+	ADD $544, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6ee3e7df // fcmgt v31, v30, v3
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6ee6e47f // fcmgt v31, v3, v6
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F8, 0(R14)
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x6e60d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e64d464 // fadd v4, v3, v4
+	VUSHR $52, V4.D2, V5.D2
+	ADD $424, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ea61ca6 // orr v6, v5, v6
+	ADD $432, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4ee7d4c7 // fsub v7, v6, v7
+	ADD $440, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281c88 // and v8, v4, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ea91d09 // orr v9, v8, v9
+	ADD $16, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ad4ea // fadd v10, v7, v10
+	ADD $448, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6eebe53f // fcmgt v31, v9, v11
+	WORD $0x6e671d5f // bsl v31, v10, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $312, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6e6cdd2c // fmul v12, v9, v12
+	ADD $448, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6eede53f // fcmgt v31, v9, v13
+	WORD $0x6e691d9f // bsl v31, v12, v9
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eeed58e // fsub v14, v12, v14
+	ADD $16, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6fd58f // fadd v15, v12, v15
+	WORD $0x6e6ffdcf // fdiv v15, v14, v15
+	WORD $0x6e6fddf0 // fmul v16, v15, v15
+	ADD $456, R3, R14
+	VLD1R (R14), [V17.D2]
+	ADD $464, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e71ce12 // fmla v18, v16, v17
+	ADD $472, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e70ce53 // fmla v19, v18, v16
+	ADD $480, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e70ce74 // fmla v20, v19, v16
+	ADD $488, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e70ce95 // fmla v21, v20, v16
+	ADD $496, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e70ceb6 // fmla v22, v21, v16
+	ADD $504, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e70ced7 // fmla v23, v22, v16
+	ADD $512, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e70cef8 // fmla v24, v23, v16
+	ADD $520, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e70cf19 // fmla v25, v24, v16
+	ADD $528, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e70cf3a // fmla v26, v25, v16
+	WORD $0x6e70df50 // fmul v16, v26, v16
+	WORD $0x4e6fd5fb // fadd v27, v15, v15
+	WORD $0x4e6fce1b // fmla v27, v16, v15
+	ADD $536, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7cccfb // fmla v27, v7, v28
+	ADD $16, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4efdd49d // fsub v29, v4, v29
+	WORD $0x4efdd47d // fsub v29, v3, v29
+	WORD $0x6e64ffa4 // fdiv v4, v29, v4
+	WORD $0x4e64d764 // fadd v4, v27, v4
+	ADD $544, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6ee3e7df // fcmgt v31, v30, v3
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6ee6e47f // fcmgt v31, v3, v6
+	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD R1, R4, R14
+	FMOVD F8, 0(R14)
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVD F0, 72(R0)
+	RET
+
+TEXT fastsinhF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $24, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $24, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281ca8 // and v8, v5, v8
+	ADD $56, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e26f526 // fmax v6, v9, v6
+	ADD $56, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e27f547 // fmax v7, v10, v7
+	ADD $56, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e28f568 // fmax v8, v11, v8
+	ADD $64, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4ea6f586 // fmin v6, v12, v6
+	ADD $64, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4ea7f5a7 // fmin v7, v13, v7
+	ADD $64, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4ea8f5c8 // fmin v8, v14, v8
+	ADD $72, R3, R14
+	VLD1R (R14), [V15.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e2fccd0 // fmla v16, v6, v15
+	ADD $72, R3, R14
+	VLD1R (R14), [V17.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e31ccf2 // fmla v18, v7, v17
+	ADD $72, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e33cd14 // fmla v20, v8, v19
+	ADD $80, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4eb5d615 // fsub v21, v16, v21
+	ADD $80, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4eb6d656 // fsub v22, v18, v22
+	ADD $80, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4eb7d697 // fsub v23, v20, v23
+	ADD $88, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38cea6 // fmla v6, v21, v24
+	ADD $88, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e39cec7 // fmla v7, v22, v25
+	ADD $88, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e3acee8 // fmla v8, v23, v26
+	ADD $96, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e3bcea6 // fmla v6, v21, v27
+	ADD $96, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e3ccec7 // fmla v7, v22, v28
+	ADD $96, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e3dcee8 // fmla v8, v23, v29
+	ADD $104, R3, R14
+	VLD1R (R14), [V30.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e3eccc9 // fmla v9, v6, v30
+	ADD $104, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2acceb // fmla v11, v7, v10
+	ADD $104, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2ccd0d // fmla v13, v8, v12
+	ADD $120, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e26cd2e // fmla v14, v9, v6
+	ADD $120, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e27cd6f // fmla v15, v11, v7
+	ADD $120, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e28cdb1 // fmla v17, v13, v8
+	ADD $128, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e26cdd3 // fmla v19, v14, v6
+	ADD $128, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e27cdf8 // fmla v24, v15, v7
+	ADD $128, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e28ce39 // fmla v25, v17, v8
+	ADD $136, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e26ce7a // fmla v26, v19, v6
+	ADD $136, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e27cf15 // fmla v21, v24, v7
+	ADD $136, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e28cf3b // fmla v27, v25, v8
+	ADD $144, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e26cf56 // fmla v22, v26, v6
+	ADD $144, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e27cebc // fmla v28, v21, v7
+	ADD $144, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e28cf77 // fmla v23, v27, v8
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V20.S4, V20.S4
+	WORD $0x6e26ded6 // fmul v22, v22, v6
+	WORD $0x6e27df9c // fmul v28, v28, v7
+	WORD $0x6e28def7 // fmul v23, v23, v8
+	WORD $0x4e26cec6 // fmla v6, v22, v6
+	WORD $0x4e27cf87 // fmla v7, v28, v7
+	WORD $0x4e28cee8 // fmla v8, v23, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4ebdd61d // fsub v29, v16, v29
+	ADD $0, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4ebed65e // fsub v30, v18, v30
+	ADD $0, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4eaad68a // fsub v10, v20, v10
+	WORD $0x4e26ce1d // fmla v29, v16, v6
+	WORD $0x4e27ce5e // fmla v30, v18, v7
+	WORD $0x4e28ce8a // fmla v10, v20, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2cd7ac // fadd v12, v29, v12
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29d7c9 // fadd v9, v30, v9
+	ADD $0, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bd54b // fadd v11, v10, v11
+	WORD $0x6e2cffac // fdiv v12, v29, v12
+	WORD $0x6e29ffc9 // fdiv v9, v30, v9
+	WORD $0x6e2bfd4b // fdiv v11, v10, v11
+	WORD $0x4e3dd59d // fadd v29, v12, v29
+	WORD $0x4e3ed53e // fadd v30, v9, v30
+	WORD $0x4e2ad56a // fadd v10, v11, v10
+	ADD $144, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6e2ddfad // fmul v13, v29, v13
+	ADD $144, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6e2edfce // fmul v14, v30, v14
+	ADD $144, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6e2fdd4f // fmul v15, v10, v15
+	ADD $552, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e311c71 // and v17, v3, v17
+	ADD $552, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e331c93 // and v19, v4, v19
+	ADD $552, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e381cb8 // and v24, v5, v24
+	WORD $0x4eb11db1 // orr v17, v13, v17
+	WORD $0x4eb31dd3 // orr v19, v14, v19
+	WORD $0x4eb81df8 // orr v24, v15, v24
+	ADD $152, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x6ea3e73f // fcmgt v31, v25, v3
+	WORD $0x6e7a1e3f // bsl v31, v17, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $152, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ea4e6bf // fcmgt v31, v21, v4
+	WORD $0x6e7b1e7f // bsl v31, v19, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $152, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ea5e6df // fcmgt v31, v22, v5
+	WORD $0x6e7c1f1f // bsl v31, v24, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6eb7e47f // fcmgt v31, v3, v23
+	WORD $0x6e701f5f // bsl v31, v26, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6ea6e49f // fcmgt v31, v4, v6
+	WORD $0x6e721f7f // bsl v31, v27, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6ea7e4bf // fcmgt v31, v5, v7
+	WORD $0x6e741f9f // bsl v31, v28, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F16, 0(R14)
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	ADD R1, R4, R14
+	FMOVQ F18, 16(R14)
+	WORD $0x4e32d421 // fadd v1, v1, v18
+	ADD R1, R4, R14
+	FMOVQ F20, 32(R14)
+	WORD $0x4e34d442 // fadd v2, v2, v20
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $24, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $56, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e24f4a4 // fmax v4, v5, v4
+	ADD $64, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea4f4c4 // fmin v4, v6, v4
+	ADD $72, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e27cc88 // fmla v8, v4, v7
+	ADD $80, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea9d509 // fsub v9, v8, v9
+	ADD $88, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd24 // fmla v4, v9, v10
+	ADD $96, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bcd24 // fmla v4, v9, v11
+	ADD $104, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2ccc8d // fmla v13, v4, v12
+	ADD $120, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e24cdae // fmla v14, v13, v4
+	ADD $128, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e24cdcf // fmla v15, v14, v4
+	ADD $136, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e24cdf0 // fmla v16, v15, v4
+	ADD $144, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e24ce11 // fmla v17, v16, v4
+	VSHL $23, V8.S4, V8.S4
+	WORD $0x6e24de31 // fmul v17, v17, v4
+	WORD $0x4e24ce24 // fmla v4, v17, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4eb2d512 // fsub v18, v8, v18
+	WORD $0x4e24cd12 // fmla v18, v8, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e33d653 // fadd v19, v18, v19
+	WORD $0x6e33fe53 // fdiv v19, v18, v19
+	WORD $0x4e32d672 // fadd v18, v19, v18
+	ADD $144, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6e34de54 // fmul v20, v18, v20
+	ADD $552, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e351c75 // and v21, v3, v21
+	WORD $0x4eb51e95 // orr v21, v20, v21
+	ADD $152, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6ea3e6df // fcmgt v31, v22, v3
+	WORD $0x6e771ebf // bsl v31, v21, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6eb8e47f // fcmgt v31, v3, v24
+	WORD $0x6e791eff // bsl v31, v23, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F25, 0(R14)
+	WORD $0x4e39d400 // fadd v0, v0, v25
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e20d400 // faddp v0, v0, v0
+	WORD $0x6e20d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.S4]
+	ADD $24, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $56, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e24f4a4 // fmax v4, v5, v4
+	ADD $64, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea4f4c4 // fmin v4, v6, v4
+	ADD $72, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e27cc88 // fmla v8, v4, v7
+	ADD $80, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea9d509 // fsub v9, v8, v9
+	ADD $88, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd24 // fmla v4, v9, v10
+	ADD $96, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bcd24 // fmla v4, v9, v11
+	ADD $104, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2ccc8d // fmla v13, v4, v12
+	ADD $120, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e24cdae // fmla v14, v13, v4
+	ADD $128, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e24cdcf // fmla v15, v14, v4
+	ADD $136, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e24cdf0 // fmla v16, v15, v4
+	ADD $144, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e24ce11 // fmla v17, v16, v4
+	VSHL $23, V8.S4, V8.S4
+	WORD $0x6e24de31 // fmul v17, v17, v4
+	WORD $0x4e24ce24 // fmla v4, v17, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4eb2d512 // fsub v18, v8, v18
+	WORD $0x4e24cd12 // fmla v18, v8, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e33d653 // fadd v19, v18, v19
+	WORD $0x6e33fe53 // fdiv v19, v18, v19
+	WORD $0x4e32d672 // fadd v18, v19, v18
+	ADD $144, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6e34de54 // fmul v20, v18, v20
+	ADD $552, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e351c75 // and v21, v3, v21
+	WORD $0x4eb51e95 // orr v21, v20, v21
+	ADD $152, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6ea3e6df // fcmgt v31, v22, v3
+	WORD $0x6e771ebf // bsl v31, v21, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6eb8e47f // fcmgt v31, v3, v24
+	WORD $0x6e791eff // bsl v31, v23, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD R1, R4, R14
+	FMOVS F25, 0(R14)
+	WORD $0x4e39d400 // fadd v0, v0, v25
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVS F0, 60(R0)
+	RET
+
+TEXT fastsinhF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $40, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $40, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281ca8 // and v8, v5, v8
+	ADD $176, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e66f526 // fmax v6, v9, v6
+	ADD $176, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e67f547 // fmax v7, v10, v7
+	ADD $176, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e68f568 // fmax v8, v11, v8
+	ADD $184, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4ee6f586 // fmin v6, v12, v6
+	ADD $184, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4ee7f5a7 // fmin v7, v13, v7
+	ADD $184, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4ee8f5c8 // fmin v8, v14, v8
+	ADD $192, R3, R14
+	VLD1R (R14), [V15.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e6fccd0 // fmla v16, v6, v15
+	ADD $192, R3, R14
+	VLD1R (R14), [V17.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e71ccf2 // fmla v18, v7, v17
+	ADD $192, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e73cd14 // fmla v20, v8, v19
+	ADD $200, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4ef5d615 // fsub v21, v16, v21
+	ADD $200, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4ef6d656 // fsub v22, v18, v22
+	ADD $200, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4ef7d697 // fsub v23, v20, v23
+	ADD $208, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78cea6 // fmla v6, v21, v24
+	ADD $208, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79cec7 // fmla v7, v22, v25
+	ADD $208, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7acee8 // fmla v8, v23, v26
+	ADD $216, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e7bcea6 // fmla v6, v21, v27
+	ADD $216, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7ccec7 // fmla v7, v22, v28
+	ADD $216, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e7dcee8 // fmla v8, v23, v29
+	ADD $224, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e7eccc9 // fmla v9, v6, v30
+	ADD $224, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	ADD $224, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6ccd0d // fmla v13, v8, v12
+	ADD $240, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e66cd2e // fmla v14, v9, v6
+	ADD $240, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e67cd6f // fmla v15, v11, v7
+	ADD $240, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e68cdb1 // fmla v17, v13, v8
+	ADD $248, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e66cdd3 // fmla v19, v14, v6
+	ADD $248, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e67cdf8 // fmla v24, v15, v7
+	ADD $248, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e68ce39 // fmla v25, v17, v8
+	ADD $256, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e66ce7a // fmla v26, v19, v6
+	ADD $256, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e67cf15 // fmla v21, v24, v7
+	ADD $256, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e68cf3b // fmla v27, v25, v8
+	ADD $264, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e66cf56 // fmla v22, v26, v6
+	ADD $264, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e67cebc // fmla v28, v21, v7
+	ADD $264, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e68cf77 // fmla v23, v27, v8
+	ADD $272, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e66cedd // fmla v29, v22, v6
+	ADD $272, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e67cf9e // fmla v30, v28, v7
+	ADD $272, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e68ceea // fmla v10, v23, v8
+	ADD $280, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e66cfac // fmla v12, v29, v6
+	ADD $280, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e67cfc9 // fmla v9, v30, v7
+	ADD $280, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11, v10, v8
+	ADD $288, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	ADD $288, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e67cd2e // fmla v14, v9, v7
+	ADD $288, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e68cd6f // fmla v15, v11, v8
+	ADD $296, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e66cdb1 // fmla v17, v13, v6
+	ADD $296, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e67cdd3 // fmla v19, v14, v7
+	ADD $296, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e68cdf8 // fmla v24, v15, v8
+	ADD $304, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e66ce39 // fmla v25, v17, v6
+	ADD $304, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e67ce7a // fmla v26, v19, v7
+	ADD $304, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e68cf15 // fmla v21, v24, v8
+	ADD $312, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e66cf3b // fmla v27, v25, v6
+	ADD $312, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e67cf56 // fmla v22, v26, v7
+	ADD $312, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e68cebc // fmla v28, v21, v8
+	VSHL $52, V16.D2, V16.D2
+	VSHL $52, V18.D2, V18.D2
+	VSHL $52, V20.D2, V20.D2
+	WORD $0x6e66df7b // fmul v27, v27, v6
+	WORD $0x6e67ded6 // fmul v22, v22, v7
+	WORD $0x6e68df9c // fmul v28, v28, v8
+	WORD $0x4e66cf66 // fmla v6, v27, v6
+	WORD $0x4e67cec7 // fmla v7, v22, v7
+	WORD $0x4e68cf88 // fmla v8, v28, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4ef7d617 // fsub v23, v16, v23
+	ADD $16, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4efdd65d // fsub v29, v18, v29
+	ADD $16, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4efed69e // fsub v30, v20, v30
+	WORD $0x4e66ce17 // fmla v23, v16, v6
+	WORD $0x4e67ce5d // fmla v29, v18, v7
+	WORD $0x4e68ce9e // fmla v30, v20, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ad6ea // fadd v10, v23, v10
+	ADD $16, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6cd7ac // fadd v12, v29, v12
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69d7c9 // fadd v9, v30, v9
+	WORD $0x6e6afeea // fdiv v10, v23, v10
+	WORD $0x6e6cffac // fdiv v12, v29, v12
+	WORD $0x6e69ffc9 // fdiv v9, v30, v9
+	WORD $0x4e77d557 // fadd v23, v10, v23
+	WORD $0x4e7dd59d // fadd v29, v12, v29
+	WORD $0x4e7ed53e // fadd v30, v9, v30
+	ADD $312, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6e6bdeeb // fmul v11, v23, v11
+	ADD $312, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6e6ddfad // fmul v13, v29, v13
+	ADD $312, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6e6edfce // fmul v14, v30, v14
+	ADD $560, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e2f1c6f // and v15, v3, v15
+	ADD $560, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e311c91 // and v17, v4, v17
+	ADD $560, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e331cb3 // and v19, v5, v19
+	WORD $0x4eaf1d6f // orr v15, v11, v15
+	WORD $0x4eb11db1 // orr v17, v13, v17
+	WORD $0x4eb31dd3 // orr v19, v14, v19
+	ADD $320, R3, R14
+	VLD1R (R14), [V24.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x6ee3e71f // fcmgt v31, v24, v3
+	WORD $0x6e791dff // bsl v31, v15, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $320, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6ee4e75f // fcmgt v31, v26, v4
+	WORD $0x6e751e3f // bsl v31, v17, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $320, R3, R14
+	VLD1R (R14), [V27.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6ee5e77f // fcmgt v31, v27, v5
+	WORD $0x6e761e7f // bsl v31, v19, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x6efce47f // fcmgt v31, v3, v28
+	WORD $0x6e701f3f // bsl v31, v25, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6ee6e49f // fcmgt v31, v4, v6
+	WORD $0x6e721ebf // bsl v31, v21, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6ee7e4bf // fcmgt v31, v5, v7
+	WORD $0x6e741edf // bsl v31, v22, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F16, 0(R14)
+	WORD $0x4e70d400 // fadd v0, v0, v16
+	ADD R1, R4, R14
+	FMOVQ F18, 16(R14)
+	WORD $0x4e72d421 // fadd v1, v1, v18
+	ADD R1, R4, R14
+	FMOVQ F20, 32(R14)
+	WORD $0x4e74d442 // fadd v2, v2, v20
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $40, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $176, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e64f4a4 // fmax v4, v5, v4
+	ADD $184, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ee4f4c4 // fmin v4, v6, v4
+	ADD $192, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	ADD $200, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ee9d509 // fsub v9, v8, v9
+	ADD $208, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acd24 // fmla v4, v9, v10
+	ADD $216, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6bcd24 // fmla v4, v9, v11
+	ADD $224, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6ccc8d // fmla v13, v4, v12
+	ADD $240, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e64cdae // fmla v14, v13, v4
+	ADD $248, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	ADD $256, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e64cdf0 // fmla v16, v15, v4
+	ADD $264, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e64ce11 // fmla v17, v16, v4
+	ADD $272, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e64ce32 // fmla v18, v17, v4
+	ADD $280, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e64ce53 // fmla v19, v18, v4
+	ADD $288, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e64ce74 // fmla v20, v19, v4
+	ADD $296, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e64ce95 // fmla v21, v20, v4
+	ADD $304, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e64ceb6 // fmla v22, v21, v4
+	ADD $312, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e64ced7 // fmla v23, v22, v4
+	VSHL $52, V8.D2, V8.D2
+	WORD $0x6e64def7 // fmul v23, v23, v4
+	WORD $0x4e64cee4 // fmla v4, v23, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4ef8d518 // fsub v24, v8, v24
+	WORD $0x4e64cd18 // fmla v24, v8, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79d719 // fadd v25, v24, v25
+	WORD $0x6e79ff19 // fdiv v25, v24, v25
+	WORD $0x4e78d738 // fadd v24, v25, v24
+	ADD $312, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6e7adf1a // fmul v26, v24, v26
+	ADD $560, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e3b1c7b // and v27, v3, v27
+	WORD $0x4ebb1f5b // orr v27, v26, v27
+	ADD $320, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6ee3e79f // fcmgt v31, v28, v3
+	WORD $0x6e7d1f7f // bsl v31, v27, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6efee47f // fcmgt v31, v3, v30
+	WORD $0x6e651fbf // bsl v31, v29, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F5, 0(R14)
+	WORD $0x4e65d400 // fadd v0, v0, v5
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x6e60d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.D2]
+	ADD $40, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $176, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e64f4a4 // fmax v4, v5, v4
+	ADD $184, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ee4f4c4 // fmin v4, v6, v4
+	ADD $192, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	ADD $200, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ee9d509 // fsub v9, v8, v9
+	ADD $208, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acd24 // fmla v4, v9, v10
+	ADD $216, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6bcd24 // fmla v4, v9, v11
+	ADD $224, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6ccc8d // fmla v13, v4, v12
+	ADD $240, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e64cdae // fmla v14, v13, v4
+	ADD $248, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	ADD $256, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e64cdf0 // fmla v16, v15, v4
+	ADD $264, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e64ce11 // fmla v17, v16, v4
+	ADD $272, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e64ce32 // fmla v18, v17, v4
+	ADD $280, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e64ce53 // fmla v19, v18, v4
+	ADD $288, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e64ce74 // fmla v20, v19, v4
+	ADD $296, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e64ce95 // fmla v21, v20, v4
+	ADD $304, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e64ceb6 // fmla v22, v21, v4
+	ADD $312, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e64ced7 // fmla v23, v22, v4
+	VSHL $52, V8.D2, V8.D2
+	WORD $0x6e64def7 // fmul v23, v23, v4
+	WORD $0x4e64cee4 // fmla v4, v23, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4ef8d518 // fsub v24, v8, v24
+	WORD $0x4e64cd18 // fmla v24, v8, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79d719 // fadd v25, v24, v25
+	WORD $0x6e79ff19 // fdiv v25, v24, v25
+	WORD $0x4e78d738 // fadd v24, v25, v24
+	ADD $312, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6e7adf1a // fmul v26, v24, v26
+	ADD $560, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e3b1c7b // and v27, v3, v27
+	WORD $0x4ebb1f5b // orr v27, v26, v27
+	ADD $320, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6ee3e79f // fcmgt v31, v28, v3
+	WORD $0x6e7d1f7f // bsl v31, v27, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6efee47f // fcmgt v31, v3, v30
+	WORD $0x6e651fbf // bsl v31, v29, v5
+	WORD $0x4ebf1fe5 // orr v5, v31, v31
+	ADD R1, R4, R14
+	FMOVD F5, 0(R14)
+	WORD $0x4e65d400 // fadd v0, v0, v5
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVD F0, 72(R0)
+	RET
+
+TEXT fastcoshF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $56, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e23f4c6 // fmax v6, v6, v3
+	ADD $56, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e24f4e7 // fmax v7, v7, v4
+	ADD $56, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e25f508 // fmax v8, v8, v5
+	ADD $64, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea6f526 // fmin v6, v9, v6
+	ADD $64, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4ea7f547 // fmin v7, v10, v7
+	ADD $64, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4ea8f568 // fmin v8, v11, v8
+	ADD $72, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2ccccd // fmla v13, v6, v12
+	ADD $72, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2eccef // fmla v15, v7, v14
+	ADD $72, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e30cd11 // fmla v17, v8, v16
+	ADD $80, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4eb2d5b2 // fsub v18, v13, v18
+	ADD $80, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4eb3d5f3 // fsub v19, v15, v19
+	ADD $80, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4eb4d634 // fsub v20, v17, v20
+	ADD $88, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e35ce46 // fmla v6, v18, v21
+	ADD $88, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36ce67 // fmla v7, v19, v22
+	ADD $88, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e37ce88 // fmla v8, v20, v23
+	ADD $96, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38ce46 // fmla v6, v18, v24
+	ADD $96, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e39ce67 // fmla v7, v19, v25
+	ADD $96, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e3ace88 // fmla v8, v20, v26
+	ADD $104, R3, R14
+	VLD1R (R14), [V27.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e3bccdc // fmla v28, v6, v27
+	ADD $104, R3, R14
+	VLD1R (R14), [V29.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e3dccfe // fmla v30, v7, v29
+	ADD $104, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e29cd0a // fmla v10, v8, v9
+	ADD $120, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e26cf8b // fmla v11, v28, v6
+	ADD $120, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e27cfcc // fmla v12, v30, v7
+	ADD $120, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e28cd4e // fmla v14, v10, v8
+	ADD $128, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e26cd70 // fmla v16, v11, v6
+	ADD $128, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e27cd95 // fmla v21, v12, v7
+	ADD $128, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e28cdd6 // fmla v22, v14, v8
+	ADD $136, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e26ce17 // fmla v23, v16, v6
+	ADD $136, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e27ceb2 // fmla v18, v21, v7
+	ADD $136, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e28ced8 // fmla v24, v22, v8
+	ADD $144, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e26cef3 // fmla v19, v23, v6
+	ADD $144, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e27ce59 // fmla v25, v18, v7
+	ADD $144, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e28cf14 // fmla v20, v24, v8
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V17.S4, V17.S4
+	WORD $0x6e26de73 // fmul v19, v19, v6
+	WORD $0x6e27df39 // fmul v25, v25, v7
+	WORD $0x6e28de94 // fmul v20, v20, v8
+	WORD $0x4e26ce66 // fmla v6, v19, v6
+	WORD $0x4e27cf27 // fmla v7, v25, v7
+	WORD $0x4e28ce88 // fmla v8, v20, v8
+	WORD $0x4ead1dba // orr v26, v13, v13
+	WORD $0x4e26cdba // fmla v26, v13, v6
+	WORD $0x4eaf1dfb // orr v27, v15, v15
+	WORD $0x4e27cdfb // fmla v27, v15, v7
+	WORD $0x4eb11e3d // orr v29, v17, v17
+	WORD $0x4e28ce3d // fmla v29, v17, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6e3afd29 // fdiv v9, v9, v26
+	ADD $0, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6e3bff9c // fdiv v28, v28, v27
+	ADD $0, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x6e3dffde // fdiv v30, v30, v29
+	WORD $0x4e3ad53a // fadd v26, v9, v26
+	WORD $0x4e3bd79b // fadd v27, v28, v27
+	WORD $0x4e3dd7dd // fadd v29, v30, v29
+	ADD $144, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6e2adf4a // fmul v10, v26, v10
+	ADD $144, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6e2bdf6b // fmul v11, v27, v11
+	ADD $144, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6e2cdfac // fmul v12, v29, v12
+	ADD $152, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6ea3e5df // fcmgt v31, v14, v3
+	WORD $0x6e701d5f // bsl v31, v10, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $152, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6ea4e6bf // fcmgt v31, v21, v4
+	WORD $0x6e761d7f // bsl v31, v11, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $152, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6ea5e6ff // fcmgt v31, v23, v5
+	WORD $0x6e721d9f // bsl v31, v12, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x6eb8e47f // fcmgt v31, v3, v24
+	WORD $0x6e731e1f // bsl v31, v16, v19
+	WORD $0x4ebf1ff3 // orr v19, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6eb9e49f // fcmgt v31, v4, v25
+	WORD $0x6e741edf // bsl v31, v22, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V13.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6eade4bf // fcmgt v31, v5, v13
+	WORD $0x6e661e5f // bsl v31, v18, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F19, 0(R14)
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	ADD R1, R4, R14
+	FMOVQ F20, 16(R14)
+	WORD $0x4e34d421 // fadd v1, v1, v20
+	ADD R1, R4, R14
+	FMOVQ F6, 32(R14)
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $56, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e23f484 // fmax v4, v4, v3
+	ADD $64, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4ea4f4a4 // fmin v4, v5, v4
+	ADD $72, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e26cc87 // fmla v7, v4, v6
+	ADD $80, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	ADD $88, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29cd04 // fmla v4, v8, v9
+	ADD $96, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd04 // fmla v4, v8, v10
+	ADD $104, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2bcc8c // fmla v12, v4, v11
+	ADD $120, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e24cd8d // fmla v13, v12, v4
+	ADD $128, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e24cdae // fmla v14, v13, v4
+	ADD $136, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e24cdcf // fmla v15, v14, v4
+	ADD $144, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e24cdf0 // fmla v16, v15, v4
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x6e24de10 // fmul v16, v16, v4
+	WORD $0x4e24ce04 // fmla v4, v16, v4
+	WORD $0x4ea71cf1 // orr v17, v7, v7
+	WORD $0x4e24ccf1 // fmla v17, v7, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6e31fe52 // fdiv v18, v18, v17
+	WORD $0x4e31d651 // fadd v17, v18, v17
+	ADD $144, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x6e33de33 // fmul v19, v17, v19
+	ADD $152, R3, R14
+	VLD1R (R14), [V20.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6ea3e69f // fcmgt v31, v20, v3
+	WORD $0x6e751e7f // bsl v31, v19, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6eb6e47f // fcmgt v31, v3, v22
+	WORD $0x6e771ebf // bsl v31, v21, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F23, 0(R14)
+	WORD $0x4e37d400 // fadd v0, v0, v23
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e20d400 // faddp v0, v0, v0
+	WORD $0x6e20d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.S4]
+	ADD $56, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e23f484 // fmax v4, v4, v3
+	ADD $64, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4ea4f4a4 // fmin v4, v5, v4
+	ADD $72, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e26cc87 // fmla v7, v4, v6
+	ADD $80, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	ADD $88, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29cd04 // fmla v4, v8, v9
+	ADD $96, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd04 // fmla v4, v8, v10
+	ADD $104, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2bcc8c // fmla v12, v4, v11
+	ADD $120, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e24cd8d // fmla v13, v12, v4
+	ADD $128, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e24cdae // fmla v14, v13, v4
+	ADD $136, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e24cdcf // fmla v15, v14, v4
+	ADD $144, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e24cdf0 // fmla v16, v15, v4
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x6e24de10 // fmul v16, v16, v4
+	WORD $0x4e24ce04 // fmla v4, v16, v4
+	WORD $0x4ea71cf1 // orr v17, v7, v7
+	WORD $0x4e24ccf1 // fmla v17, v7, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6e31fe52 // fdiv v18, v18, v17
+	WORD $0x4e31d651 // fadd v17, v18, v17
+	ADD $144, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x6e33de33 // fmul v19, v17, v19
+	ADD $152, R3, R14
+	VLD1R (R14), [V20.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6ea3e69f // fcmgt v31, v20, v3
+	WORD $0x6e751e7f // bsl v31, v19, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6eb6e47f // fcmgt v31, v3, v22
+	WORD $0x6e771ebf // bsl v31, v21, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD R1, R4, R14
+	FMOVS F23, 0(R14)
+	WORD $0x4e37d400 // fadd v0, v0, v23
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVS F0, 60(R0)
+	RET
+
+TEXT fastcoshF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $176, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e63f4c6 // fmax v6, v6, v3
+	ADD $176, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e64f4e7 // fmax v7, v7, v4
+	ADD $176, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e65f508 // fmax v8, v8, v5
+	ADD $184, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ee6f526 // fmin v6, v9, v6
+	ADD $184, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4ee7f547 // fmin v7, v10, v7
+	ADD $184, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4ee8f568 // fmin v8, v11, v8
+	ADD $192, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6ccccd // fmla v13, v6, v12
+	ADD $192, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6eccef // fmla v15, v7, v14
+	ADD $192, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e70cd11 // fmla v17, v8, v16
+	ADD $200, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4ef2d5b2 // fsub v18, v13, v18
+	ADD $200, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4ef3d5f3 // fsub v19, v15, v19
+	ADD $200, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4ef4d634 // fsub v20, v17, v20
+	ADD $208, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e75ce46 // fmla v6, v18, v21
+	ADD $208, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e76ce67 // fmla v7, v19, v22
+	ADD $208, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e77ce88 // fmla v8, v20, v23
+	ADD $216, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78ce46 // fmla v6, v18, v24
+	ADD $216, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79ce67 // fmla v7, v19, v25
+	ADD $216, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7ace88 // fmla v8, v20, v26
+	ADD $224, R3, R14
+	VLD1R (R14), [V27.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7bccdc // fmla v28, v6, v27
+	ADD $224, R3, R14
+	VLD1R (R14), [V29.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7dccfe // fmla v30, v7, v29
+	ADD $224, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e69cd0a // fmla v10, v8, v9
+	ADD $240, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e66cf8b // fmla v11, v28, v6
+	ADD $240, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e67cfcc // fmla v12, v30, v7
+	ADD $240, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e68cd4e // fmla v14, v10, v8
+	ADD $248, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e66cd70 // fmla v16, v11, v6
+	ADD $248, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e67cd95 // fmla v21, v12, v7
+	ADD $248, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e68cdd6 // fmla v22, v14, v8
+	ADD $256, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e66ce17 // fmla v23, v16, v6
+	ADD $256, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e67ceb2 // fmla v18, v21, v7
+	ADD $256, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e68ced8 // fmla v24, v22, v8
+	ADD $264, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e66cef3 // fmla v19, v23, v6
+	ADD $264, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e67ce59 // fmla v25, v18, v7
+	ADD $264, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e68cf14 // fmla v20, v24, v8
+	ADD $272, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e66ce7a // fmla v26, v19, v6
+	ADD $272, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e67cf3b // fmla v27, v25, v7
+	ADD $272, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e68ce9d // fmla v29, v20, v8
+	ADD $280, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e66cf49 // fmla v9, v26, v6
+	ADD $280, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e67cf7c // fmla v28, v27, v7
+	ADD $280, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e68cfbe // fmla v30, v29, v8
+	ADD $288, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e66cd2a // fmla v10, v9, v6
+	ADD $288, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e67cf8b // fmla v11, v28, v7
+	ADD $288, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e68cfcc // fmla v12, v30, v8
+	ADD $296, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e66cd4e // fmla v14, v10, v6
+	ADD $296, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e67cd70 // fmla v16, v11, v7
+	ADD $296, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e68cd95 // fmla v21, v12, v8
+	ADD $304, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e66cdd6 // fmla v22, v14, v6
+	ADD $304, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e67ce17 // fmla v23, v16, v7
+	ADD $304, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e68ceb2 // fmla v18, v21, v8
+	ADD $312, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e66ced8 // fmla v24, v22, v6
+	ADD $312, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e67cef3 // fmla v19, v23, v7
+	ADD $312, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e68ce59 // fmla v25, v18, v8
+	VSHL $52, V13.D2, V13.D2
+	VSHL $52, V15.D2, V15.D2
+	VSHL $52, V17.D2, V17.D2
+	WORD $0x6e66df18 // fmul v24, v24, v6
+	WORD $0x6e67de73 // fmul v19, v19, v7
+	WORD $0x6e68df39 // fmul v25, v25, v8
+	WORD $0x4e66cf06 // fmla v6, v24, v6
+	WORD $0x4e67ce67 // fmla v7, v19, v7
+	WORD $0x4e68cf28 // fmla v8, v25, v8
+	WORD $0x4ead1db4 // orr v20, v13, v13
+	WORD $0x4e66cdb4 // fmla v20, v13, v6
+	WORD $0x4eaf1dfa // orr v26, v15, v15
+	WORD $0x4e67cdfa // fmla v26, v15, v7
+	WORD $0x4eb11e3b // orr v27, v17, v17
+	WORD $0x4e68ce3b // fmla v27, v17, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6e74ffbd // fdiv v29, v29, v20
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6e7afd29 // fdiv v9, v9, v26
+	ADD $16, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x6e7bff9c // fdiv v28, v28, v27
+	WORD $0x4e74d7b4 // fadd v20, v29, v20
+	WORD $0x4e7ad53a // fadd v26, v9, v26
+	WORD $0x4e7bd79b // fadd v27, v28, v27
+	ADD $312, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6e7ede9e // fmul v30, v20, v30
+	ADD $312, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6e6adf4a // fmul v10, v26, v10
+	ADD $312, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6e6bdf6b // fmul v11, v27, v11
+	ADD $320, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6ee3e59f // fcmgt v31, v12, v3
+	WORD $0x6e6e1fdf // bsl v31, v30, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $320, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6ee4e61f // fcmgt v31, v16, v4
+	WORD $0x6e751d5f // bsl v31, v10, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $320, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x6ee5e6df // fcmgt v31, v22, v5
+	WORD $0x6e771d7f // bsl v31, v11, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V18.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6ef2e47f // fcmgt v31, v3, v18
+	WORD $0x6e781ddf // bsl v31, v14, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x6ef3e49f // fcmgt v31, v4, v19
+	WORD $0x6e791ebf // bsl v31, v21, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V13.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6eede4bf // fcmgt v31, v5, v13
+	WORD $0x6e661eff // bsl v31, v23, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F24, 0(R14)
+	WORD $0x4e78d400 // fadd v0, v0, v24
+	ADD R1, R4, R14
+	FMOVQ F25, 16(R14)
+	WORD $0x4e79d421 // fadd v1, v1, v25
+	ADD R1, R4, R14
+	FMOVQ F6, 32(R14)
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $176, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e63f484 // fmax v4, v4, v3
+	ADD $184, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4ee4f4a4 // fmin v4, v5, v4
+	ADD $192, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e66cc87 // fmla v7, v4, v6
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4ee8d4e8 // fsub v8, v7, v8
+	ADD $208, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69cd04 // fmla v4, v8, v9
+	ADD $216, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acd04 // fmla v4, v8, v10
+	ADD $224, R3, R14
+	VLD1R (R14), [V11.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6bcc8c // fmla v12, v4, v11
+	ADD $240, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	ADD $248, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e64cdae // fmla v14, v13, v4
+	ADD $256, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	ADD $264, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e64cdf0 // fmla v16, v15, v4
+	ADD $272, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e64ce11 // fmla v17, v16, v4
+	ADD $280, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e64ce32 // fmla v18, v17, v4
+	ADD $288, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e64ce53 // fmla v19, v18, v4
+	ADD $296, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e64ce74 // fmla v20, v19, v4
+	ADD $304, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e64ce95 // fmla v21, v20, v4
+	ADD $312, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e64ceb6 // fmla v22, v21, v4
+	VSHL $52, V7.D2, V7.D2
+	WORD $0x6e64ded6 // fmul v22, v22, v4
+	WORD $0x4e64cec4 // fmla v4, v22, v4
+	WORD $0x4ea71cf7 // orr v23, v7, v7
+	WORD $0x4e64ccf7 // fmla v23, v7, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6e77ff18 // fdiv v24, v24, v23
+	WORD $0x4e77d717 // fadd v23, v24, v23
+	ADD $312, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x6e79def9 // fmul v25, v23, v25
+	ADD $320, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6ee3e75f // fcmgt v31, v26, v3
+	WORD $0x6e7b1f3f // bsl v31, v25, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6efce47f // fcmgt v31, v3, v28
+	WORD $0x6e7d1f7f // bsl v31, v27, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F29, 0(R14)
+	WORD $0x4e7dd400 // fadd v0, v0, v29
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x6e60d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.D2]
+	ADD $176, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e63f484 // fmax v4, v4, v3
+	ADD $184, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4ee4f4a4 // fmin v4, v5, v4
+	ADD $192, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e66cc87 // fmla v7, v4, v6
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4ee8d4e8 // fsub v8, v7, v8
+	ADD $208, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69cd04 // fmla v4, v8, v9
+	ADD $216, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acd04 // fmla v4, v8, v10
+	ADD $224, R3, R14
+	VLD1R (R14), [V11.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6bcc8c // fmla v12, v4, v11
+	ADD $240, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	ADD $248, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e64cdae // fmla v14, v13, v4
+	ADD $256, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	ADD $264, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e64cdf0 // fmla v16, v15, v4
+	ADD $272, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e64ce11 // fmla v17, v16, v4
+	ADD $280, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e64ce32 // fmla v18, v17, v4
+	ADD $288, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e64ce53 // fmla v19, v18, v4
+	ADD $296, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e64ce74 // fmla v20, v19, v4
+	ADD $304, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e64ce95 // fmla v21, v20, v4
+	ADD $312, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e64ceb6 // fmla v22, v21, v4
+	VSHL $52, V7.D2, V7.D2
+	WORD $0x6e64ded6 // fmul v22, v22, v4
+	WORD $0x4e64cec4 // fmla v4, v22, v4
+	WORD $0x4ea71cf7 // orr v23, v7, v7
+	WORD $0x4e64ccf7 // fmla v23, v7, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6e77ff18 // fdiv v24, v24, v23
+	WORD $0x4e77d717 // fadd v23, v24, v23
+	ADD $312, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x6e79def9 // fmul v25, v23, v25
+	ADD $320, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6ee3e75f // fcmgt v31, v26, v3
+	WORD $0x6e7b1f3f // bsl v31, v25, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6efce47f // fcmgt v31, v3, v28
+	WORD $0x6e7d1f7f // bsl v31, v27, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD R1, R4, R14
+	FMOVD F29, 0(R14)
+	WORD $0x4e7dd400 // fadd v0, v0, v29
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVD F0, 72(R0)
+	RET
+
+TEXT fasttanF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $568, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $576, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e26cc67 // fmla v7, v3, v6
+	ADD $568, R3, R14
+	VLD1R (R14), [V8.S4]
+	ADD $576, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e28cc89 // fmla v9, v4, v8
+	ADD $568, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $576, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2accab // fmla v11, v5, v10
+	ADD $576, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4eacd4ec // fsub v12, v7, v12
+	ADD $576, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4eadd52d // fsub v13, v9, v13
+	ADD $576, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eaed56e // fsub v14, v11, v14
+	ADD $584, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4ea31c70 // orr v16, v3, v3
+	WORD $0x4e2fcd90 // fmla v16, v12, v15
+	ADD $584, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4ea41c92 // orr v18, v4, v4
+	WORD $0x4e31cdb2 // fmla v18, v13, v17
+	ADD $584, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4ea51cb4 // orr v20, v5, v5
+	WORD $0x4e33cdd4 // fmla v20, v14, v19
+	ADD $592, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e35cd90 // fmla v16, v12, v21
+	ADD $592, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36cdb2 // fmla v18, v13, v22
+	ADD $592, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e37cdd4 // fmla v20, v14, v23
+	ADD $600, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38cd90 // fmla v16, v12, v24
+	ADD $600, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e39cdb2 // fmla v18, v13, v25
+	ADD $600, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e3acdd4 // fmla v20, v14, v26
+	ADD $32, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e30f770 // fmax v16, v27, v16
+	ADD $32, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e32f792 // fmax v18, v28, v18
+	ADD $32, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e34f7b4 // fmax v20, v29, v20
+	ADD $0, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4eb0f7d0 // fmin v16, v30, v16
+	ADD $0, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4eb2f4d2 // fmin v18, v6, v18
+	ADD $0, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4eb4f514 // fmin v20, v8, v20
+	WORD $0x6e30de0a // fmul v10, v16, v16
+	WORD $0x6e32de4f // fmul v15, v18, v18
+	WORD $0x6e34de91 // fmul v17, v20, v20
+	ADD $608, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $616, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e33cd55 // fmla v21, v10, v19
+	ADD $608, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $616, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e36cdf7 // fmla v23, v15, v22
+	ADD $608, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $616, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e2cce38 // fmla v24, v17, v12
+	ADD $120, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2acead // fmla v13, v21, v10
+	ADD $120, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e2fcef9 // fmla v25, v23, v15
+	ADD $120, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e31cf0e // fmla v14, v24, v17
+	ADD $624, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e2acdba // fmla v26, v13, v10
+	ADD $624, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e2fcf3b // fmla v27, v25, v15
+	ADD $624, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e31cddc // fmla v28, v14, v17
+	WORD $0x6e2adf5a // fmul v26, v26, v10
+	WORD $0x6e2fdf7b // fmul v27, v27, v15
+	WORD $0x6e31df9c // fmul v28, v28, v17
+	WORD $0x4e30cf50 // fmla v16, v26, v16
+	WORD $0x4e32cf72 // fmla v18, v27, v18
+	WORD $0x4e34cf94 // fmla v20, v28, v20
+	ADD $632, R3, R14
+	VLD1R (R14), [V29.S4]
+	ADD $640, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e3dcd5e // fmla v30, v10, v29
+	ADD $632, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $640, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e26cde8 // fmla v8, v15, v6
+	ADD $632, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $640, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e33ce36 // fmla v22, v17, v19
+	ADD $648, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2acfcc // fmla v12, v30, v10
+	ADD $648, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e2fcd15 // fmla v21, v8, v15
+	ADD $648, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e31ced7 // fmla v23, v22, v17
+	ADD $128, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e2acd98 // fmla v24, v12, v10
+	ADD $128, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2fcead // fmla v13, v21, v15
+	ADD $128, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e31cef9 // fmla v25, v23, v17
+	ADD $656, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e2acf0e // fmla v14, v24, v10
+	ADD $656, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e2fcdba // fmla v26, v13, v15
+	ADD $656, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e31cf3b // fmla v27, v25, v17
+	ADD $0, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e2acddc // fmla v28, v14, v10
+	ADD $0, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e2fcf5d // fmla v29, v26, v15
+	ADD $0, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e31cf66 // fmla v6, v27, v17
+	ADD $8, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e33d4f3 // fadd v19, v7, v19
+	ADD $8, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e3ed53e // fadd v30, v9, v30
+	ADD $8, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e28d568 // fadd v8, v11, v8
+	VSHL $31, V19.S4, V22.S4
+	VSHL $31, V30.S4, V12.S4
+	VSHL $31, V8.S4, V21.S4
+	ADD $0, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4eb71ed7 // orr v23, v22, v23
+	ADD $0, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4eb81d98 // orr v24, v12, v24
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4ead1ead // orr v13, v21, v13
+	ADD $8, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6eb7e73f // fcmgt v31, v25, v23
+	WORD $0x6e701f9f // bsl v31, v28, v16
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6eb8e5df // fcmgt v31, v14, v24
+	WORD $0x6e721fbf // bsl v31, v29, v18
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6eade55f // fcmgt v31, v10, v13
+	WORD $0x6e741cdf // bsl v31, v6, v20
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	VSHL $30, V19.S4, V19.S4
+	VSHL $30, V30.S4, V30.S4
+	VSHL $30, V8.S4, V8.S4
+	ADD $552, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e3a1e7a // and v26, v19, v26
+	ADD $552, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2f1fcf // and v15, v30, v15
+	ADD $552, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e3b1d1b // and v27, v8, v27
+	WORD $0x6e3a1f3a // eor v26, v25, v26
+	WORD $0x6e2f1dcf // eor v15, v14, v15
+	WORD $0x6e3b1d5b // eor v27, v10, v27
+	ADD $0, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e31d4f1 // fadd v17, v7, v17
+	ADD $0, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36d536 // fadd v22, v9, v22
+	ADD $0, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2cd56c // fadd v12, v11, v12
+	VSHL $31, V17.S4, V21.S4
+	VSHL $31, V22.S4, V23.S4
+	VSHL $31, V12.S4, V24.S4
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4ead1ead // orr v13, v21, v13
+	ADD $0, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4eb31ef3 // orr v19, v23, v19
+	ADD $0, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4ebe1f1e // orr v30, v24, v30
+	ADD $8, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6eade51f // fcmgt v31, v8, v13
+	WORD $0x6e701f9f // bsl v31, v28, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6eb3e73f // fcmgt v31, v25, v19
+	WORD $0x6e721fbf // bsl v31, v29, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6ebee5df // fcmgt v31, v14, v30
+	WORD $0x6e741cdf // bsl v31, v6, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	VSHL $30, V17.S4, V17.S4
+	VSHL $30, V22.S4, V22.S4
+	VSHL $30, V12.S4, V12.S4
+	ADD $552, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2a1e2a // and v10, v17, v10
+	ADD $552, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e271ec7 // and v7, v22, v7
+	ADD $552, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e291d89 // and v9, v12, v9
+	WORD $0x6e2a1e0a // eor v10, v16, v10
+	WORD $0x6e271e47 // eor v7, v18, v7
+	WORD $0x6e291e89 // eor v9, v20, v9
+	WORD $0x6e2aff4a // fdiv v10, v26, v10
+	WORD $0x6e27fde7 // fdiv v7, v15, v7
+	WORD $0x6e29ff69 // fdiv v9, v27, v9
+	ADD $664, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6ea3e57f // fcmgt v31, v11, v3
+	WORD $0x6e751d5f // bsl v31, v10, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $664, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x6ea4e6ff // fcmgt v31, v23, v4
+	WORD $0x6e781cff // bsl v31, v7, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $664, R3, R14
+	VLD1R (R14), [V13.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6ea5e5bf // fcmgt v31, v13, v5
+	WORD $0x6e681d3f // bsl v31, v9, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V28.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x6ebce47f // fcmgt v31, v3, v28
+	WORD $0x6e731ebf // bsl v31, v21, v19
+	WORD $0x4ebf1ff3 // orr v19, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6eb9e49f // fcmgt v31, v4, v25
+	WORD $0x6e7d1f1f // bsl v31, v24, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V30.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6ebee4bf // fcmgt v31, v5, v30
+	WORD $0x6e6e1d1f // bsl v31, v8, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F19, 0(R14)
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	ADD R1, R4, R14
+	FMOVQ F29, 16(R14)
+	WORD $0x4e3dd421 // fadd v1, v1, v29
+	ADD R1, R4, R14
+	FMOVQ F14, 32(R14)
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $568, R3, R14
+	VLD1R (R14), [V4.S4]
+	ADD $576, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e24cc65 // fmla v5, v3, v4
+	ADD $576, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea6d4a6 // fsub v6, v5, v6
+	ADD $584, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4ea31c68 // orr v8, v3, v3
+	WORD $0x4e27ccc8 // fmla v8, v6, v7
+	ADD $592, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29ccc8 // fmla v8, v6, v9
+	ADD $600, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2accc8 // fmla v8, v6, v10
+	ADD $32, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e28f568 // fmax v8, v11, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4ea8f588 // fmin v8, v12, v8
+	WORD $0x6e28dd0d // fmul v13, v8, v8
+	ADD $608, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $616, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2ecdaf // fmla v15, v13, v14
+	ADD $120, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e2dcdf0 // fmla v16, v15, v13
+	ADD $624, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e2dce11 // fmla v17, v16, v13
+	WORD $0x6e2dde31 // fmul v17, v17, v13
+	WORD $0x4e28ce28 // fmla v8, v17, v8
+	ADD $632, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $640, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e32cdb3 // fmla v19, v13, v18
+	ADD $648, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2dce74 // fmla v20, v19, v13
+	ADD $128, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e2dce95 // fmla v21, v20, v13
+	ADD $656, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e2dceb6 // fmla v22, v21, v13
+	ADD $0, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e2dced7 // fmla v23, v22, v13
+	ADD $8, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38d4b8 // fadd v24, v5, v24
+	VSHL $31, V24.S4, V25.S4
+	ADD $0, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4eba1f3a // orr v26, v25, v26
+	ADD $8, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ebae77f // fcmgt v31, v27, v26
+	WORD $0x6e681eff // bsl v31, v23, v8
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	VSHL $30, V24.S4, V24.S4
+	ADD $552, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e3c1f1c // and v28, v24, v28
+	WORD $0x6e3c1f7c // eor v28, v27, v28
+	ADD $0, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e3dd4bd // fadd v29, v5, v29
+	VSHL $31, V29.S4, V30.S4
+	ADD $0, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4ea41fc4 // orr v4, v30, v4
+	ADD $8, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x6ea4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e681eff // bsl v31, v23, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	VSHL $30, V29.S4, V29.S4
+	ADD $552, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e291fa9 // and v9, v29, v9
+	WORD $0x6e291d09 // eor v9, v8, v9
+	WORD $0x6e29ff89 // fdiv v9, v28, v9
+	ADD $664, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6ea3e4df // fcmgt v31, v6, v3
+	WORD $0x6e6a1d3f // bsl v31, v9, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6eabe47f // fcmgt v31, v3, v11
+	WORD $0x6e6c1d5f // bsl v31, v10, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F12, 0(R14)
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e20d400 // faddp v0, v0, v0
+	WORD $0x6e20d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.S4]
+	ADD $568, R3, R14
+	VLD1R (R14), [V4.S4]
+	ADD $576, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e24cc65 // fmla v5, v3, v4
+	ADD $576, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea6d4a6 // fsub v6, v5, v6
+	ADD $584, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4ea31c68 // orr v8, v3, v3
+	WORD $0x4e27ccc8 // fmla v8, v6, v7
+	ADD $592, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29ccc8 // fmla v8, v6, v9
+	ADD $600, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2accc8 // fmla v8, v6, v10
+	ADD $32, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e28f568 // fmax v8, v11, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4ea8f588 // fmin v8, v12, v8
+	WORD $0x6e28dd0d // fmul v13, v8, v8
+	ADD $608, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $616, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2ecdaf // fmla v15, v13, v14
+	ADD $120, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e2dcdf0 // fmla v16, v15, v13
+	ADD $624, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e2dce11 // fmla v17, v16, v13
+	WORD $0x6e2dde31 // fmul v17, v17, v13
+	WORD $0x4e28ce28 // fmla v8, v17, v8
+	ADD $632, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $640, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e32cdb3 // fmla v19, v13, v18
+	ADD $648, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2dce74 // fmla v20, v19, v13
+	ADD $128, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e2dce95 // fmla v21, v20, v13
+	ADD $656, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e2dceb6 // fmla v22, v21, v13
+	ADD $0, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e2dced7 // fmla v23, v22, v13
+	ADD $8, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38d4b8 // fadd v24, v5, v24
+	VSHL $31, V24.S4, V25.S4
+	ADD $0, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4eba1f3a // orr v26, v25, v26
+	ADD $8, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ebae77f // fcmgt v31, v27, v26
+	WORD $0x6e681eff // bsl v31, v23, v8
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	VSHL $30, V24.S4, V24.S4
+	ADD $552, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e3c1f1c // and v28, v24, v28
+	WORD $0x6e3c1f7c // eor v28, v27, v28
+	ADD $0, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e3dd4bd // fadd v29, v5, v29
+	VSHL $31, V29.S4, V30.S4
+	ADD $0, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4ea41fc4 // orr v4, v30, v4
+	ADD $8, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x6ea4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e681eff // bsl v31, v23, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	VSHL $30, V29.S4, V29.S4
+	ADD $552, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e291fa9 // and v9, v29, v9
+	WORD $0x6e291d09 // eor v9, v8, v9
+	WORD $0x6e29ff89 // fdiv v9, v28, v9
+	ADD $664, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6ea3e4df // fcmgt v31, v6, v3
+	WORD $0x6e6a1d3f // bsl v31, v9, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6eabe47f // fcmgt v31, v3, v11
+	WORD $0x6e6c1d5f // bsl v31, v10, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD R1, R4, R14
+	FMOVS F12, 0(R14)
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVS F0, 60(R0)
+	RET
+
+TEXT fasttanF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $680, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $688, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e66cc67 // fmla v7, v3, v6
+	ADD $680, R3, R14
+	VLD1R (R14), [V8.D2]
+	ADD $688, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e68cc89 // fmla v9, v4, v8
+	ADD $680, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $688, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6accab // fmla v11, v5, v10
+	ADD $688, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4eecd4ec // fsub v12, v7, v12
+	ADD $688, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4eedd52d // fsub v13, v9, v13
+	ADD $688, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eeed56e // fsub v14, v11, v14
+	ADD $696, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4ea31c70 // orr v16, v3, v3
+	WORD $0x4e6fcd90 // fmla v16, v12, v15
+	ADD $696, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4ea41c92 // orr v18, v4, v4
+	WORD $0x4e71cdb2 // fmla v18, v13, v17
+	ADD $696, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4ea51cb4 // orr v20, v5, v5
+	WORD $0x4e73cdd4 // fmla v20, v14, v19
+	ADD $704, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e75cd90 // fmla v16, v12, v21
+	ADD $704, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e76cdb2 // fmla v18, v13, v22
+	ADD $704, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e77cdd4 // fmla v20, v14, v23
+	ADD $712, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78cd90 // fmla v16, v12, v24
+	ADD $712, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79cdb2 // fmla v18, v13, v25
+	ADD $712, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7acdd4 // fmla v20, v14, v26
+	ADD $48, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e70f770 // fmax v16, v27, v16
+	ADD $48, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e72f792 // fmax v18, v28, v18
+	ADD $48, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e74f7b4 // fmax v20, v29, v20
+	ADD $16, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4ef0f7d0 // fmin v16, v30, v16
+	ADD $16, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ef2f4d2 // fmin v18, v6, v18
+	ADD $16, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4ef4f514 // fmin v20, v8, v20
+	WORD $0x6e70de0a // fmul v10, v16, v16
+	WORD $0x6e72de4f // fmul v15, v18, v18
+	WORD $0x6e74de91 // fmul v17, v20, v20
+	ADD $720, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $728, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e73cd55 // fmla v21, v10, v19
+	ADD $720, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $728, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e76cdf7 // fmla v23, v15, v22
+	ADD $720, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $728, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6cce38 // fmla v24, v17, v12
+	ADD $224, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6acead // fmla v13, v21, v10
+	ADD $224, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6fcef9 // fmla v25, v23, v15
+	ADD $224, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e71cf0e // fmla v14, v24, v17
+	ADD $736, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6acdba // fmla v26, v13, v10
+	ADD $736, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e6fcf3b // fmla v27, v25, v15
+	ADD $736, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e71cddc // fmla v28, v14, v17
+	ADD $256, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6acf5d // fmla v29, v26, v10
+	ADD $256, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6fcf7e // fmla v30, v27, v15
+	ADD $256, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e71cf86 // fmla v6, v28, v17
+	ADD $744, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e6acfa8 // fmla v8, v29, v10
+	ADD $744, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6fcfd3 // fmla v19, v30, v15
+	ADD $744, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e71ccd6 // fmla v22, v6, v17
+	ADD $288, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6acd0c // fmla v12, v8, v10
+	ADD $288, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6fce75 // fmla v21, v19, v15
+	ADD $288, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e71ced7 // fmla v23, v22, v17
+	ADD $752, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6acd98 // fmla v24, v12, v10
+	ADD $752, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6fcead // fmla v13, v21, v15
+	ADD $752, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e71cef9 // fmla v25, v23, v17
+	WORD $0x6e6adf18 // fmul v24, v24, v10
+	WORD $0x6e6fddad // fmul v13, v13, v15
+	WORD $0x6e71df39 // fmul v25, v25, v17
+	WORD $0x4e70cf10 // fmla v16, v24, v16
+	WORD $0x4e72cdb2 // fmla v18, v13, v18
+	WORD $0x4e74cf34 // fmla v20, v25, v20
+	ADD $760, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $768, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6ecd5a // fmla v26, v10, v14
+	ADD $760, R3, R14
+	VLD1R (R14), [V27.D2]
+	ADD $768, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7bcdfc // fmla v28, v15, v27
+	ADD $760, R3, R14
+	VLD1R (R14), [V29.D2]
+	ADD $768, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7dce3e // fmla v30, v17, v29
+	ADD $232, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e6acf46 // fmla v6, v26, v10
+	ADD $232, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e6fcf88 // fmla v8, v28, v15
+	ADD $232, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e71cfd3 // fmla v19, v30, v17
+	ADD $776, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e6accd6 // fmla v22, v6, v10
+	ADD $776, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6fcd0c // fmla v12, v8, v15
+	ADD $776, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e71ce75 // fmla v21, v19, v17
+	ADD $264, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6aced7 // fmla v23, v22, v10
+	ADD $264, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6fcd98 // fmla v24, v12, v15
+	ADD $264, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e71cead // fmla v13, v21, v17
+	ADD $784, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6acef9 // fmla v25, v23, v10
+	ADD $784, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e6fcf0e // fmla v14, v24, v15
+	ADD $784, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e71cdbb // fmla v27, v13, v17
+	ADD $296, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6acf3d // fmla v29, v25, v10
+	ADD $296, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6fcdda // fmla v26, v14, v15
+	ADD $296, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e71cf7c // fmla v28, v27, v17
+	ADD $792, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6acfbe // fmla v30, v29, v10
+	ADD $792, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e6fcf46 // fmla v6, v26, v15
+	ADD $792, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e71cf88 // fmla v8, v28, v17
+	ADD $16, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6acfd3 // fmla v19, v30, v10
+	ADD $16, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e6fccd6 // fmla v22, v6, v15
+	ADD $16, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e71cd0c // fmla v12, v8, v17
+	ADD $8, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e75d4f5 // fadd v21, v7, v21
+	ADD $8, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e77d537 // fadd v23, v9, v23
+	ADD $8, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78d578 // fadd v24, v11, v24
+	VSHL $63, V21.D2, V13.D2
+	VSHL $63, V23.D2, V25.D2
+	VSHL $63, V24.D2, V14.D2
+	ADD $16, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4ebb1dbb // orr v27, v13, v27
+	ADD $16, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4ebd1f3d // orr v29, v25, v29
+	ADD $16, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4eba1dda // orr v26, v14, v26
+	ADD $8, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x6efbe79f // fcmgt v31, v28, v27
+	WORD $0x6e701e7f // bsl v31, v19, v16
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6efde7df // fcmgt v31, v30, v29
+	WORD $0x6e721edf // bsl v31, v22, v18
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6efae55f // fcmgt v31, v10, v26
+	WORD $0x6e741d9f // bsl v31, v12, v20
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	VSHL $62, V21.D2, V21.D2
+	VSHL $62, V23.D2, V23.D2
+	VSHL $62, V24.D2, V24.D2
+	ADD $560, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261ea6 // and v6, v21, v6
+	ADD $560, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e2f1eef // and v15, v23, v15
+	ADD $560, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281f08 // and v8, v24, v8
+	WORD $0x6e261f86 // eor v6, v28, v6
+	WORD $0x6e2f1fcf // eor v15, v30, v15
+	WORD $0x6e281d48 // eor v8, v10, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e71d4f1 // fadd v17, v7, v17
+	ADD $16, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6dd52d // fadd v13, v9, v13
+	ADD $16, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79d579 // fadd v25, v11, v25
+	VSHL $63, V17.D2, V14.D2
+	VSHL $63, V13.D2, V27.D2
+	VSHL $63, V25.D2, V29.D2
+	ADD $16, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4eba1dda // orr v26, v14, v26
+	ADD $16, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4eb51f75 // orr v21, v27, v21
+	ADD $16, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4eb71fb7 // orr v23, v29, v23
+	ADD $8, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6efae71f // fcmgt v31, v24, v26
+	WORD $0x6e701e7f // bsl v31, v19, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x6ef5e79f // fcmgt v31, v28, v21
+	WORD $0x6e721edf // bsl v31, v22, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6ef7e7df // fcmgt v31, v30, v23
+	WORD $0x6e741d9f // bsl v31, v12, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	VSHL $62, V17.D2, V17.D2
+	VSHL $62, V13.D2, V13.D2
+	VSHL $62, V25.D2, V25.D2
+	ADD $560, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e2a1e2a // and v10, v17, v10
+	ADD $560, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e271da7 // and v7, v13, v7
+	ADD $560, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e291f29 // and v9, v25, v9
+	WORD $0x6e2a1e0a // eor v10, v16, v10
+	WORD $0x6e271e47 // eor v7, v18, v7
+	WORD $0x6e291e89 // eor v9, v20, v9
+	WORD $0x6e6afcca // fdiv v10, v6, v10
+	WORD $0x6e67fde7 // fdiv v7, v15, v7
+	WORD $0x6e69fd09 // fdiv v9, v8, v9
+	ADD $800, R3, R14
+	VLD1R (R14), [V11.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6ee3e57f // fcmgt v31, v11, v3
+	WORD $0x6e6e1d5f // bsl v31, v10, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $800, R3, R14
+	VLD1R (R14), [V27.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6ee4e77f // fcmgt v31, v27, v4
+	WORD $0x6e7d1cff // bsl v31, v7, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD $800, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6ee5e75f // fcmgt v31, v26, v5
+	WORD $0x6e781d3f // bsl v31, v9, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6ef3e47f // fcmgt v31, v3, v19
+	WORD $0x6e751ddf // bsl v31, v14, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6efce49f // fcmgt v31, v4, v28
+	WORD $0x6e761fbf // bsl v31, v29, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V23.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6ef7e4bf // fcmgt v31, v5, v23
+	WORD $0x6e7e1f1f // bsl v31, v24, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F21, 0(R14)
+	WORD $0x4e75d400 // fadd v0, v0, v21
+	ADD R1, R4, R14
+	FMOVQ F22, 16(R14)
+	WORD $0x4e76d421 // fadd v1, v1, v22
+	ADD R1, R4, R14
+	FMOVQ F30, 32(R14)
+	WORD $0x4e7ed442 // fadd v2, v2, v30
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $680, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $688, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e64cc65 // fmla v5, v3, v4
+	ADD $688, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ee6d4a6 // fsub v6, v5, v6
+	ADD $696, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4ea31c68 // orr v8, v3, v3
+	WORD $0x4e67ccc8 // fmla v8, v6, v7
+	ADD $704, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69ccc8 // fmla v8, v6, v9
+	ADD $712, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6accc8 // fmla v8, v6, v10
+	ADD $48, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e68f568 // fmax v8, v11, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4ee8f588 // fmin v8, v12, v8
+	WORD $0x6e68dd0d // fmul v13, v8, v8
+	ADD $720, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $728, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6ecdaf // fmla v15, v13, v14
+	ADD $224, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e6dcdf0 // fmla v16, v15, v13
+	ADD $736, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e6dce11 // fmla v17, v16, v13
+	ADD $256, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6dce32 // fmla v18, v17, v13
+	ADD $744, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6dce53 // fmla v19, v18, v13
+	ADD $288, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6dce74 // fmla v20, v19, v13
+	ADD $752, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6dce95 // fmla v21, v20, v13
+	WORD $0x6e6ddeb5 // fmul v21, v21, v13
+	WORD $0x4e68cea8 // fmla v8, v21, v8
+	ADD $760, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $768, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e76cdb7 // fmla v23, v13, v22
+	ADD $232, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6dcef8 // fmla v24, v23, v13
+	ADD $776, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6dcf19 // fmla v25, v24, v13
+	ADD $264, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6dcf3a // fmla v26, v25, v13
+	ADD $784, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e6dcf5b // fmla v27, v26, v13
+	ADD $296, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e6dcf7c // fmla v28, v27, v13
+	ADD $792, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6dcf9d // fmla v29, v28, v13
+	ADD $16, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6dcfbe // fmla v30, v29, v13
+	ADD $8, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e64d4a4 // fadd v4, v5, v4
+	VSHL $63, V4.D2, V7.D2
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ea91ce9 // orr v9, v7, v9
+	ADD $8, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6ee9e4df // fcmgt v31, v6, v9
+	WORD $0x6e681fdf // bsl v31, v30, v8
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	VSHL $62, V4.D2, V4.D2
+	ADD $560, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e2a1c8a // and v10, v4, v10
+	WORD $0x6e2a1cca // eor v10, v6, v10
+	ADD $16, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6bd4ab // fadd v11, v5, v11
+	VSHL $63, V11.D2, V12.D2
+	ADD $16, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eae1d8e // orr v14, v12, v14
+	ADD $8, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6eeee5ff // fcmgt v31, v15, v14
+	WORD $0x6e681fdf // bsl v31, v30, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	VSHL $62, V11.D2, V11.D2
+	ADD $560, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e301d70 // and v16, v11, v16
+	WORD $0x6e301d10 // eor v16, v8, v16
+	WORD $0x6e70fd50 // fdiv v16, v10, v16
+	ADD $800, R3, R14
+	VLD1R (R14), [V17.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6ee3e63f // fcmgt v31, v17, v3
+	WORD $0x6e721e1f // bsl v31, v16, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6ef3e47f // fcmgt v31, v3, v19
+	WORD $0x6e741e5f // bsl v31, v18, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F20, 0(R14)
+	WORD $0x4e74d400 // fadd v0, v0, v20
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x6e60d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.D2]
+	ADD $680, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $688, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e64cc65 // fmla v5, v3, v4
+	ADD $688, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ee6d4a6 // fsub v6, v5, v6
+	ADD $696, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4ea31c68 // orr v8, v3, v3
+	WORD $0x4e67ccc8 // fmla v8, v6, v7
+	ADD $704, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69ccc8 // fmla v8, v6, v9
+	ADD $712, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6accc8 // fmla v8, v6, v10
+	ADD $48, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e68f568 // fmax v8, v11, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4ee8f588 // fmin v8, v12, v8
+	WORD $0x6e68dd0d // fmul v13, v8, v8
+	ADD $720, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $728, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6ecdaf // fmla v15, v13, v14
+	ADD $224, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e6dcdf0 // fmla v16, v15, v13
+	ADD $736, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e6dce11 // fmla v17, v16, v13
+	ADD $256, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6dce32 // fmla v18, v17, v13
+	ADD $744, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6dce53 // fmla v19, v18, v13
+	ADD $288, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6dce74 // fmla v20, v19, v13
+	ADD $752, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6dce95 // fmla v21, v20, v13
+	WORD $0x6e6ddeb5 // fmul v21, v21, v13
+	WORD $0x4e68cea8 // fmla v8, v21, v8
+	ADD $760, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $768, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e76cdb7 // fmla v23, v13, v22
+	ADD $232, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6dcef8 // fmla v24, v23, v13
+	ADD $776, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6dcf19 // fmla v25, v24, v13
+	ADD $264, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6dcf3a // fmla v26, v25, v13
+	ADD $784, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e6dcf5b // fmla v27, v26, v13
+	ADD $296, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e6dcf7c // fmla v28, v27, v13
+	ADD $792, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6dcf9d // fmla v29, v28, v13
+	ADD $16, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6dcfbe // fmla v30, v29, v13
+	ADD $8, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e64d4a4 // fadd v4, v5, v4
+	VSHL $63, V4.D2, V7.D2
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ea91ce9 // orr v9, v7, v9
+	ADD $8, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6ee9e4df // fcmgt v31, v6, v9
+	WORD $0x6e681fdf // bsl v31, v30, v8
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	VSHL $62, V4.D2, V4.D2
+	ADD $560, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e2a1c8a // and v10, v4, v10
+	WORD $0x6e2a1cca // eor v10, v6, v10
+	ADD $16, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6bd4ab // fadd v11, v5, v11
+	VSHL $63, V11.D2, V12.D2
+	ADD $16, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eae1d8e // orr v14, v12, v14
+	ADD $8, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6eeee5ff // fcmgt v31, v15, v14
+	WORD $0x6e681fdf // bsl v31, v30, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	VSHL $62, V11.D2, V11.D2
+	ADD $560, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e301d70 // and v16, v11, v16
+	WORD $0x6e301d10 // eor v16, v8, v16
+	WORD $0x6e70fd50 // fdiv v16, v10, v16
+	ADD $800, R3, R14
+	VLD1R (R14), [V17.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6ee3e63f // fcmgt v31, v17, v3
+	WORD $0x6e721e1f // bsl v31, v16, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6ef3e47f // fcmgt v31, v3, v19
+	WORD $0x6e741e5f // bsl v31, v18, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD R1, R4, R14
+	FMOVD F20, 0(R14)
+	WORD $0x4e74d400 // fadd v0, v0, v20
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVD F0, 72(R0)
+	RET
+
+TEXT fastarctanF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $24, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $24, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281ca8 // and v8, v5, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $816, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6e2add2a // fmul v10, v9, v10
+	ADD $0, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $816, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6e2cdd6c // fmul v12, v11, v12
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	ADD $816, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6e2eddae // fmul v14, v13, v14
+	ADD $0, R3, R14
+	VLD1R (R14), [V15.S4]
+	ADD $824, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6e30ddf0 // fmul v16, v15, v16
+	ADD $0, R3, R14
+	VLD1R (R14), [V17.S4]
+	ADD $824, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6e32de32 // fmul v18, v17, v18
+	ADD $0, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $824, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6e34de74 // fmul v20, v19, v20
+	ADD $0, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $32, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6e36deb6 // fmul v22, v21, v22
+	ADD $0, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $32, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x6e38def8 // fmul v24, v23, v24
+	ADD $0, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $32, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x6e3adf3a // fmul v26, v25, v26
+	ADD $0, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4ebbd4db // fsub v27, v6, v27
+	ADD $0, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4ebcd4fc // fsub v28, v7, v28
+	ADD $0, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4ebdd51d // fsub v29, v8, v29
+	WORD $0x6eb0e4df // fcmgt v31, v6, v16
+	WORD $0x6e7b1edf // bsl v31, v22, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6eb2e4ff // fcmgt v31, v7, v18
+	WORD $0x6e7c1f1f // bsl v31, v24, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6eb4e51f // fcmgt v31, v8, v20
+	WORD $0x6e7d1f5f // bsl v31, v26, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	WORD $0x6ea6e55f // fcmgt v31, v10, v6
+	WORD $0x6e7b1cdf // bsl v31, v6, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6ea7e59f // fcmgt v31, v12, v7
+	WORD $0x6e7c1cff // bsl v31, v7, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6ea8e5df // fcmgt v31, v14, v8
+	WORD $0x6e7d1d1f // bsl v31, v8, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e3ed4de // fadd v30, v6, v30
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29d4e9 // fadd v9, v7, v9
+	ADD $0, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bd50b // fadd v11, v8, v11
+	WORD $0x6eb0e4df // fcmgt v31, v6, v16
+	WORD $0x6e7e1cdf // bsl v31, v6, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	WORD $0x6eb2e4ff // fcmgt v31, v7, v18
+	WORD $0x6e691cff // bsl v31, v7, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	WORD $0x6eb4e51f // fcmgt v31, v8, v20
+	WORD $0x6e6b1d1f // bsl v31, v8, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea6e55f // fcmgt v31, v10, v6
+	WORD $0x6e7e1dbf // bsl v31, v13, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6ea7e59f // fcmgt v31, v12, v7
+	WORD $0x6e691dff // bsl v31, v15, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x6ea8e5df // fcmgt v31, v14, v8
+	WORD $0x6e6b1e3f // bsl v31, v17, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6e3eff7e // fdiv v30, v27, v30
+	WORD $0x6e29ff89 // fdiv v9, v28, v9
+	WORD $0x6e2bffab // fdiv v11, v29, v11
+	ADD $832, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6eb0e4df // fcmgt v31, v6, v16
+	WORD $0x6e751e7f // bsl v31, v19, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $832, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6eb2e4ff // fcmgt v31, v7, v18
+	WORD $0x6e791eff // bsl v31, v23, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $832, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x6eb4e51f // fcmgt v31, v8, v20
+	WORD $0x6e781edf // bsl v31, v22, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x6ea6e55f // fcmgt v31, v10, v6
+	WORD $0x6e751f5f // bsl v31, v26, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea7e59f // fcmgt v31, v12, v7
+	WORD $0x6e791dbf // bsl v31, v13, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6ea8e5df // fcmgt v31, v14, v8
+	WORD $0x6e781dff // bsl v31, v15, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	WORD $0x6e3edfd1 // fmul v17, v30, v30
+	WORD $0x6e29dd3b // fmul v27, v9, v9
+	WORD $0x6e2bdd7c // fmul v28, v11, v11
+	ADD $848, R3, R14
+	VLD1R (R14), [V29.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e3dce30 // fmla v16, v17, v29
+	ADD $848, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e33cf72 // fmla v18, v27, v19
+	ADD $848, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e37cf94 // fmla v20, v28, v23
+	ADD $864, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e31ce16 // fmla v22, v16, v17
+	ADD $864, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e3bce46 // fmla v6, v18, v27
+	ADD $864, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e3cce8a // fmla v10, v20, v28
+	ADD $872, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e31ceda // fmla v26, v22, v17
+	ADD $872, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e3bccc7 // fmla v7, v6, v27
+	ADD $872, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e3ccd4c // fmla v12, v10, v28
+	ADD $880, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e31cf4d // fmla v13, v26, v17
+	ADD $880, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e3bcce8 // fmla v8, v7, v27
+	ADD $880, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e3ccd8e // fmla v14, v12, v28
+	ADD $888, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e31cdaf // fmla v15, v13, v17
+	ADD $888, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e3bcd1d // fmla v29, v8, v27
+	ADD $888, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e3ccdd3 // fmla v19, v14, v28
+	ADD $896, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e31cdf7 // fmla v23, v15, v17
+	ADD $896, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e3bcfb0 // fmla v16, v29, v27
+	ADD $896, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e3cce72 // fmla v18, v19, v28
+	ADD $904, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e31cef4 // fmla v20, v23, v17
+	ADD $904, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e3bce16 // fmla v22, v16, v27
+	ADD $904, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e3cce46 // fmla v6, v18, v28
+	WORD $0x6e31de91 // fmul v17, v20, v17
+	WORD $0x6e3bdedb // fmul v27, v22, v27
+	WORD $0x6e3cdcdc // fmul v28, v6, v28
+	WORD $0x4e3ece3e // fmla v30, v17, v30
+	WORD $0x4e29cf69 // fmla v9, v27, v9
+	WORD $0x4e2bcf8b // fmla v11, v28, v11
+	WORD $0x4e35d7d5 // fadd v21, v30, v21
+	WORD $0x4e39d539 // fadd v25, v9, v25
+	WORD $0x4e38d578 // fadd v24, v11, v24
+	ADD $552, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2a1c6a // and v10, v3, v10
+	ADD $552, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e3a1c9a // and v26, v4, v26
+	ADD $552, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e271ca7 // and v7, v5, v7
+	WORD $0x4eaa1eaa // orr v10, v21, v10
+	WORD $0x4eba1f3a // orr v26, v25, v26
+	WORD $0x4ea71f07 // orr v7, v24, v7
+	ADD $416, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea3e59f // fcmgt v31, v12, v3
+	WORD $0x6e6d1d5f // bsl v31, v10, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $416, R3, R14
+	VLD1R (R14), [V8.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6ea4e51f // fcmgt v31, v8, v4
+	WORD $0x6e6e1f5f // bsl v31, v26, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $416, R3, R14
+	VLD1R (R14), [V15.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6ea5e5ff // fcmgt v31, v15, v5
+	WORD $0x6e7d1cff // bsl v31, v7, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD $912, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6eb3e47f // fcmgt v31, v3, v19
+	WORD $0x6e771dbf // bsl v31, v13, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD $912, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6eb0e49f // fcmgt v31, v4, v16
+	WORD $0x6e721ddf // bsl v31, v14, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $912, R3, R14
+	VLD1R (R14), [V20.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6eb4e4bf // fcmgt v31, v5, v20
+	WORD $0x6e761fbf // bsl v31, v29, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F23, 0(R14)
+	WORD $0x4e37d400 // fadd v0, v0, v23
+	ADD R1, R4, R14
+	FMOVQ F18, 16(R14)
+	WORD $0x4e32d421 // fadd v1, v1, v18
+	ADD R1, R4, R14
+	FMOVQ F22, 32(R14)
+	WORD $0x4e36d442 // fadd v2, v2, v22
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $24, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V5.S4]
+	ADD $816, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6e26dca6 // fmul v6, v5, v6
+	ADD $0, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $824, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6e28dce8 // fmul v8, v7, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $32, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6e2add2a // fmul v10, v9, v10
+	ADD $0, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4eabd48b // fsub v11, v4, v11
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6b1d5f // bsl v31, v10, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ea4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6b1c9f // bsl v31, v4, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2cd48c // fadd v12, v4, v12
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6c1c9f // bsl v31, v4, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6c1dbf // bsl v31, v13, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	WORD $0x6e2cfd6c // fdiv v12, v11, v12
+	ADD $832, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6f1ddf // bsl v31, v14, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6ea4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6f1e1f // bsl v31, v16, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	WORD $0x6e2cdd91 // fmul v17, v12, v12
+	ADD $848, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e32ce33 // fmla v19, v17, v18
+	ADD $864, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e31ce74 // fmla v20, v19, v17
+	ADD $872, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e31ce95 // fmla v21, v20, v17
+	ADD $880, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e31ceb6 // fmla v22, v21, v17
+	ADD $888, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e31ced7 // fmla v23, v22, v17
+	ADD $896, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e31cef8 // fmla v24, v23, v17
+	ADD $904, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e31cf19 // fmla v25, v24, v17
+	WORD $0x6e31df31 // fmul v17, v25, v17
+	WORD $0x4e2cce2c // fmla v12, v17, v12
+	WORD $0x4e2fd58f // fadd v15, v12, v15
+	ADD $552, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e3a1c7a // and v26, v3, v26
+	WORD $0x4eba1dfa // orr v26, v15, v26
+	ADD $416, R3, R14
+	VLD1R (R14), [V27.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ea3e77f // fcmgt v31, v27, v3
+	WORD $0x6e7c1f5f // bsl v31, v26, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $912, R3, R14
+	VLD1R (R14), [V29.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x6ebde47f // fcmgt v31, v3, v29
+	WORD $0x6e7e1f9f // bsl v31, v28, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F30, 0(R14)
+	WORD $0x4e3ed400 // fadd v0, v0, v30
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e20d400 // faddp v0, v0, v0
+	WORD $0x6e20d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.S4]
+	ADD $24, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V5.S4]
+	ADD $816, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6e26dca6 // fmul v6, v5, v6
+	ADD $0, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $824, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6e28dce8 // fmul v8, v7, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $32, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6e2add2a // fmul v10, v9, v10
+	ADD $0, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4eabd48b // fsub v11, v4, v11
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6b1d5f // bsl v31, v10, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ea4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6b1c9f // bsl v31, v4, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2cd48c // fadd v12, v4, v12
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6c1c9f // bsl v31, v4, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6c1dbf // bsl v31, v13, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	WORD $0x6e2cfd6c // fdiv v12, v11, v12
+	ADD $832, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6f1ddf // bsl v31, v14, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6ea4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6f1e1f // bsl v31, v16, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	WORD $0x6e2cdd91 // fmul v17, v12, v12
+	ADD $848, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e32ce33 // fmla v19, v17, v18
+	ADD $864, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e31ce74 // fmla v20, v19, v17
+	ADD $872, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e31ce95 // fmla v21, v20, v17
+	ADD $880, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e31ceb6 // fmla v22, v21, v17
+	ADD $888, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e31ced7 // fmla v23, v22, v17
+	ADD $896, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e31cef8 // fmla v24, v23, v17
+	ADD $904, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e31cf19 // fmla v25, v24, v17
+	WORD $0x6e31df31 // fmul v17, v25, v17
+	WORD $0x4e2cce2c // fmla v12, v17, v12
+	WORD $0x4e2fd58f // fadd v15, v12, v15
+	ADD $552, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e3a1c7a // and v26, v3, v26
+	WORD $0x4eba1dfa // orr v26, v15, v26
+	ADD $416, R3, R14
+	VLD1R (R14), [V27.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ea3e77f // fcmgt v31, v27, v3
+	WORD $0x6e7c1f5f // bsl v31, v26, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $912, R3, R14
+	VLD1R (R14), [V29.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x6ebde47f // fcmgt v31, v3, v29
+	WORD $0x6e7e1f9f // bsl v31, v28, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD R1, R4, R14
+	FMOVS F30, 0(R14)
+	WORD $0x4e3ed400 // fadd v0, v0, v30
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVS F0, 60(R0)
+	RET
+
+TEXT fastarctanF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $40, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $40, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281ca8 // and v8, v5, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $920, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6e6add2a // fmul v10, v9, v10
+	ADD $16, R3, R14
+	VLD1R (R14), [V11.D2]
+	ADD $920, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6e6cdd6c // fmul v12, v11, v12
+	ADD $16, R3, R14
+	VLD1R (R14), [V13.D2]
+	ADD $920, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6e6eddae // fmul v14, v13, v14
+	ADD $16, R3, R14
+	VLD1R (R14), [V15.D2]
+	ADD $928, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x6e70ddf0 // fmul v16, v15, v16
+	ADD $16, R3, R14
+	VLD1R (R14), [V17.D2]
+	ADD $928, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6e72de32 // fmul v18, v17, v18
+	ADD $16, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $928, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6e74de74 // fmul v20, v19, v20
+	ADD $16, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $48, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6e76deb6 // fmul v22, v21, v22
+	ADD $16, R3, R14
+	VLD1R (R14), [V23.D2]
+	ADD $48, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6e78def8 // fmul v24, v23, v24
+	ADD $16, R3, R14
+	VLD1R (R14), [V25.D2]
+	ADD $48, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6e7adf3a // fmul v26, v25, v26
+	ADD $16, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4efbd4db // fsub v27, v6, v27
+	ADD $16, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4efcd4fc // fsub v28, v7, v28
+	ADD $16, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4efdd51d // fsub v29, v8, v29
+	WORD $0x6ef0e4df // fcmgt v31, v6, v16
+	WORD $0x6e7b1edf // bsl v31, v22, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6ef2e4ff // fcmgt v31, v7, v18
+	WORD $0x6e7c1f1f // bsl v31, v24, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6ef4e51f // fcmgt v31, v8, v20
+	WORD $0x6e7d1f5f // bsl v31, v26, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	WORD $0x6ee6e55f // fcmgt v31, v10, v6
+	WORD $0x6e7b1cdf // bsl v31, v6, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6ee7e59f // fcmgt v31, v12, v7
+	WORD $0x6e7c1cff // bsl v31, v7, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6ee8e5df // fcmgt v31, v14, v8
+	WORD $0x6e7d1d1f // bsl v31, v8, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7ed4de // fadd v30, v6, v30
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69d4e9 // fadd v9, v7, v9
+	ADD $16, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6bd50b // fadd v11, v8, v11
+	WORD $0x6ef0e4df // fcmgt v31, v6, v16
+	WORD $0x6e7e1cdf // bsl v31, v6, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	WORD $0x6ef2e4ff // fcmgt v31, v7, v18
+	WORD $0x6e691cff // bsl v31, v7, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	WORD $0x6ef4e51f // fcmgt v31, v8, v20
+	WORD $0x6e6b1d1f // bsl v31, v8, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ee6e55f // fcmgt v31, v10, v6
+	WORD $0x6e7e1dbf // bsl v31, v13, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6ee7e59f // fcmgt v31, v12, v7
+	WORD $0x6e691dff // bsl v31, v15, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6ee8e5df // fcmgt v31, v14, v8
+	WORD $0x6e6b1e3f // bsl v31, v17, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6e7eff7e // fdiv v30, v27, v30
+	WORD $0x6e69ff89 // fdiv v9, v28, v9
+	WORD $0x6e6bffab // fdiv v11, v29, v11
+	ADD $936, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6ef0e4df // fcmgt v31, v6, v16
+	WORD $0x6e751e7f // bsl v31, v19, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $936, R3, R14
+	VLD1R (R14), [V23.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x6ef2e4ff // fcmgt v31, v7, v18
+	WORD $0x6e791eff // bsl v31, v23, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $936, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6ef4e51f // fcmgt v31, v8, v20
+	WORD $0x6e781edf // bsl v31, v22, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6ee6e55f // fcmgt v31, v10, v6
+	WORD $0x6e751f5f // bsl v31, v26, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ee7e59f // fcmgt v31, v12, v7
+	WORD $0x6e791dbf // bsl v31, v13, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6ee8e5df // fcmgt v31, v14, v8
+	WORD $0x6e781dff // bsl v31, v15, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	WORD $0x6e7edfd1 // fmul v17, v30, v30
+	WORD $0x6e69dd3b // fmul v27, v9, v9
+	WORD $0x6e6bdd7c // fmul v28, v11, v11
+	ADD $952, R3, R14
+	VLD1R (R14), [V29.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e7dce30 // fmla v16, v17, v29
+	ADD $952, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e73cf72 // fmla v18, v27, v19
+	ADD $952, R3, R14
+	VLD1R (R14), [V23.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e77cf94 // fmla v20, v28, v23
+	ADD $968, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e71ce16 // fmla v22, v16, v17
+	ADD $968, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e7bce46 // fmla v6, v18, v27
+	ADD $968, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e7cce8a // fmla v10, v20, v28
+	ADD $976, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e71ceda // fmla v26, v22, v17
+	ADD $976, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e7bccc7 // fmla v7, v6, v27
+	ADD $976, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e7ccd4c // fmla v12, v10, v28
+	ADD $984, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e71cf4d // fmla v13, v26, v17
+	ADD $984, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e7bcce8 // fmla v8, v7, v27
+	ADD $984, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e7ccd8e // fmla v14, v12, v28
+	ADD $992, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e71cdaf // fmla v15, v13, v17
+	ADD $992, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e7bcd1d // fmla v29, v8, v27
+	ADD $992, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e7ccdd3 // fmla v19, v14, v28
+	ADD $1000, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e71cdf7 // fmla v23, v15, v17
+	ADD $1000, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e7bcfb0 // fmla v16, v29, v27
+	ADD $1000, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7cce72 // fmla v18, v19, v28
+	ADD $1008, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e71cef4 // fmla v20, v23, v17
+	ADD $1008, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e7bce16 // fmla v22, v16, v27
+	ADD $1008, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e7cce46 // fmla v6, v18, v28
+	ADD $1016, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e71ce8a // fmla v10, v20, v17
+	ADD $1016, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7bceda // fmla v26, v22, v27
+	ADD $1016, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e7cccc7 // fmla v7, v6, v28
+	ADD $1024, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e71cd4c // fmla v12, v10, v17
+	ADD $1024, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e7bcf4d // fmla v13, v26, v27
+	ADD $1024, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e7ccce8 // fmla v8, v7, v28
+	ADD $1032, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e71cd8e // fmla v14, v12, v17
+	ADD $1032, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e7bcdaf // fmla v15, v13, v27
+	ADD $1032, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e7ccd1d // fmla v29, v8, v28
+	ADD $1040, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e71cdd3 // fmla v19, v14, v17
+	ADD $1040, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e7bcdf7 // fmla v23, v15, v27
+	ADD $1040, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e7ccfb0 // fmla v16, v29, v28
+	ADD $1048, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	ADD $1048, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e7bcef4 // fmla v20, v23, v27
+	ADD $1048, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e7cce16 // fmla v22, v16, v28
+	ADD $1056, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e71ce46 // fmla v6, v18, v17
+	ADD $1056, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e7bce8a // fmla v10, v20, v27
+	ADD $1056, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7cceda // fmla v26, v22, v28
+	ADD $1064, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e71ccc7 // fmla v7, v6, v17
+	ADD $1064, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e7bcd4c // fmla v12, v10, v27
+	ADD $1064, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e7ccf4d // fmla v13, v26, v28
+	ADD $1072, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e71cce8 // fmla v8, v7, v17
+	ADD $1072, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e7bcd8e // fmla v14, v12, v27
+	ADD $1072, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e7ccdaf // fmla v15, v13, v28
+	ADD $1080, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e71cd1d // fmla v29, v8, v17
+	ADD $1080, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e7bcdd3 // fmla v19, v14, v27
+	ADD $1080, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e7ccdf7 // fmla v23, v15, v28
+	ADD $1088, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e71cfb0 // fmla v16, v29, v17
+	ADD $1088, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7bce72 // fmla v18, v19, v27
+	ADD $1088, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e7ccef4 // fmla v20, v23, v28
+	ADD $1096, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e71ce16 // fmla v22, v16, v17
+	ADD $1096, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e7bce46 // fmla v6, v18, v27
+	ADD $1096, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e7cce8a // fmla v10, v20, v28
+	ADD $1104, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e71ceda // fmla v26, v22, v17
+	ADD $1104, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e7bccc7 // fmla v7, v6, v27
+	ADD $1104, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e7ccd4c // fmla v12, v10, v28
+	WORD $0x6e71df51 // fmul v17, v26, v17
+	WORD $0x6e7bdcfb // fmul v27, v7, v27
+	WORD $0x6e7cdd9c // fmul v28, v12, v28
+	WORD $0x4e7ece3e // fmla v30, v17, v30
+	WORD $0x4e69cf69 // fmla v9, v27, v9
+	WORD $0x4e6bcf8b // fmla v11, v28, v11
+	WORD $0x4e75d7d5 // fadd v21, v30, v21
+	WORD $0x4e79d539 // fadd v25, v9, v25
+	WORD $0x4e78d578 // fadd v24, v11, v24
+	ADD $560, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e2d1c6d // and v13, v3, v13
+	ADD $560, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281c88 // and v8, v4, v8
+	ADD $560, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e2e1cae // and v14, v5, v14
+	WORD $0x4ead1ead // orr v13, v21, v13
+	WORD $0x4ea81f28 // orr v8, v25, v8
+	WORD $0x4eae1f0e // orr v14, v24, v14
+	ADD $544, R3, R14
+	VLD1R (R14), [V15.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6ee3e5ff // fcmgt v31, v15, v3
+	WORD $0x6e7d1dbf // bsl v31, v13, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD $544, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x6ee4e67f // fcmgt v31, v19, v4
+	WORD $0x6e771d1f // bsl v31, v8, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD $544, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6ee5e61f // fcmgt v31, v16, v5
+	WORD $0x6e721ddf // bsl v31, v14, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $1112, R3, R14
+	VLD1R (R14), [V20.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6ef4e47f // fcmgt v31, v3, v20
+	WORD $0x6e761fbf // bsl v31, v29, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $1112, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6ee6e49f // fcmgt v31, v4, v6
+	WORD $0x6e6a1eff // bsl v31, v23, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $1112, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6efae4bf // fcmgt v31, v5, v26
+	WORD $0x6e671e5f // bsl v31, v18, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F22, 0(R14)
+	WORD $0x4e76d400 // fadd v0, v0, v22
+	ADD R1, R4, R14
+	FMOVQ F10, 16(R14)
+	WORD $0x4e6ad421 // fadd v1, v1, v10
+	ADD R1, R4, R14
+	FMOVQ F7, 32(R14)
+	WORD $0x4e67d442 // fadd v2, v2, v7
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $40, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V5.D2]
+	ADD $920, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6e66dca6 // fmul v6, v5, v6
+	ADD $16, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $928, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6e68dce8 // fmul v8, v7, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $48, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6e6add2a // fmul v10, v9, v10
+	ADD $16, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4eebd48b // fsub v11, v4, v11
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6b1d5f // bsl v31, v10, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ee4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6b1c9f // bsl v31, v4, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6cd48c // fadd v12, v4, v12
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6c1c9f // bsl v31, v4, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ee4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6c1dbf // bsl v31, v13, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	WORD $0x6e6cfd6c // fdiv v12, v11, v12
+	ADD $936, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6f1ddf // bsl v31, v14, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x6ee4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6f1e1f // bsl v31, v16, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	WORD $0x6e6cdd91 // fmul v17, v12, v12
+	ADD $952, R3, R14
+	VLD1R (R14), [V18.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e72ce33 // fmla v19, v17, v18
+	ADD $968, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e71ce74 // fmla v20, v19, v17
+	ADD $976, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e71ce95 // fmla v21, v20, v17
+	ADD $984, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e71ceb6 // fmla v22, v21, v17
+	ADD $992, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e71ced7 // fmla v23, v22, v17
+	ADD $1000, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e71cef8 // fmla v24, v23, v17
+	ADD $1008, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e71cf19 // fmla v25, v24, v17
+	ADD $1016, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e71cf3a // fmla v26, v25, v17
+	ADD $1024, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e71cf5b // fmla v27, v26, v17
+	ADD $1032, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e71cf7c // fmla v28, v27, v17
+	ADD $1040, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e71cf9d // fmla v29, v28, v17
+	ADD $1048, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e71cfbe // fmla v30, v29, v17
+	ADD $1056, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e71cfc5 // fmla v5, v30, v17
+	ADD $1064, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e71cca7 // fmla v7, v5, v17
+	ADD $1072, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e71cce9 // fmla v9, v7, v17
+	ADD $1080, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e71cd2a // fmla v10, v9, v17
+	ADD $1088, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e71cd4d // fmla v13, v10, v17
+	ADD $1096, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e71cdab // fmla v11, v13, v17
+	ADD $1104, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e71cd68 // fmla v8, v11, v17
+	WORD $0x6e71dd11 // fmul v17, v8, v17
+	WORD $0x4e6cce2c // fmla v12, v17, v12
+	WORD $0x4e6fd58f // fadd v15, v12, v15
+	ADD $560, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e2e1c6e // and v14, v3, v14
+	WORD $0x4eae1dee // orr v14, v15, v14
+	ADD $544, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6ee3e49f // fcmgt v31, v4, v3
+	WORD $0x6e661ddf // bsl v31, v14, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $1112, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6ef0e47f // fcmgt v31, v3, v16
+	WORD $0x6e721cdf // bsl v31, v6, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F18, 0(R14)
+	WORD $0x4e72d400 // fadd v0, v0, v18
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x6e60d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.D2]
+	ADD $40, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V5.D2]
+	ADD $920, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6e66dca6 // fmul v6, v5, v6
+	ADD $16, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $928, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6e68dce8 // fmul v8, v7, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $48, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6e6add2a // fmul v10, v9, v10
+	ADD $16, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4eebd48b // fsub v11, v4, v11
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6b1d5f // bsl v31, v10, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ee4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6b1c9f // bsl v31, v4, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6cd48c // fadd v12, v4, v12
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6c1c9f // bsl v31, v4, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ee4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6c1dbf // bsl v31, v13, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	WORD $0x6e6cfd6c // fdiv v12, v11, v12
+	ADD $936, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6f1ddf // bsl v31, v14, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x6ee4e4df // fcmgt v31, v6, v4
+	WORD $0x6e6f1e1f // bsl v31, v16, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	WORD $0x6e6cdd91 // fmul v17, v12, v12
+	ADD $952, R3, R14
+	VLD1R (R14), [V18.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e72ce33 // fmla v19, v17, v18
+	ADD $968, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e71ce74 // fmla v20, v19, v17
+	ADD $976, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e71ce95 // fmla v21, v20, v17
+	ADD $984, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e71ceb6 // fmla v22, v21, v17
+	ADD $992, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e71ced7 // fmla v23, v22, v17
+	ADD $1000, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e71cef8 // fmla v24, v23, v17
+	ADD $1008, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e71cf19 // fmla v25, v24, v17
+	ADD $1016, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e71cf3a // fmla v26, v25, v17
+	ADD $1024, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e71cf5b // fmla v27, v26, v17
+	ADD $1032, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e71cf7c // fmla v28, v27, v17
+	ADD $1040, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e71cf9d // fmla v29, v28, v17
+	ADD $1048, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e71cfbe // fmla v30, v29, v17
+	ADD $1056, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e71cfc5 // fmla v5, v30, v17
+	ADD $1064, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e71cca7 // fmla v7, v5, v17
+	ADD $1072, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e71cce9 // fmla v9, v7, v17
+	ADD $1080, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e71cd2a // fmla v10, v9, v17
+	ADD $1088, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e71cd4d // fmla v13, v10, v17
+	ADD $1096, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e71cdab // fmla v11, v13, v17
+	ADD $1104, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e71cd68 // fmla v8, v11, v17
+	WORD $0x6e71dd11 // fmul v17, v8, v17
+	WORD $0x4e6cce2c // fmla v12, v17, v12
+	WORD $0x4e6fd58f // fadd v15, v12, v15
+	ADD $560, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e2e1c6e // and v14, v3, v14
+	WORD $0x4eae1dee // orr v14, v15, v14
+	ADD $544, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6ee3e49f // fcmgt v31, v4, v3
+	WORD $0x6e661ddf // bsl v31, v14, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $1112, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6ef0e47f // fcmgt v31, v3, v16
+	WORD $0x6e721cdf // bsl v31, v6, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD R1, R4, R14
+	FMOVD F18, 0(R14)
+	WORD $0x4e72d400 // fadd v0, v0, v18
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVD F0, 72(R0)
+	RET
+
+TEXT fastarcsinF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $24, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $24, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281ca8 // and v8, v5, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea3d529 // fsub v9, v9, v3
+	ADD $0, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4ea4d54a // fsub v10, v10, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4ea5d56b // fsub v11, v11, v5
+	ADD $0, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2cd46c // fadd v12, v3, v12
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2dd48d // fadd v13, v4, v13
+	ADD $0, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e2ed4ae // fadd v14, v5, v14
+	WORD $0x6e2cdd2c // fmul v12, v9, v12
+	WORD $0x6e2ddd4d // fmul v13, v10, v13
+	WORD $0x6e2edd6e // fmul v14, v11, v14
+	WORD $0x6ea1f98c // fsqrt v12, v12, v0
+	WORD $0x6ea1f9ad // fsqrt v13, v13, v0
+	WORD $0x6ea1f9ce // fsqrt v14, v14, v0
+	ADD $816, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15, v12, v15
+	ADD $816, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6e30ddb0 // fmul v16, v13, v16
+	ADD $816, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x6e31ddd1 // fmul v17, v14, v17
+	ADD $824, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6e32dd92 // fmul v18, v12, v18
+	ADD $824, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x6e33ddb3 // fmul v19, v13, v19
+	ADD $824, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6e34ddd4 // fmul v20, v14, v20
+	ADD $32, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6e35dd95 // fmul v21, v12, v21
+	ADD $32, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6e36ddb6 // fmul v22, v13, v22
+	ADD $32, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6e37ddd7 // fmul v23, v14, v23
+	WORD $0x4eacd4d8 // fsub v24, v6, v12
+	WORD $0x4eadd4f9 // fsub v25, v7, v13
+	WORD $0x4eaed51a // fsub v26, v8, v14
+	WORD $0x6eb2e4df // fcmgt v31, v6, v18
+	WORD $0x6e781ebf // bsl v31, v21, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	WORD $0x6eb3e4ff // fcmgt v31, v7, v19
+	WORD $0x6e791edf // bsl v31, v22, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	WORD $0x6eb4e51f // fcmgt v31, v8, v20
+	WORD $0x6e7a1eff // bsl v31, v23, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	WORD $0x6ea6e5ff // fcmgt v31, v15, v6
+	WORD $0x6e781cdf // bsl v31, v6, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	WORD $0x6ea7e61f // fcmgt v31, v16, v7
+	WORD $0x6e791cff // bsl v31, v7, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	WORD $0x6ea8e63f // fcmgt v31, v17, v8
+	WORD $0x6e7a1d1f // bsl v31, v8, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	WORD $0x4e2cd4db // fadd v27, v6, v12
+	WORD $0x4e2dd4fc // fadd v28, v7, v13
+	WORD $0x4e2ed51d // fadd v29, v8, v14
+	WORD $0x6eb2e4df // fcmgt v31, v6, v18
+	WORD $0x6e7b1cdf // bsl v31, v6, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6eb3e4ff // fcmgt v31, v7, v19
+	WORD $0x6e7c1cff // bsl v31, v7, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6eb4e51f // fcmgt v31, v8, v20
+	WORD $0x6e7d1d1f // bsl v31, v8, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	WORD $0x6ea6e5ff // fcmgt v31, v15, v6
+	WORD $0x6e7b1d9f // bsl v31, v12, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6ea7e61f // fcmgt v31, v16, v7
+	WORD $0x6e7c1dbf // bsl v31, v13, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6ea8e63f // fcmgt v31, v17, v8
+	WORD $0x6e7d1ddf // bsl v31, v14, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	WORD $0x6e3bff1b // fdiv v27, v24, v27
+	WORD $0x6e3cff3c // fdiv v28, v25, v28
+	WORD $0x6e3dff5d // fdiv v29, v26, v29
+	ADD $832, R3, R14
+	VLD1R (R14), [V30.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6eb2e4df // fcmgt v31, v6, v18
+	WORD $0x6e691fdf // bsl v31, v30, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $832, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eb3e4ff // fcmgt v31, v7, v19
+	WORD $0x6e6b1d5f // bsl v31, v10, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $832, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6eb4e51f // fcmgt v31, v8, v20
+	WORD $0x6e761ebf // bsl v31, v21, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6ea6e5ff // fcmgt v31, v15, v6
+	WORD $0x6e691eff // bsl v31, v23, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6ea7e61f // fcmgt v31, v16, v7
+	WORD $0x6e6b1d9f // bsl v31, v12, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea8e63f // fcmgt v31, v17, v8
+	WORD $0x6e761dbf // bsl v31, v13, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	WORD $0x6e3bdf6e // fmul v14, v27, v27
+	WORD $0x6e3cdf98 // fmul v24, v28, v28
+	WORD $0x6e3ddfb9 // fmul v25, v29, v29
+	ADD $848, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e3acdd2 // fmla v18, v14, v26
+	ADD $848, R3, R14
+	VLD1R (R14), [V30.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e3ecf13 // fmla v19, v24, v30
+	ADD $848, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2acf34 // fmla v20, v25, v10
+	ADD $864, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e2ece55 // fmla v21, v18, v14
+	ADD $864, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e38ce66 // fmla v6, v19, v24
+	ADD $864, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e39ce8f // fmla v15, v20, v25
+	ADD $872, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e2eceb7 // fmla v23, v21, v14
+	ADD $872, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e38ccc7 // fmla v7, v6, v24
+	ADD $872, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e39cdf0 // fmla v16, v15, v25
+	ADD $880, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2eceec // fmla v12, v23, v14
+	ADD $880, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e38cce8 // fmla v8, v7, v24
+	ADD $880, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e39ce11 // fmla v17, v16, v25
+	ADD $888, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2ecd8d // fmla v13, v12, v14
+	ADD $888, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e38cd1a // fmla v26, v8, v24
+	ADD $888, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e39ce3e // fmla v30, v17, v25
+	ADD $896, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2ecdaa // fmla v10, v13, v14
+	ADD $896, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e38cf52 // fmla v18, v26, v24
+	ADD $896, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e39cfd3 // fmla v19, v30, v25
+	ADD $904, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2ecd54 // fmla v20, v10, v14
+	ADD $904, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e38ce55 // fmla v21, v18, v24
+	ADD $904, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e39ce66 // fmla v6, v19, v25
+	WORD $0x6e2ede8e // fmul v14, v20, v14
+	WORD $0x6e38deb8 // fmul v24, v21, v24
+	WORD $0x6e39dcd9 // fmul v25, v6, v25
+	WORD $0x4e3bcddb // fmla v27, v14, v27
+	WORD $0x4e3ccf1c // fmla v28, v24, v28
+	WORD $0x4e3dcf3d // fmla v29, v25, v29
+	WORD $0x4e29d769 // fadd v9, v27, v9
+	WORD $0x4e2bd78b // fadd v11, v28, v11
+	WORD $0x4e36d7b6 // fadd v22, v29, v22
+	ADD $552, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2f1c6f // and v15, v3, v15
+	ADD $552, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e371c97 // and v23, v4, v23
+	ADD $552, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e271ca7 // and v7, v5, v7
+	WORD $0x4eaf1d2f // orr v15, v9, v15
+	WORD $0x4eb71d77 // orr v23, v11, v23
+	WORD $0x4ea71ec7 // orr v7, v22, v7
+	ADD $0, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6ea3e61f // fcmgt v31, v16, v3
+	WORD $0x6e6c1dff // bsl v31, v15, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V8.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x6ea4e51f // fcmgt v31, v8, v4
+	WORD $0x6e711eff // bsl v31, v23, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V13.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x6ea5e5bf // fcmgt v31, v13, v5
+	WORD $0x6e7a1cff // bsl v31, v7, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V30.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6ebee47f // fcmgt v31, v3, v30
+	WORD $0x6e6a1d9f // bsl v31, v12, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x6eb2e49f // fcmgt v31, v4, v18
+	WORD $0x6e731e3f // bsl v31, v17, v19
+	WORD $0x4ebf1ff3 // orr v19, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V20.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6eb4e4bf // fcmgt v31, v5, v20
+	WORD $0x6e751f5f // bsl v31, v26, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F10, 0(R14)
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	ADD R1, R4, R14
+	FMOVQ F19, 16(R14)
+	WORD $0x4e33d421 // fadd v1, v1, v19
+	ADD R1, R4, R14
+	FMOVQ F21, 32(R14)
+	WORD $0x4e35d442 // fadd v2, v2, v21
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $24, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4ea3d4a5 // fsub v5, v5, v3
+	ADD $0, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e26d466 // fadd v6, v3, v6
+	WORD $0x6e26dca6 // fmul v6, v5, v6
+	WORD $0x6ea1f8c6 // fsqrt v6, v6, v0
+	ADD $816, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x6e27dcc7 // fmul v7, v6, v7
+	ADD $824, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6e28dcc8 // fmul v8, v6, v8
+	ADD $32, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6e29dcc9 // fmul v9, v6, v9
+	WORD $0x4ea6d48a // fsub v10, v4, v6
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6a1d3f // bsl v31, v9, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x6ea4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6a1c9f // bsl v31, v4, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x4e26d48b // fadd v11, v4, v6
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6b1c9f // bsl v31, v4, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ea4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6b1cdf // bsl v31, v6, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6e2bfd4b // fdiv v11, v10, v11
+	ADD $832, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6d1d9f // bsl v31, v12, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6ea4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6d1ddf // bsl v31, v14, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	WORD $0x6e2bdd6f // fmul v15, v11, v11
+	ADD $848, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	ADD $864, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e2fce32 // fmla v18, v17, v15
+	ADD $872, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e2fce53 // fmla v19, v18, v15
+	ADD $880, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2fce74 // fmla v20, v19, v15
+	ADD $888, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e2fce95 // fmla v21, v20, v15
+	ADD $896, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e2fceb6 // fmla v22, v21, v15
+	ADD $904, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e2fced7 // fmla v23, v22, v15
+	WORD $0x6e2fdeef // fmul v15, v23, v15
+	WORD $0x4e2bcdeb // fmla v11, v15, v11
+	WORD $0x4e2dd56d // fadd v13, v11, v13
+	ADD $552, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e381c78 // and v24, v3, v24
+	WORD $0x4eb81db8 // orr v24, v13, v24
+	ADD $0, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x6ea3e73f // fcmgt v31, v25, v3
+	WORD $0x6e7a1f1f // bsl v31, v24, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V27.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ebbe47f // fcmgt v31, v3, v27
+	WORD $0x6e7c1f5f // bsl v31, v26, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F28, 0(R14)
+	WORD $0x4e3cd400 // fadd v0, v0, v28
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e20d400 // faddp v0, v0, v0
+	WORD $0x6e20d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.S4]
+	ADD $24, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4ea3d4a5 // fsub v5, v5, v3
+	ADD $0, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e26d466 // fadd v6, v3, v6
+	WORD $0x6e26dca6 // fmul v6, v5, v6
+	WORD $0x6ea1f8c6 // fsqrt v6, v6, v0
+	ADD $816, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x6e27dcc7 // fmul v7, v6, v7
+	ADD $824, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6e28dcc8 // fmul v8, v6, v8
+	ADD $32, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6e29dcc9 // fmul v9, v6, v9
+	WORD $0x4ea6d48a // fsub v10, v4, v6
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6a1d3f // bsl v31, v9, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x6ea4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6a1c9f // bsl v31, v4, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x4e26d48b // fadd v11, v4, v6
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6b1c9f // bsl v31, v4, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ea4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6b1cdf // bsl v31, v6, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6e2bfd4b // fdiv v11, v10, v11
+	ADD $832, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6d1d9f // bsl v31, v12, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6ea4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6d1ddf // bsl v31, v14, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	WORD $0x6e2bdd6f // fmul v15, v11, v11
+	ADD $848, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	ADD $864, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e2fce32 // fmla v18, v17, v15
+	ADD $872, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e2fce53 // fmla v19, v18, v15
+	ADD $880, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2fce74 // fmla v20, v19, v15
+	ADD $888, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e2fce95 // fmla v21, v20, v15
+	ADD $896, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e2fceb6 // fmla v22, v21, v15
+	ADD $904, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e2fced7 // fmla v23, v22, v15
+	WORD $0x6e2fdeef // fmul v15, v23, v15
+	WORD $0x4e2bcdeb // fmla v11, v15, v11
+	WORD $0x4e2dd56d // fadd v13, v11, v13
+	ADD $552, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e381c78 // and v24, v3, v24
+	WORD $0x4eb81db8 // orr v24, v13, v24
+	ADD $0, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x6ea3e73f // fcmgt v31, v25, v3
+	WORD $0x6e7a1f1f // bsl v31, v24, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V27.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ebbe47f // fcmgt v31, v3, v27
+	WORD $0x6e7c1f5f // bsl v31, v26, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD R1, R4, R14
+	FMOVS F28, 0(R14)
+	WORD $0x4e3cd400 // fadd v0, v0, v28
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVS F0, 60(R0)
+	RET
+
+TEXT fastarcsinF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $40, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $40, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281ca8 // and v8, v5, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ee3d529 // fsub v9, v9, v3
+	ADD $16, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4ee4d54a // fsub v10, v10, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4ee5d56b // fsub v11, v11, v5
+	ADD $16, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6cd46c // fadd v12, v3, v12
+	ADD $16, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6dd48d // fadd v13, v4, v13
+	ADD $16, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e6ed4ae // fadd v14, v5, v14
+	WORD $0x6e6cdd2c // fmul v12, v9, v12
+	WORD $0x6e6ddd4d // fmul v13, v10, v13
+	WORD $0x6e6edd6e // fmul v14, v11, v14
+	WORD $0x6ee1f98c // fsqrt v12, v12, v0
+	WORD $0x6ee1f9ad // fsqrt v13, v13, v0
+	WORD $0x6ee1f9ce // fsqrt v14, v14, v0
+	ADD $920, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6e6fdd8f // fmul v15, v12, v15
+	ADD $920, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x6e70ddb0 // fmul v16, v13, v16
+	ADD $920, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6e71ddd1 // fmul v17, v14, v17
+	ADD $928, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6e72dd92 // fmul v18, v12, v18
+	ADD $928, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x6e73ddb3 // fmul v19, v13, v19
+	ADD $928, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6e74ddd4 // fmul v20, v14, v20
+	ADD $48, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6e75dd95 // fmul v21, v12, v21
+	ADD $48, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6e76ddb6 // fmul v22, v13, v22
+	ADD $48, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x6e77ddd7 // fmul v23, v14, v23
+	WORD $0x4eecd4d8 // fsub v24, v6, v12
+	WORD $0x4eedd4f9 // fsub v25, v7, v13
+	WORD $0x4eeed51a // fsub v26, v8, v14
+	WORD $0x6ef2e4df // fcmgt v31, v6, v18
+	WORD $0x6e781ebf // bsl v31, v21, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	WORD $0x6ef3e4ff // fcmgt v31, v7, v19
+	WORD $0x6e791edf // bsl v31, v22, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	WORD $0x6ef4e51f // fcmgt v31, v8, v20
+	WORD $0x6e7a1eff // bsl v31, v23, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	WORD $0x6ee6e5ff // fcmgt v31, v15, v6
+	WORD $0x6e781cdf // bsl v31, v6, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	WORD $0x6ee7e61f // fcmgt v31, v16, v7
+	WORD $0x6e791cff // bsl v31, v7, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	WORD $0x6ee8e63f // fcmgt v31, v17, v8
+	WORD $0x6e7a1d1f // bsl v31, v8, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	WORD $0x4e6cd4db // fadd v27, v6, v12
+	WORD $0x4e6dd4fc // fadd v28, v7, v13
+	WORD $0x4e6ed51d // fadd v29, v8, v14
+	WORD $0x6ef2e4df // fcmgt v31, v6, v18
+	WORD $0x6e7b1cdf // bsl v31, v6, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6ef3e4ff // fcmgt v31, v7, v19
+	WORD $0x6e7c1cff // bsl v31, v7, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6ef4e51f // fcmgt v31, v8, v20
+	WORD $0x6e7d1d1f // bsl v31, v8, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	WORD $0x6ee6e5ff // fcmgt v31, v15, v6
+	WORD $0x6e7b1d9f // bsl v31, v12, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6ee7e61f // fcmgt v31, v16, v7
+	WORD $0x6e7c1dbf // bsl v31, v13, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6ee8e63f // fcmgt v31, v17, v8
+	WORD $0x6e7d1ddf // bsl v31, v14, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	WORD $0x6e7bff1b // fdiv v27, v24, v27
+	WORD $0x6e7cff3c // fdiv v28, v25, v28
+	WORD $0x6e7dff5d // fdiv v29, v26, v29
+	ADD $936, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ef2e4df // fcmgt v31, v6, v18
+	WORD $0x6e691fdf // bsl v31, v30, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $936, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6ef3e4ff // fcmgt v31, v7, v19
+	WORD $0x6e6b1d5f // bsl v31, v10, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $936, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6ef4e51f // fcmgt v31, v8, v20
+	WORD $0x6e761ebf // bsl v31, v21, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x6ee6e5ff // fcmgt v31, v15, v6
+	WORD $0x6e691eff // bsl v31, v23, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6ee7e61f // fcmgt v31, v16, v7
+	WORD $0x6e6b1d9f // bsl v31, v12, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ee8e63f // fcmgt v31, v17, v8
+	WORD $0x6e761dbf // bsl v31, v13, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	WORD $0x6e7bdf6e // fmul v14, v27, v27
+	WORD $0x6e7cdf98 // fmul v24, v28, v28
+	WORD $0x6e7ddfb9 // fmul v25, v29, v29
+	ADD $952, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7acdd2 // fmla v18, v14, v26
+	ADD $952, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e7ecf13 // fmla v19, v24, v30
+	ADD $952, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6acf34 // fmla v20, v25, v10
+	ADD $968, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6ece55 // fmla v21, v18, v14
+	ADD $968, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e78ce66 // fmla v6, v19, v24
+	ADD $968, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e79ce8f // fmla v15, v20, v25
+	ADD $976, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6eceb7 // fmla v23, v21, v14
+	ADD $976, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e78ccc7 // fmla v7, v6, v24
+	ADD $976, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e79cdf0 // fmla v16, v15, v25
+	ADD $984, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6eceec // fmla v12, v23, v14
+	ADD $984, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e78cce8 // fmla v8, v7, v24
+	ADD $984, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e79ce11 // fmla v17, v16, v25
+	ADD $992, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6ecd8d // fmla v13, v12, v14
+	ADD $992, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e78cd1a // fmla v26, v8, v24
+	ADD $992, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e79ce3e // fmla v30, v17, v25
+	ADD $1000, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ecdaa // fmla v10, v13, v14
+	ADD $1000, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e78cf52 // fmla v18, v26, v24
+	ADD $1000, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e79cfd3 // fmla v19, v30, v25
+	ADD $1008, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6ecd54 // fmla v20, v10, v14
+	ADD $1008, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e78ce55 // fmla v21, v18, v24
+	ADD $1008, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e79ce66 // fmla v6, v19, v25
+	ADD $1016, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6ece8f // fmla v15, v20, v14
+	ADD $1016, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e78ceb7 // fmla v23, v21, v24
+	ADD $1016, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e79ccc7 // fmla v7, v6, v25
+	ADD $1024, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e6ecdf0 // fmla v16, v15, v14
+	ADD $1024, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e78ceec // fmla v12, v23, v24
+	ADD $1024, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e79cce8 // fmla v8, v7, v25
+	ADD $1032, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e6ece11 // fmla v17, v16, v14
+	ADD $1032, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e78cd8d // fmla v13, v12, v24
+	ADD $1032, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e79cd1a // fmla v26, v8, v25
+	ADD $1040, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6ece3e // fmla v30, v17, v14
+	ADD $1040, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e78cdaa // fmla v10, v13, v24
+	ADD $1040, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e79cf52 // fmla v18, v26, v25
+	ADD $1048, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6ecfd3 // fmla v19, v30, v14
+	ADD $1048, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e78cd54 // fmla v20, v10, v24
+	ADD $1048, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e79ce55 // fmla v21, v18, v25
+	ADD $1056, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e6ece66 // fmla v6, v19, v14
+	ADD $1056, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e78ce8f // fmla v15, v20, v24
+	ADD $1056, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e79ceb7 // fmla v23, v21, v25
+	ADD $1064, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e6eccc7 // fmla v7, v6, v14
+	ADD $1064, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e78cdf0 // fmla v16, v15, v24
+	ADD $1064, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e79ceec // fmla v12, v23, v25
+	ADD $1072, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e6ecce8 // fmla v8, v7, v14
+	ADD $1072, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e78ce11 // fmla v17, v16, v24
+	ADD $1072, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e79cd8d // fmla v13, v12, v25
+	ADD $1080, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6ecd1a // fmla v26, v8, v14
+	ADD $1080, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e78ce3e // fmla v30, v17, v24
+	ADD $1080, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e79cdaa // fmla v10, v13, v25
+	ADD $1088, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6ecf52 // fmla v18, v26, v14
+	ADD $1088, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e78cfd3 // fmla v19, v30, v24
+	ADD $1088, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e79cd54 // fmla v20, v10, v25
+	ADD $1096, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6ece55 // fmla v21, v18, v14
+	ADD $1096, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e78ce66 // fmla v6, v19, v24
+	ADD $1096, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e79ce8f // fmla v15, v20, v25
+	ADD $1104, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6eceb7 // fmla v23, v21, v14
+	ADD $1104, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e78ccc7 // fmla v7, v6, v24
+	ADD $1104, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e79cdf0 // fmla v16, v15, v25
+	WORD $0x6e6edeee // fmul v14, v23, v14
+	WORD $0x6e78dcf8 // fmul v24, v7, v24
+	WORD $0x6e79de19 // fmul v25, v16, v25
+	WORD $0x4e7bcddb // fmla v27, v14, v27
+	WORD $0x4e7ccf1c // fmla v28, v24, v28
+	WORD $0x4e7dcf3d // fmla v29, v25, v29
+	WORD $0x4e69d769 // fadd v9, v27, v9
+	WORD $0x4e6bd78b // fadd v11, v28, v11
+	WORD $0x4e76d7b6 // fadd v22, v29, v22
+	ADD $560, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e2c1c6c // and v12, v3, v12
+	ADD $560, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281c88 // and v8, v4, v8
+	ADD $560, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e311cb1 // and v17, v5, v17
+	WORD $0x4eac1d2c // orr v12, v9, v12
+	WORD $0x4ea81d68 // orr v8, v11, v8
+	WORD $0x4eb11ed1 // orr v17, v22, v17
+	ADD $16, R3, R14
+	VLD1R (R14), [V13.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6ee3e5bf // fcmgt v31, v13, v3
+	WORD $0x6e7a1d9f // bsl v31, v12, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6ee4e7df // fcmgt v31, v30, v4
+	WORD $0x6e6a1d1f // bsl v31, v8, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V18.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x6ee5e65f // fcmgt v31, v18, v5
+	WORD $0x6e731e3f // bsl v31, v17, v19
+	WORD $0x4ebf1ff3 // orr v19, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V20.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6ef4e47f // fcmgt v31, v3, v20
+	WORD $0x6e751f5f // bsl v31, v26, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6ee6e49f // fcmgt v31, v4, v6
+	WORD $0x6e6f1d5f // bsl v31, v10, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V23.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6ef7e4bf // fcmgt v31, v5, v23
+	WORD $0x6e671e7f // bsl v31, v19, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F21, 0(R14)
+	WORD $0x4e75d400 // fadd v0, v0, v21
+	ADD R1, R4, R14
+	FMOVQ F15, 16(R14)
+	WORD $0x4e6fd421 // fadd v1, v1, v15
+	ADD R1, R4, R14
+	FMOVQ F7, 32(R14)
+	WORD $0x4e67d442 // fadd v2, v2, v7
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $40, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4ee3d4a5 // fsub v5, v5, v3
+	ADD $16, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e66d466 // fadd v6, v3, v6
+	WORD $0x6e66dca6 // fmul v6, v5, v6
+	WORD $0x6ee1f8c6 // fsqrt v6, v6, v0
+	ADD $920, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6e67dcc7 // fmul v7, v6, v7
+	ADD $928, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6e68dcc8 // fmul v8, v6, v8
+	ADD $48, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6e69dcc9 // fmul v9, v6, v9
+	WORD $0x4ee6d48a // fsub v10, v4, v6
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6a1d3f // bsl v31, v9, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x6ee4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6a1c9f // bsl v31, v4, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x4e66d48b // fadd v11, v4, v6
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6b1c9f // bsl v31, v4, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ee4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6b1cdf // bsl v31, v6, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6e6bfd4b // fdiv v11, v10, v11
+	ADD $936, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6d1d9f // bsl v31, v12, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6ee4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6d1ddf // bsl v31, v14, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	WORD $0x6e6bdd6f // fmul v15, v11, v11
+	ADD $952, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e70cdf1 // fmla v17, v15, v16
+	ADD $968, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6fce32 // fmla v18, v17, v15
+	ADD $976, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6fce53 // fmla v19, v18, v15
+	ADD $984, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6fce74 // fmla v20, v19, v15
+	ADD $992, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6fce95 // fmla v21, v20, v15
+	ADD $1000, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e6fceb6 // fmla v22, v21, v15
+	ADD $1008, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6fced7 // fmla v23, v22, v15
+	ADD $1016, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6fcef8 // fmla v24, v23, v15
+	ADD $1024, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6fcf19 // fmla v25, v24, v15
+	ADD $1032, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6fcf3a // fmla v26, v25, v15
+	ADD $1040, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e6fcf5b // fmla v27, v26, v15
+	ADD $1048, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e6fcf7c // fmla v28, v27, v15
+	ADD $1056, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6fcf9d // fmla v29, v28, v15
+	ADD $1064, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6fcfbe // fmla v30, v29, v15
+	ADD $1072, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e6fcfc5 // fmla v5, v30, v15
+	ADD $1080, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e6fcca9 // fmla v9, v5, v15
+	ADD $1088, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e6fcd26 // fmla v6, v9, v15
+	ADD $1096, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6fccca // fmla v10, v6, v15
+	ADD $1104, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e6fcd48 // fmla v8, v10, v15
+	WORD $0x6e6fdd0f // fmul v15, v8, v15
+	WORD $0x4e6bcdeb // fmla v11, v15, v11
+	WORD $0x4e6dd56d // fadd v13, v11, v13
+	ADD $560, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e2c1c6c // and v12, v3, v12
+	WORD $0x4eac1dac // orr v12, v13, v12
+	ADD $16, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6ee3e49f // fcmgt v31, v4, v3
+	WORD $0x6e671d9f // bsl v31, v12, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x6eeee47f // fcmgt v31, v3, v14
+	WORD $0x6e701cff // bsl v31, v7, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F16, 0(R14)
+	WORD $0x4e70d400 // fadd v0, v0, v16
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x6e60d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.D2]
+	ADD $40, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e241c64 // and v4, v3, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4ee3d4a5 // fsub v5, v5, v3
+	ADD $16, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e66d466 // fadd v6, v3, v6
+	WORD $0x6e66dca6 // fmul v6, v5, v6
+	WORD $0x6ee1f8c6 // fsqrt v6, v6, v0
+	ADD $920, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6e67dcc7 // fmul v7, v6, v7
+	ADD $928, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6e68dcc8 // fmul v8, v6, v8
+	ADD $48, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6e69dcc9 // fmul v9, v6, v9
+	WORD $0x4ee6d48a // fsub v10, v4, v6
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6a1d3f // bsl v31, v9, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x6ee4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6a1c9f // bsl v31, v4, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x4e66d48b // fadd v11, v4, v6
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6b1c9f // bsl v31, v4, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ee4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6b1cdf // bsl v31, v6, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6e6bfd4b // fdiv v11, v10, v11
+	ADD $936, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ee8e49f // fcmgt v31, v4, v8
+	WORD $0x6e6d1d9f // bsl v31, v12, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6ee4e4ff // fcmgt v31, v7, v4
+	WORD $0x6e6d1ddf // bsl v31, v14, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	WORD $0x6e6bdd6f // fmul v15, v11, v11
+	ADD $952, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e70cdf1 // fmla v17, v15, v16
+	ADD $968, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6fce32 // fmla v18, v17, v15
+	ADD $976, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6fce53 // fmla v19, v18, v15
+	ADD $984, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6fce74 // fmla v20, v19, v15
+	ADD $992, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6fce95 // fmla v21, v20, v15
+	ADD $1000, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e6fceb6 // fmla v22, v21, v15
+	ADD $1008, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6fced7 // fmla v23, v22, v15
+	ADD $1016, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6fcef8 // fmla v24, v23, v15
+	ADD $1024, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6fcf19 // fmla v25, v24, v15
+	ADD $1032, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6fcf3a // fmla v26, v25, v15
+	ADD $1040, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e6fcf5b // fmla v27, v26, v15
+	ADD $1048, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e6fcf7c // fmla v28, v27, v15
+	ADD $1056, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6fcf9d // fmla v29, v28, v15
+	ADD $1064, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6fcfbe // fmla v30, v29, v15
+	ADD $1072, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e6fcfc5 // fmla v5, v30, v15
+	ADD $1080, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e6fcca9 // fmla v9, v5, v15
+	ADD $1088, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e6fcd26 // fmla v6, v9, v15
+	ADD $1096, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6fccca // fmla v10, v6, v15
+	ADD $1104, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e6fcd48 // fmla v8, v10, v15
+	WORD $0x6e6fdd0f // fmul v15, v8, v15
+	WORD $0x4e6bcdeb // fmla v11, v15, v11
+	WORD $0x4e6dd56d // fadd v13, v11, v13
+	ADD $560, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e2c1c6c // and v12, v3, v12
+	WORD $0x4eac1dac // orr v12, v13, v12
+	ADD $16, R3, R14
+	VLD1R (R14), [V4.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6ee3e49f // fcmgt v31, v4, v3
+	WORD $0x6e671d9f // bsl v31, v12, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x6eeee47f // fcmgt v31, v3, v14
+	WORD $0x6e701cff // bsl v31, v7, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD R1, R4, R14
+	FMOVD F16, 0(R14)
+	WORD $0x4e70d400 // fadd v0, v0, v16
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVD F0, 72(R0)
+	RET
+
+TEXT fastarccosF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $0, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea3d4c6 // fsub v6, v6, v3
+	ADD $0, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4ea4d4e7 // fsub v7, v7, v4
+	ADD $0, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4ea5d508 // fsub v8, v8, v5
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29d469 // fadd v9, v3, v9
+	ADD $0, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2ad48a // fadd v10, v4, v10
+	ADD $0, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bd4ab // fadd v11, v5, v11
+	WORD $0x6e29dcc9 // fmul v9, v6, v9
+	WORD $0x6e2adcea // fmul v10, v7, v10
+	WORD $0x6e2bdd0b // fmul v11, v8, v11
+	WORD $0x6ea1f929 // fsqrt v9, v9, v0
+	WORD $0x6ea1f94a // fsqrt v10, v10, v0
+	WORD $0x6ea1f96b // fsqrt v11, v11, v0
+	ADD $24, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2c1c6c // and v12, v3, v12
+	ADD $24, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2d1c8d // and v13, v4, v13
+	ADD $24, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e2e1cae // and v14, v5, v14
+	ADD $816, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15, v12, v15
+	ADD $816, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6e30ddb0 // fmul v16, v13, v16
+	ADD $816, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x6e31ddd1 // fmul v17, v14, v17
+	ADD $824, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6e32dd92 // fmul v18, v12, v18
+	ADD $824, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x6e33ddb3 // fmul v19, v13, v19
+	ADD $824, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6e34ddd4 // fmul v20, v14, v20
+	ADD $32, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6e35dd95 // fmul v21, v12, v21
+	ADD $32, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6e36ddb6 // fmul v22, v13, v22
+	ADD $32, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6e37ddd7 // fmul v23, v14, v23
+	WORD $0x4eacd538 // fsub v24, v9, v12
+	WORD $0x4eadd559 // fsub v25, v10, v13
+	WORD $0x4eaed57a // fsub v26, v11, v14
+	WORD $0x6eb2e53f // fcmgt v31, v9, v18
+	WORD $0x6e781ebf // bsl v31, v21, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	WORD $0x6eb3e55f // fcmgt v31, v10, v19
+	WORD $0x6e791edf // bsl v31, v22, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	WORD $0x6eb4e57f // fcmgt v31, v11, v20
+	WORD $0x6e7a1eff // bsl v31, v23, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	WORD $0x6ea9e5ff // fcmgt v31, v15, v9
+	WORD $0x6e781d3f // bsl v31, v9, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	WORD $0x6eaae61f // fcmgt v31, v16, v10
+	WORD $0x6e791d5f // bsl v31, v10, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	WORD $0x6eabe63f // fcmgt v31, v17, v11
+	WORD $0x6e7a1d7f // bsl v31, v11, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	WORD $0x4e2cd53b // fadd v27, v9, v12
+	WORD $0x4e2dd55c // fadd v28, v10, v13
+	WORD $0x4e2ed57d // fadd v29, v11, v14
+	WORD $0x6eb2e53f // fcmgt v31, v9, v18
+	WORD $0x6e7b1d3f // bsl v31, v9, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6eb3e55f // fcmgt v31, v10, v19
+	WORD $0x6e7c1d5f // bsl v31, v10, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6eb4e57f // fcmgt v31, v11, v20
+	WORD $0x6e7d1d7f // bsl v31, v11, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	WORD $0x6ea9e5ff // fcmgt v31, v15, v9
+	WORD $0x6e7b1d9f // bsl v31, v12, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6eaae61f // fcmgt v31, v16, v10
+	WORD $0x6e7c1dbf // bsl v31, v13, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6eabe63f // fcmgt v31, v17, v11
+	WORD $0x6e7d1ddf // bsl v31, v14, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	WORD $0x6e3bff1b // fdiv v27, v24, v27
+	WORD $0x6e3cff3c // fdiv v28, v25, v28
+	WORD $0x6e3dff5d // fdiv v29, v26, v29
+	ADD $832, R3, R14
+	VLD1R (R14), [V30.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6eb2e53f // fcmgt v31, v9, v18
+	WORD $0x6e661fdf // bsl v31, v30, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $832, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6eb3e55f // fcmgt v31, v10, v19
+	WORD $0x6e681cff // bsl v31, v7, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $832, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6eb4e57f // fcmgt v31, v11, v20
+	WORD $0x6e761ebf // bsl v31, v21, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6ea9e5ff // fcmgt v31, v15, v9
+	WORD $0x6e661eff // bsl v31, v23, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6eaae61f // fcmgt v31, v16, v10
+	WORD $0x6e681d9f // bsl v31, v12, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6eabe63f // fcmgt v31, v17, v11
+	WORD $0x6e761dbf // bsl v31, v13, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	WORD $0x6e3bdf6e // fmul v14, v27, v27
+	WORD $0x6e3cdf98 // fmul v24, v28, v28
+	WORD $0x6e3ddfb9 // fmul v25, v29, v29
+	ADD $848, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e3acdd2 // fmla v18, v14, v26
+	ADD $848, R3, R14
+	VLD1R (R14), [V30.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e3ecf13 // fmla v19, v24, v30
+	ADD $848, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e27cf34 // fmla v20, v25, v7
+	ADD $864, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e2ece55 // fmla v21, v18, v14
+	ADD $864, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e38ce69 // fmla v9, v19, v24
+	ADD $864, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e39ce8f // fmla v15, v20, v25
+	ADD $872, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e2eceb7 // fmla v23, v21, v14
+	ADD $872, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e38cd2a // fmla v10, v9, v24
+	ADD $872, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e39cdf0 // fmla v16, v15, v25
+	ADD $880, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2eceec // fmla v12, v23, v14
+	ADD $880, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e38cd4b // fmla v11, v10, v24
+	ADD $880, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e39ce11 // fmla v17, v16, v25
+	ADD $888, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2ecd8d // fmla v13, v12, v14
+	ADD $888, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e38cd7a // fmla v26, v11, v24
+	ADD $888, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e39ce3e // fmla v30, v17, v25
+	ADD $896, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e2ecda7 // fmla v7, v13, v14
+	ADD $896, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e38cf52 // fmla v18, v26, v24
+	ADD $896, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e39cfd3 // fmla v19, v30, v25
+	ADD $904, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2eccf4 // fmla v20, v7, v14
+	ADD $904, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e38ce55 // fmla v21, v18, v24
+	ADD $904, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e39ce69 // fmla v9, v19, v25
+	WORD $0x6e2ede8e // fmul v14, v20, v14
+	WORD $0x6e38deb8 // fmul v24, v21, v24
+	WORD $0x6e39dd39 // fmul v25, v9, v25
+	WORD $0x4e3bcddb // fmla v27, v14, v27
+	WORD $0x4e3ccf1c // fmla v28, v24, v28
+	WORD $0x4e3dcf3d // fmla v29, v25, v29
+	WORD $0x4e26d766 // fadd v6, v27, v6
+	WORD $0x4e28d788 // fadd v8, v28, v8
+	WORD $0x4e36d7b6 // fadd v22, v29, v22
+	ADD $1120, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4ea6d5ef // fsub v15, v15, v6
+	ADD $1120, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4ea8d6f7 // fsub v23, v23, v8
+	ADD $1120, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4eb6d54a // fsub v10, v10, v22
+	ADD $8, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6ea3e61f // fcmgt v31, v16, v3
+	WORD $0x6e661dff // bsl v31, v15, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6ea4e59f // fcmgt v31, v12, v4
+	WORD $0x6e681eff // bsl v31, v23, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6ea5e57f // fcmgt v31, v11, v5
+	WORD $0x6e761d5f // bsl v31, v10, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V17.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea3e63f // fcmgt v31, v17, v3
+	WORD $0x6e6d1cdf // bsl v31, v6, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x6ea4e75f // fcmgt v31, v26, v4
+	WORD $0x6e7e1d1f // bsl v31, v8, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6ea5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e721edf // bsl v31, v22, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6eb3e47f // fcmgt v31, v3, v19
+	WORD $0x6e741dbf // bsl v31, v13, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6eb5e49f // fcmgt v31, v4, v21
+	WORD $0x6e691fdf // bsl v31, v30, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x6eaee4bf // fcmgt v31, v5, v14
+	WORD $0x6e781e5f // bsl v31, v18, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F20, 0(R14)
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	ADD R1, R4, R14
+	FMOVQ F9, 16(R14)
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	ADD R1, R4, R14
+	FMOVQ F24, 32(R14)
+	WORD $0x4e38d442 // fadd v2, v2, v24
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $0, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4ea3d484 // fsub v4, v4, v3
+	ADD $0, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e25d465 // fadd v5, v3, v5
+	WORD $0x6e25dc85 // fmul v5, v4, v5
+	WORD $0x6ea1f8a5 // fsqrt v5, v5, v0
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $816, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x6e27dcc7 // fmul v7, v6, v7
+	ADD $824, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6e28dcc8 // fmul v8, v6, v8
+	ADD $32, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6e29dcc9 // fmul v9, v6, v9
+	WORD $0x4ea6d4aa // fsub v10, v5, v6
+	WORD $0x6ea8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6a1d3f // bsl v31, v9, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x6ea5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6a1cbf // bsl v31, v5, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x4e26d4ab // fadd v11, v5, v6
+	WORD $0x6ea8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6b1cbf // bsl v31, v5, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ea5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6b1cdf // bsl v31, v6, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6e2bfd4b // fdiv v11, v10, v11
+	ADD $832, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6d1d9f // bsl v31, v12, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6ea5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6d1ddf // bsl v31, v14, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	WORD $0x6e2bdd6f // fmul v15, v11, v11
+	ADD $848, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	ADD $864, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e2fce32 // fmla v18, v17, v15
+	ADD $872, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e2fce53 // fmla v19, v18, v15
+	ADD $880, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2fce74 // fmla v20, v19, v15
+	ADD $888, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e2fce95 // fmla v21, v20, v15
+	ADD $896, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e2fceb6 // fmla v22, v21, v15
+	ADD $904, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e2fced7 // fmla v23, v22, v15
+	WORD $0x6e2fdeef // fmul v15, v23, v15
+	WORD $0x4e2bcdeb // fmla v11, v15, v11
+	WORD $0x4e2dd56d // fadd v13, v11, v13
+	ADD $1120, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4eadd718 // fsub v24, v24, v13
+	ADD $8, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6ea3e73f // fcmgt v31, v25, v3
+	WORD $0x6e6d1f1f // bsl v31, v24, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ea3e75f // fcmgt v31, v26, v3
+	WORD $0x6e7b1dbf // bsl v31, v13, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V28.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6ebce47f // fcmgt v31, v3, v28
+	WORD $0x6e7d1f7f // bsl v31, v27, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F29, 0(R14)
+	WORD $0x4e3dd400 // fadd v0, v0, v29
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e20d400 // faddp v0, v0, v0
+	WORD $0x6e20d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.S4]
+	ADD $0, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4ea3d484 // fsub v4, v4, v3
+	ADD $0, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e25d465 // fadd v5, v3, v5
+	WORD $0x6e25dc85 // fmul v5, v4, v5
+	WORD $0x6ea1f8a5 // fsqrt v5, v5, v0
+	ADD $24, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $816, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x6e27dcc7 // fmul v7, v6, v7
+	ADD $824, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6e28dcc8 // fmul v8, v6, v8
+	ADD $32, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6e29dcc9 // fmul v9, v6, v9
+	WORD $0x4ea6d4aa // fsub v10, v5, v6
+	WORD $0x6ea8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6a1d3f // bsl v31, v9, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x6ea5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6a1cbf // bsl v31, v5, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x4e26d4ab // fadd v11, v5, v6
+	WORD $0x6ea8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6b1cbf // bsl v31, v5, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ea5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6b1cdf // bsl v31, v6, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6e2bfd4b // fdiv v11, v10, v11
+	ADD $832, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $840, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6d1d9f // bsl v31, v12, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6ea5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6d1ddf // bsl v31, v14, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	WORD $0x6e2bdd6f // fmul v15, v11, v11
+	ADD $848, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $856, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	ADD $864, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e2fce32 // fmla v18, v17, v15
+	ADD $872, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e2fce53 // fmla v19, v18, v15
+	ADD $880, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2fce74 // fmla v20, v19, v15
+	ADD $888, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e2fce95 // fmla v21, v20, v15
+	ADD $896, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e2fceb6 // fmla v22, v21, v15
+	ADD $904, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e2fced7 // fmla v23, v22, v15
+	WORD $0x6e2fdeef // fmul v15, v23, v15
+	WORD $0x4e2bcdeb // fmla v11, v15, v11
+	WORD $0x4e2dd56d // fadd v13, v11, v13
+	ADD $1120, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4eadd718 // fsub v24, v24, v13
+	ADD $8, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6ea3e73f // fcmgt v31, v25, v3
+	WORD $0x6e6d1f1f // bsl v31, v24, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ea3e75f // fcmgt v31, v26, v3
+	WORD $0x6e7b1dbf // bsl v31, v13, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V28.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6ebce47f // fcmgt v31, v3, v28
+	WORD $0x6e7d1f7f // bsl v31, v27, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD R1, R4, R14
+	FMOVS F29, 0(R14)
+	WORD $0x4e3dd400 // fadd v0, v0, v29
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVS F0, 60(R0)
+	RET
+
+TEXT fastarccosF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD $16, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ee3d4c6 // fsub v6, v6, v3
+	ADD $16, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4ee4d4e7 // fsub v7, v7, v4
+	ADD $16, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4ee5d508 // fsub v8, v8, v5
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69d469 // fadd v9, v3, v9
+	ADD $16, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ad48a // fadd v10, v4, v10
+	ADD $16, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6bd4ab // fadd v11, v5, v11
+	WORD $0x6e69dcc9 // fmul v9, v6, v9
+	WORD $0x6e6adcea // fmul v10, v7, v10
+	WORD $0x6e6bdd0b // fmul v11, v8, v11
+	WORD $0x6ee1f929 // fsqrt v9, v9, v0
+	WORD $0x6ee1f94a // fsqrt v10, v10, v0
+	WORD $0x6ee1f96b // fsqrt v11, v11, v0
+	ADD $40, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e2c1c6c // and v12, v3, v12
+	ADD $40, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e2d1c8d // and v13, v4, v13
+	ADD $40, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e2e1cae // and v14, v5, v14
+	ADD $920, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6e6fdd8f // fmul v15, v12, v15
+	ADD $920, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x6e70ddb0 // fmul v16, v13, v16
+	ADD $920, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6e71ddd1 // fmul v17, v14, v17
+	ADD $928, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6e72dd92 // fmul v18, v12, v18
+	ADD $928, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x6e73ddb3 // fmul v19, v13, v19
+	ADD $928, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6e74ddd4 // fmul v20, v14, v20
+	ADD $48, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6e75dd95 // fmul v21, v12, v21
+	ADD $48, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6e76ddb6 // fmul v22, v13, v22
+	ADD $48, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x6e77ddd7 // fmul v23, v14, v23
+	WORD $0x4eecd538 // fsub v24, v9, v12
+	WORD $0x4eedd559 // fsub v25, v10, v13
+	WORD $0x4eeed57a // fsub v26, v11, v14
+	WORD $0x6ef2e53f // fcmgt v31, v9, v18
+	WORD $0x6e781ebf // bsl v31, v21, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	WORD $0x6ef3e55f // fcmgt v31, v10, v19
+	WORD $0x6e791edf // bsl v31, v22, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	WORD $0x6ef4e57f // fcmgt v31, v11, v20
+	WORD $0x6e7a1eff // bsl v31, v23, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	WORD $0x6ee9e5ff // fcmgt v31, v15, v9
+	WORD $0x6e781d3f // bsl v31, v9, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	WORD $0x6eeae61f // fcmgt v31, v16, v10
+	WORD $0x6e791d5f // bsl v31, v10, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	WORD $0x6eebe63f // fcmgt v31, v17, v11
+	WORD $0x6e7a1d7f // bsl v31, v11, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	WORD $0x4e6cd53b // fadd v27, v9, v12
+	WORD $0x4e6dd55c // fadd v28, v10, v13
+	WORD $0x4e6ed57d // fadd v29, v11, v14
+	WORD $0x6ef2e53f // fcmgt v31, v9, v18
+	WORD $0x6e7b1d3f // bsl v31, v9, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6ef3e55f // fcmgt v31, v10, v19
+	WORD $0x6e7c1d5f // bsl v31, v10, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6ef4e57f // fcmgt v31, v11, v20
+	WORD $0x6e7d1d7f // bsl v31, v11, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	WORD $0x6ee9e5ff // fcmgt v31, v15, v9
+	WORD $0x6e7b1d9f // bsl v31, v12, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	WORD $0x6eeae61f // fcmgt v31, v16, v10
+	WORD $0x6e7c1dbf // bsl v31, v13, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	WORD $0x6eebe63f // fcmgt v31, v17, v11
+	WORD $0x6e7d1ddf // bsl v31, v14, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	WORD $0x6e7bff1b // fdiv v27, v24, v27
+	WORD $0x6e7cff3c // fdiv v28, v25, v28
+	WORD $0x6e7dff5d // fdiv v29, v26, v29
+	ADD $936, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6ef2e53f // fcmgt v31, v9, v18
+	WORD $0x6e661fdf // bsl v31, v30, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $936, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6ef3e55f // fcmgt v31, v10, v19
+	WORD $0x6e681cff // bsl v31, v7, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $936, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6ef4e57f // fcmgt v31, v11, v20
+	WORD $0x6e761ebf // bsl v31, v21, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x6ee9e5ff // fcmgt v31, v15, v9
+	WORD $0x6e661eff // bsl v31, v23, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6eeae61f // fcmgt v31, v16, v10
+	WORD $0x6e681d9f // bsl v31, v12, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6eebe63f // fcmgt v31, v17, v11
+	WORD $0x6e761dbf // bsl v31, v13, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	WORD $0x6e7bdf6e // fmul v14, v27, v27
+	WORD $0x6e7cdf98 // fmul v24, v28, v28
+	WORD $0x6e7ddfb9 // fmul v25, v29, v29
+	ADD $952, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7acdd2 // fmla v18, v14, v26
+	ADD $952, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e7ecf13 // fmla v19, v24, v30
+	ADD $952, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e67cf34 // fmla v20, v25, v7
+	ADD $968, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6ece55 // fmla v21, v18, v14
+	ADD $968, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e78ce69 // fmla v9, v19, v24
+	ADD $968, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e79ce8f // fmla v15, v20, v25
+	ADD $976, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6eceb7 // fmla v23, v21, v14
+	ADD $976, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e78cd2a // fmla v10, v9, v24
+	ADD $976, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e79cdf0 // fmla v16, v15, v25
+	ADD $984, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6eceec // fmla v12, v23, v14
+	ADD $984, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e78cd4b // fmla v11, v10, v24
+	ADD $984, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e79ce11 // fmla v17, v16, v25
+	ADD $992, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6ecd8d // fmla v13, v12, v14
+	ADD $992, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e78cd7a // fmla v26, v11, v24
+	ADD $992, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e79ce3e // fmla v30, v17, v25
+	ADD $1000, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e6ecda7 // fmla v7, v13, v14
+	ADD $1000, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e78cf52 // fmla v18, v26, v24
+	ADD $1000, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e79cfd3 // fmla v19, v30, v25
+	ADD $1008, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6eccf4 // fmla v20, v7, v14
+	ADD $1008, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e78ce55 // fmla v21, v18, v24
+	ADD $1008, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e79ce69 // fmla v9, v19, v25
+	ADD $1016, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6ece8f // fmla v15, v20, v14
+	ADD $1016, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e78ceb7 // fmla v23, v21, v24
+	ADD $1016, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e79cd2a // fmla v10, v9, v25
+	ADD $1024, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e6ecdf0 // fmla v16, v15, v14
+	ADD $1024, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e78ceec // fmla v12, v23, v24
+	ADD $1024, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e79cd4b // fmla v11, v10, v25
+	ADD $1032, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e6ece11 // fmla v17, v16, v14
+	ADD $1032, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e78cd8d // fmla v13, v12, v24
+	ADD $1032, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e79cd7a // fmla v26, v11, v25
+	ADD $1040, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6ece3e // fmla v30, v17, v14
+	ADD $1040, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e78cda7 // fmla v7, v13, v24
+	ADD $1040, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e79cf52 // fmla v18, v26, v25
+	ADD $1048, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6ecfd3 // fmla v19, v30, v14
+	ADD $1048, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e78ccf4 // fmla v20, v7, v24
+	ADD $1048, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e79ce55 // fmla v21, v18, v25
+	ADD $1056, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e6ece69 // fmla v9, v19, v14
+	ADD $1056, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e78ce8f // fmla v15, v20, v24
+	ADD $1056, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e79ceb7 // fmla v23, v21, v25
+	ADD $1064, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ecd2a // fmla v10, v9, v14
+	ADD $1064, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e78cdf0 // fmla v16, v15, v24
+	ADD $1064, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e79ceec // fmla v12, v23, v25
+	ADD $1072, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6ecd4b // fmla v11, v10, v14
+	ADD $1072, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e78ce11 // fmla v17, v16, v24
+	ADD $1072, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e79cd8d // fmla v13, v12, v25
+	ADD $1080, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6ecd7a // fmla v26, v11, v14
+	ADD $1080, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e78ce3e // fmla v30, v17, v24
+	ADD $1080, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e79cda7 // fmla v7, v13, v25
+	ADD $1088, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6ecf52 // fmla v18, v26, v14
+	ADD $1088, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e78cfd3 // fmla v19, v30, v24
+	ADD $1088, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e79ccf4 // fmla v20, v7, v25
+	ADD $1096, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6ece55 // fmla v21, v18, v14
+	ADD $1096, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e78ce69 // fmla v9, v19, v24
+	ADD $1096, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e79ce8f // fmla v15, v20, v25
+	ADD $1104, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6eceb7 // fmla v23, v21, v14
+	ADD $1104, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e78cd2a // fmla v10, v9, v24
+	ADD $1104, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e79cdf0 // fmla v16, v15, v25
+	WORD $0x6e6edeee // fmul v14, v23, v14
+	WORD $0x6e78dd58 // fmul v24, v10, v24
+	WORD $0x6e79de19 // fmul v25, v16, v25
+	WORD $0x4e7bcddb // fmla v27, v14, v27
+	WORD $0x4e7ccf1c // fmla v28, v24, v28
+	WORD $0x4e7dcf3d // fmla v29, v25, v29
+	WORD $0x4e66d766 // fadd v6, v27, v6
+	WORD $0x4e68d788 // fadd v8, v28, v8
+	WORD $0x4e76d7b6 // fadd v22, v29, v22
+	ADD $1128, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4ee6d58c // fsub v12, v12, v6
+	ADD $1128, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4ee8d56b // fsub v11, v11, v8
+	ADD $1128, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4ef6d631 // fsub v17, v17, v22
+	ADD $8, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ee3e5bf // fcmgt v31, v13, v3
+	WORD $0x6e661d9f // bsl v31, v12, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6ee4e75f // fcmgt v31, v26, v4
+	WORD $0x6e681d7f // bsl v31, v11, v8
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6ee5e7df // fcmgt v31, v30, v5
+	WORD $0x6e761e3f // bsl v31, v17, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6ee3e4ff // fcmgt v31, v7, v3
+	WORD $0x6e721cdf // bsl v31, v6, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6ee4e67f // fcmgt v31, v19, v4
+	WORD $0x6e741d1f // bsl v31, v8, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ee5e6bf // fcmgt v31, v21, v5
+	WORD $0x6e691edf // bsl v31, v22, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V15.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x6eefe47f // fcmgt v31, v3, v15
+	WORD $0x6e771e5f // bsl v31, v18, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x6eeae49f // fcmgt v31, v4, v10
+	WORD $0x6e701e9f // bsl v31, v20, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6eeee4bf // fcmgt v31, v5, v14
+	WORD $0x6e781d3f // bsl v31, v9, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F23, 0(R14)
+	WORD $0x4e77d400 // fadd v0, v0, v23
+	ADD R1, R4, R14
+	FMOVQ F16, 16(R14)
+	WORD $0x4e70d421 // fadd v1, v1, v16
+	ADD R1, R4, R14
+	FMOVQ F24, 32(R14)
+	WORD $0x4e78d442 // fadd v2, v2, v24
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD $16, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4ee3d484 // fsub v4, v4, v3
+	ADD $16, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e65d465 // fadd v5, v3, v5
+	WORD $0x6e65dc85 // fmul v5, v4, v5
+	WORD $0x6ee1f8a5 // fsqrt v5, v5, v0
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $920, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6e67dcc7 // fmul v7, v6, v7
+	ADD $928, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6e68dcc8 // fmul v8, v6, v8
+	ADD $48, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6e69dcc9 // fmul v9, v6, v9
+	WORD $0x4ee6d4aa // fsub v10, v5, v6
+	WORD $0x6ee8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6a1d3f // bsl v31, v9, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x6ee5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6a1cbf // bsl v31, v5, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x4e66d4ab // fadd v11, v5, v6
+	WORD $0x6ee8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6b1cbf // bsl v31, v5, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ee5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6b1cdf // bsl v31, v6, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6e6bfd4b // fdiv v11, v10, v11
+	ADD $936, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ee8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6d1d9f // bsl v31, v12, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6ee5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6d1ddf // bsl v31, v14, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	WORD $0x6e6bdd6f // fmul v15, v11, v11
+	ADD $952, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e70cdf1 // fmla v17, v15, v16
+	ADD $968, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6fce32 // fmla v18, v17, v15
+	ADD $976, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6fce53 // fmla v19, v18, v15
+	ADD $984, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6fce74 // fmla v20, v19, v15
+	ADD $992, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6fce95 // fmla v21, v20, v15
+	ADD $1000, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e6fceb6 // fmla v22, v21, v15
+	ADD $1008, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6fced7 // fmla v23, v22, v15
+	ADD $1016, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6fcef8 // fmla v24, v23, v15
+	ADD $1024, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6fcf19 // fmla v25, v24, v15
+	ADD $1032, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6fcf3a // fmla v26, v25, v15
+	ADD $1040, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e6fcf5b // fmla v27, v26, v15
+	ADD $1048, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e6fcf7c // fmla v28, v27, v15
+	ADD $1056, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6fcf9d // fmla v29, v28, v15
+	ADD $1064, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6fcfbe // fmla v30, v29, v15
+	ADD $1072, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e6fcfc4 // fmla v4, v30, v15
+	ADD $1080, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e6fcc89 // fmla v9, v4, v15
+	ADD $1088, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e6fcd26 // fmla v6, v9, v15
+	ADD $1096, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6fccca // fmla v10, v6, v15
+	ADD $1104, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e6fcd48 // fmla v8, v10, v15
+	WORD $0x6e6fdd0f // fmul v15, v8, v15
+	WORD $0x4e6bcdeb // fmla v11, v15, v11
+	WORD $0x4e6dd56d // fadd v13, v11, v13
+	ADD $1128, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4eedd58c // fsub v12, v12, v13
+	ADD $8, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6ee3e4bf // fcmgt v31, v5, v3
+	WORD $0x6e6d1d9f // bsl v31, v12, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6ee3e4ff // fcmgt v31, v7, v3
+	WORD $0x6e6e1dbf // bsl v31, v13, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6ef0e47f // fcmgt v31, v3, v16
+	WORD $0x6e711ddf // bsl v31, v14, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F17, 0(R14)
+	WORD $0x4e71d400 // fadd v0, v0, v17
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x6e60d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.D2]
+	ADD $16, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4ee3d484 // fsub v4, v4, v3
+	ADD $16, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e65d465 // fadd v5, v3, v5
+	WORD $0x6e65dc85 // fmul v5, v4, v5
+	WORD $0x6ee1f8a5 // fsqrt v5, v5, v0
+	ADD $40, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $920, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6e67dcc7 // fmul v7, v6, v7
+	ADD $928, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6e68dcc8 // fmul v8, v6, v8
+	ADD $48, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6e69dcc9 // fmul v9, v6, v9
+	WORD $0x4ee6d4aa // fsub v10, v5, v6
+	WORD $0x6ee8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6a1d3f // bsl v31, v9, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x6ee5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6a1cbf // bsl v31, v5, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	WORD $0x4e66d4ab // fadd v11, v5, v6
+	WORD $0x6ee8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6b1cbf // bsl v31, v5, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6ee5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6b1cdf // bsl v31, v6, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	WORD $0x6e6bfd4b // fdiv v11, v10, v11
+	ADD $936, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $944, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ee8e4bf // fcmgt v31, v5, v8
+	WORD $0x6e6d1d9f // bsl v31, v12, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6ee5e4ff // fcmgt v31, v7, v5
+	WORD $0x6e6d1ddf // bsl v31, v14, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	WORD $0x6e6bdd6f // fmul v15, v11, v11
+	ADD $952, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $960, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e70cdf1 // fmla v17, v15, v16
+	ADD $968, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6fce32 // fmla v18, v17, v15
+	ADD $976, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6fce53 // fmla v19, v18, v15
+	ADD $984, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6fce74 // fmla v20, v19, v15
+	ADD $992, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6fce95 // fmla v21, v20, v15
+	ADD $1000, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e6fceb6 // fmla v22, v21, v15
+	ADD $1008, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6fced7 // fmla v23, v22, v15
+	ADD $1016, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6fcef8 // fmla v24, v23, v15
+	ADD $1024, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6fcf19 // fmla v25, v24, v15
+	ADD $1032, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6fcf3a // fmla v26, v25, v15
+	ADD $1040, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e6fcf5b // fmla v27, v26, v15
+	ADD $1048, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e6fcf7c // fmla v28, v27, v15
+	ADD $1056, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6fcf9d // fmla v29, v28, v15
+	ADD $1064, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6fcfbe // fmla v30, v29, v15
+	ADD $1072, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e6fcfc4 // fmla v4, v30, v15
+	ADD $1080, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e6fcc89 // fmla v9, v4, v15
+	ADD $1088, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e6fcd26 // fmla v6, v9, v15
+	ADD $1096, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6fccca // fmla v10, v6, v15
+	ADD $1104, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e6fcd48 // fmla v8, v10, v15
+	WORD $0x6e6fdd0f // fmul v15, v8, v15
+	WORD $0x4e6bcdeb // fmla v11, v15, v11
+	WORD $0x4e6dd56d // fadd v13, v11, v13
+	ADD $1128, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4eedd58c // fsub v12, v12, v13
+	ADD $8, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6ee3e4bf // fcmgt v31, v5, v3
+	WORD $0x6e6d1d9f // bsl v31, v12, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6ee3e4ff // fcmgt v31, v7, v3
+	WORD $0x6e6e1dbf // bsl v31, v13, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6ef0e47f // fcmgt v31, v3, v16
+	WORD $0x6e711ddf // bsl v31, v14, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD R1, R4, R14
+	FMOVD F17, 0(R14)
+	WORD $0x4e71d400 // fadd v0, v0, v17
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVD F0, 72(R0)
+	RET
+
+TEXT fastpowF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F6
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F7
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F8
+	VUSHR $23, V3.S4, V9.S4
+	VUSHR $23, V4.S4, V10.S4
+	VUSHR $23, V5.S4, V11.S4
+	ADD $344, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4eac1d2c // orr v12, v9, v12
+	ADD $344, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4ead1d4d // orr v13, v10, v13
+	ADD $344, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eae1d6e // orr v14, v11, v14
+	ADD $352, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4eafd58f // fsub v15, v12, v15
+	ADD $352, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4eb0d5b0 // fsub v16, v13, v16
+	ADD $352, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4eb1d5d1 // fsub v17, v14, v17
+	ADD $360, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e321c72 // and v18, v3, v18
+	ADD $360, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e331c93 // and v19, v4, v19
+	ADD $360, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e341cb4 // and v20, v5, v20
+	ADD $0, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4eb51e55 // orr v21, v18, v21
+	ADD $0, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4eb61e76 // orr v22, v19, v22
+	ADD $0, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4eb71e97 // orr v23, v20, v23
+	ADD $0, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38d5f8 // fadd v24, v15, v24
+	ADD $0, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e39d619 // fadd v25, v16, v25
+	ADD $0, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e3ad63a // fadd v26, v17, v26
+	ADD $368, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ebbe6bf // fcmgt v31, v21, v27
+	WORD $0x6e6f1f1f // bsl v31, v24, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $368, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ebce6df // fcmgt v31, v22, v28
+	WORD $0x6e701f3f // bsl v31, v25, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $368, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6ebde6ff // fcmgt v31, v23, v29
+	WORD $0x6e711f5f // bsl v31, v26, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $144, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x6e3edebe // fmul v30, v21, v30
+	ADD $144, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6e29dec9 // fmul v9, v22, v9
+	ADD $144, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6e2adeea // fmul v10, v23, v10
+	ADD $368, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eabe6bf // fcmgt v31, v21, v11
+	WORD $0x6e751fdf // bsl v31, v30, v21
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $368, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6eace6df // fcmgt v31, v22, v12
+	WORD $0x6e761d3f // bsl v31, v9, v22
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $368, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6eade6ff // fcmgt v31, v23, v13
+	WORD $0x6e771d5f // bsl v31, v10, v23
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eaed7ce // fsub v14, v30, v14
+	ADD $0, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4eb2d532 // fsub v18, v9, v18
+	ADD $0, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4eb3d553 // fsub v19, v10, v19
+	ADD $0, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e34d7d4 // fadd v20, v30, v20
+	ADD $0, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e3bd53b // fadd v27, v9, v27
+	ADD $0, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38d558 // fadd v24, v10, v24
+	WORD $0x6e34fdd4 // fdiv v20, v14, v20
+	WORD $0x6e3bfe5b // fdiv v27, v18, v27
+	WORD $0x6e38fe78 // fdiv v24, v19, v24
+	WORD $0x6e34de9c // fmul v28, v20, v20
+	WORD $0x6e3bdf79 // fmul v25, v27, v27
+	WORD $0x6e38df1d // fmul v29, v24, v24
+	ADD $376, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $384, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e3acf8b // fmla v11, v28, v26
+	ADD $376, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $384, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e35cf2c // fmla v12, v25, v21
+	ADD $376, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $384, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e36cfad // fmla v13, v29, v22
+	ADD $392, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e3ccd77 // fmla v23, v11, v28
+	ADD $392, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e39cd9e // fmla v30, v12, v25
+	ADD $392, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e3dcda9 // fmla v9, v13, v29
+	ADD $400, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e3cceea // fmla v10, v23, v28
+	ADD $400, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e39cfce // fmla v14, v30, v25
+	ADD $400, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e3dcd32 // fmla v18, v9, v29
+	WORD $0x6e3cdd5c // fmul v28, v10, v28
+	WORD $0x6e39ddd9 // fmul v25, v14, v25
+	WORD $0x6e3dde5d // fmul v29, v18, v29
+	WORD $0x4e34d693 // fadd v19, v20, v20
+	WORD $0x4e3bd77a // fadd v26, v27, v27
+	WORD $0x4e38d715 // fadd v21, v24, v24
+	WORD $0x4e34cf93 // fmla v19, v28, v20
+	WORD $0x4e3bcf3a // fmla v26, v25, v27
+	WORD $0x4e38cfb5 // fmla v21, v29, v24
+	ADD $408, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36cdf3 // fmla v19, v15, v22
+	ADD $408, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bce1a // fmla v26, v16, v11
+	ADD $408, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2cce35 // fmla v21, v17, v12
+	WORD $0x6e33dccd // fmul v13, v6, v19
+	WORD $0x6e3adcf7 // fmul v23, v7, v26
+	WORD $0x6e35dd1e // fmul v30, v8, v21
+	ADD $32, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6e29de69 // fmul v9, v19, v9
+	ADD $32, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6e2adf4a // fmul v10, v26, v10
+	ADD $32, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6e2edeae // fmul v14, v21, v14
+	ADD $56, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e29f649 // fmax v9, v18, v9
+	ADD $56, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e2af78a // fmax v10, v28, v10
+	ADD $56, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2ef68e // fmax v14, v20, v14
+	ADD $64, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4ea9f729 // fmin v9, v25, v9
+	ADD $64, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4eaaf76a // fmin v10, v27, v10
+	ADD $64, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4eaef7ae // fmin v14, v29, v14
+	ADD $72, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e38cd2f // fmla v15, v9, v24
+	ADD $72, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e36cd50 // fmla v16, v10, v22
+	ADD $72, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e2bcdd1 // fmla v17, v14, v11
+	ADD $80, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4eacd5ec // fsub v12, v15, v12
+	ADD $80, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4eb2d612 // fsub v18, v16, v18
+	ADD $80, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4ebcd63c // fsub v28, v17, v28
+	ADD $88, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e34cd89 // fmla v9, v12, v20
+	ADD $88, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e39ce4a // fmla v10, v18, v25
+	ADD $88, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e3bcf8e // fmla v14, v28, v27
+	ADD $96, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e3dcd89 // fmla v9, v12, v29
+	ADD $96, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38ce4a // fmla v10, v18, v24
+	ADD $96, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36cf8e // fmla v14, v28, v22
+	ADD $104, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2bcd34 // fmla v20, v9, v11
+	ADD $104, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e39cd5b // fmla v27, v10, v25
+	ADD $104, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e2ccddd // fmla v29, v14, v12
+	ADD $120, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e29ce92 // fmla v18, v20, v9
+	ADD $120, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e2acf78 // fmla v24, v27, v10
+	ADD $120, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e2ecfbc // fmla v28, v29, v14
+	ADD $128, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e29ce56 // fmla v22, v18, v9
+	ADD $128, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2acf0b // fmla v11, v24, v10
+	ADD $128, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e2ecf99 // fmla v25, v28, v14
+	ADD $136, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e29cecc // fmla v12, v22, v9
+	ADD $136, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2acd74 // fmla v20, v11, v10
+	ADD $136, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e2ecf3b // fmla v27, v25, v14
+	ADD $144, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e29cd9d // fmla v29, v12, v9
+	ADD $144, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e2ace92 // fmla v18, v20, v10
+	ADD $144, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e2ecf78 // fmla v24, v27, v14
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	WORD $0x6e29dfbd // fmul v29, v29, v9
+	WORD $0x6e2ade52 // fmul v18, v18, v10
+	WORD $0x6e2edf18 // fmul v24, v24, v14
+	WORD $0x4e29cfa9 // fmla v9, v29, v9
+	WORD $0x4e2ace4a // fmla v10, v18, v10
+	WORD $0x4e2ecf0e // fmla v14, v24, v14
+	WORD $0x4eaf1dfc // orr v28, v15, v15
+	WORD $0x4e29cdfc // fmla v28, v15, v9
+	WORD $0x4eb01e16 // orr v22, v16, v16
+	WORD $0x4e2ace16 // fmla v22, v16, v10
+	WORD $0x4eb11e2b // orr v11, v17, v17
+	WORD $0x4e2ece2b // fmla v11, v17, v14
+	ADD $32, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e3ccc79 // fmla v25, v3, v28
+	ADD $32, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e36cc8c // fmla v12, v4, v22
+	ADD $32, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2bccb4 // fmla v20, v5, v11
+	ADD $32, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6e3bddbb // fmul v27, v13, v27
+	ADD $32, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6e3ddefd // fmul v29, v23, v29
+	ADD $32, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6e32dfd2 // fmul v18, v30, v18
+	WORD $0x4e33ccdb // fmla v27, v6, v19
+	WORD $0x4e3accfd // fmla v29, v7, v26
+	WORD $0x4e35cd12 // fmla v18, v8, v21
+	WORD $0x4e26cf3b // fmla v27, v25, v6
+	WORD $0x4e27cd9d // fmla v29, v12, v7
+	WORD $0x4e28ce92 // fmla v18, v20, v8
+	ADD $56, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e2df718 // fmax v24, v24, v13
+	ADD $56, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e37f5ef // fmax v15, v15, v23
+	ADD $56, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e3ef529 // fmax v9, v9, v30
+	ADD $64, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4eb8f618 // fmin v24, v16, v24
+	ADD $64, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4eaff54f // fmin v15, v10, v15
+	ADD $64, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4ea9f629 // fmin v9, v17, v9
+	ADD $72, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e2ecf1c // fmla v28, v24, v14
+	ADD $72, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e36cdeb // fmla v11, v15, v22
+	ADD $72, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e33cd3a // fmla v26, v9, v19
+	ADD $80, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4eb5d795 // fsub v21, v28, v21
+	ADD $80, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4eb9d579 // fsub v25, v11, v25
+	ADD $80, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4eacd74c // fsub v12, v26, v12
+	ADD $88, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e34ceb8 // fmla v24, v21, v20
+	ADD $88, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e30cf2f // fmla v15, v25, v16
+	ADD $88, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd89 // fmla v9, v12, v10
+	ADD $96, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e31ceb8 // fmla v24, v21, v17
+	ADD $96, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e2ecf2f // fmla v15, v25, v14
+	ADD $96, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36cd89 // fmla v9, v12, v22
+	ADD $104, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e33cf14 // fmla v20, v24, v19
+	ADD $104, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e30cdea // fmla v10, v15, v16
+	ADD $104, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e35cd31 // fmla v17, v9, v21
+	ADD $120, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e38ce99 // fmla v25, v20, v24
+	ADD $120, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e2fcd4e // fmla v14, v10, v15
+	ADD $120, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e29ce2c // fmla v12, v17, v9
+	ADD $128, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e38cf36 // fmla v22, v25, v24
+	ADD $128, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e2fcdd3 // fmla v19, v14, v15
+	ADD $128, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e29cd90 // fmla v16, v12, v9
+	ADD $136, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e38ced5 // fmla v21, v22, v24
+	ADD $136, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2fce74 // fmla v20, v19, v15
+	ADD $136, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e29ce0a // fmla v10, v16, v9
+	ADD $144, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e38ceb1 // fmla v17, v21, v24
+	ADD $144, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e2fce99 // fmla v25, v20, v15
+	ADD $144, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e29cd4e // fmla v14, v10, v9
+	VSHL $23, V28.S4, V28.S4
+	VSHL $23, V11.S4, V11.S4
+	VSHL $23, V26.S4, V26.S4
+	WORD $0x6e38de31 // fmul v17, v17, v24
+	WORD $0x6e2fdf39 // fmul v25, v25, v15
+	WORD $0x6e29ddce // fmul v14, v14, v9
+	WORD $0x4e38ce38 // fmla v24, v17, v24
+	WORD $0x4e2fcf2f // fmla v15, v25, v15
+	WORD $0x4e29cdc9 // fmla v9, v14, v9
+	WORD $0x4ebc1f8c // orr v12, v28, v28
+	WORD $0x4e38cf8c // fmla v12, v28, v24
+	WORD $0x4eab1d76 // orr v22, v11, v11
+	WORD $0x4e2fcd76 // fmla v22, v11, v15
+	WORD $0x4eba1f53 // orr v19, v26, v26
+	WORD $0x4e29cf53 // fmla v19, v26, v9
+	ADD $24, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e301db0 // and v16, v13, v16
+	ADD $24, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e351ef5 // and v21, v23, v21
+	ADD $24, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e341fd4 // and v20, v30, v20
+	WORD $0x4eac1d8a // orr v10, v12, v12
+	WORD $0x4e3bcd8a // fmla v10, v12, v27
+	WORD $0x4eb61ed1 // orr v17, v22, v22
+	WORD $0x4e3dced1 // fmla v17, v22, v29
+	WORD $0x4eb31e79 // orr v25, v19, v19
+	WORD $0x4e32ce79 // fmla v25, v19, v18
+	ADD $152, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6eb0e5df // fcmgt v31, v14, v16
+	WORD $0x6e7c1d5f // bsl v31, v10, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $152, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eb5e71f // fcmgt v31, v24, v21
+	WORD $0x6e6b1e3f // bsl v31, v17, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $152, R3, R14
+	VLD1R (R14), [V15.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x6eb4e5ff // fcmgt v31, v15, v20
+	WORD $0x6e7a1f3f // bsl v31, v25, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $1136, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea3e53f // fcmgt v31, v9, v3
+	WORD $0x6e6d1f9f // bsl v31, v28, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $1136, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x6ea4e6ff // fcmgt v31, v23, v4
+	WORD $0x6e7e1d7f // bsl v31, v11, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $1136, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6ea5e59f // fcmgt v31, v12, v5
+	WORD $0x6e7b1f5f // bsl v31, v26, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $1144, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6eb6e47f // fcmgt v31, v3, v22
+	WORD $0x6e7d1dbf // bsl v31, v13, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD $1144, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6eb3e49f // fcmgt v31, v4, v19
+	WORD $0x6e721fdf // bsl v31, v30, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $1144, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6eb0e4bf // fcmgt v31, v5, v16
+	WORD $0x6e6e1f7f // bsl v31, v27, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $576, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2ad4ca // fadd v10, v6, v10
+	ADD $576, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e35d4f5 // fadd v21, v7, v21
+	ADD $576, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e38d518 // fadd v24, v8, v24
+	ADD $576, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4eb1d551 // fsub v17, v10, v17
+	ADD $576, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4eb4d6b4 // fsub v20, v21, v20
+	ADD $576, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4eafd70f // fsub v15, v24, v15
+	WORD $0x4ea6d631 // fsub v17, v17, v6
+	WORD $0x4ea7d694 // fsub v20, v20, v7
+	WORD $0x4ea8d5ef // fsub v15, v15, v8
+	ADD $24, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e391e39 // and v25, v17, v25
+	ADD $24, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e291e89 // and v9, v20, v9
+	ADD $24, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e3c1dfc // and v28, v15, v28
+	ADD $24, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e371cd7 // and v23, v6, v23
+	ADD $24, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2b1ceb // and v11, v7, v11
+	ADD $24, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2c1d0c // and v12, v8, v12
+	ADD $8, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6ebae73f // fcmgt v31, v25, v26
+	WORD $0x6e761fbf // bsl v31, v29, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V3.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea3e53f // fcmgt v31, v9, v3
+	WORD $0x6e6d1e5f // bsl v31, v18, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x6eb3e79f // fcmgt v31, v28, v19
+	WORD $0x6e641ddf // bsl v31, v14, v4
+	WORD $0x4ebf1fe4 // orr v4, v31, v31
+	ADD $1152, R3, R14
+	VLD1R (R14), [V30.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6eb7e7df // fcmgt v31, v30, v23
+	WORD $0x6e701edf // bsl v31, v22, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $1152, R3, R14
+	VLD1R (R14), [V5.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x6eabe4bf // fcmgt v31, v5, v11
+	WORD $0x6e7b1dbf // bsl v31, v13, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $1152, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6eace55f // fcmgt v31, v10, v12
+	WORD $0x6e751c9f // bsl v31, v4, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F16, 0(R14)
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	ADD R1, R4, R14
+	FMOVQ F27, 16(R14)
+	WORD $0x4e3bd421 // fadd v1, v1, v27
+	ADD R1, R4, R14
+	FMOVQ F21, 32(R14)
+	WORD $0x4e35d442 // fadd v2, v2, v21
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F4
+	VUSHR $23, V3.S4, V5.S4
+	ADD $344, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea61ca6 // orr v6, v5, v6
+	ADD $352, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	ADD $360, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281c68 // and v8, v3, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea91d09 // orr v9, v8, v9
+	ADD $0, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2ad4ea // fadd v10, v7, v10
+	ADD $368, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eabe53f // fcmgt v31, v9, v11
+	WORD $0x6e671d5f // bsl v31, v10, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $144, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6e2cdd2c // fmul v12, v9, v12
+	ADD $368, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6eade53f // fcmgt v31, v9, v13
+	WORD $0x6e691d9f // bsl v31, v12, v9
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eaed58e // fsub v14, v12, v14
+	ADD $0, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2fd58f // fadd v15, v12, v15
+	WORD $0x6e2ffdcf // fdiv v15, v14, v15
+	WORD $0x6e2fddf0 // fmul v16, v15, v15
+	ADD $376, R3, R14
+	VLD1R (R14), [V17.S4]
+	ADD $384, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e31ce12 // fmla v18, v16, v17
+	ADD $392, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e30ce53 // fmla v19, v18, v16
+	ADD $400, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e30ce74 // fmla v20, v19, v16
+	WORD $0x6e30de90 // fmul v16, v20, v16
+	WORD $0x4e2fd5f5 // fadd v21, v15, v15
+	WORD $0x4e2fce15 // fmla v21, v16, v15
+	ADD $408, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36ccf5 // fmla v21, v7, v22
+	WORD $0x6e35dc97 // fmul v23, v4, v21
+	ADD $32, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x6e38deb8 // fmul v24, v21, v24
+	ADD $56, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e38f738 // fmax v24, v25, v24
+	ADD $64, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4eb8f758 // fmin v24, v26, v24
+	ADD $72, R3, R14
+	VLD1R (R14), [V27.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e3bcf1c // fmla v28, v24, v27
+	ADD $80, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4ebdd79d // fsub v29, v28, v29
+	ADD $88, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e3ecfb8 // fmla v24, v29, v30
+	ADD $96, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e25cfb8 // fmla v24, v29, v5
+	ADD $104, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e26cf08 // fmla v8, v24, v6
+	ADD $120, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e38cd0b // fmla v11, v8, v24
+	ADD $128, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e38cd6a // fmla v10, v11, v24
+	ADD $136, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e38cd4d // fmla v13, v10, v24
+	ADD $144, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e38cda9 // fmla v9, v13, v24
+	VSHL $23, V28.S4, V28.S4
+	WORD $0x6e38dd29 // fmul v9, v9, v24
+	WORD $0x4e38cd38 // fmla v24, v9, v24
+	WORD $0x4ebc1f8c // orr v12, v28, v28
+	WORD $0x4e38cf8c // fmla v12, v28, v24
+	ADD $32, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e2ccc6e // fmla v14, v3, v12
+	ADD $32, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x6e31def1 // fmul v17, v23, v17
+	WORD $0x4e35cc91 // fmla v17, v4, v21
+	WORD $0x4e24cdd1 // fmla v17, v14, v4
+	ADD $56, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e37f652 // fmax v18, v18, v23
+	ADD $64, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4eb2f672 // fmin v18, v19, v18
+	ADD $72, R3, R14
+	VLD1R (R14), [V20.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e34ce50 // fmla v16, v18, v20
+	ADD $80, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4eafd60f // fsub v15, v16, v15
+	ADD $88, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e27cdf2 // fmla v18, v15, v7
+	ADD $96, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36cdf2 // fmla v18, v15, v22
+	ADD $104, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e39ce5a // fmla v26, v18, v25
+	ADD $120, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e32cf5b // fmla v27, v26, v18
+	ADD $128, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e32cf7e // fmla v30, v27, v18
+	ADD $136, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e32cfdd // fmla v29, v30, v18
+	ADD $144, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e32cfa5 // fmla v5, v29, v18
+	VSHL $23, V16.S4, V16.S4
+	WORD $0x6e32dca5 // fmul v5, v5, v18
+	WORD $0x4e32ccb2 // fmla v18, v5, v18
+	WORD $0x4eb01e06 // orr v6, v16, v16
+	WORD $0x4e32ce06 // fmla v6, v16, v18
+	ADD $24, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281ee8 // and v8, v23, v8
+	WORD $0x4ea61ccb // orr v11, v6, v6
+	WORD $0x4e31cccb // fmla v11, v6, v17
+	ADD $152, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea8e55f // fcmgt v31, v10, v8
+	WORD $0x6e6d1d7f // bsl v31, v11, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $1136, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ea3e53f // fcmgt v31, v9, v3
+	WORD $0x6e7c1dbf // bsl v31, v13, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $1144, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6eb8e47f // fcmgt v31, v3, v24
+	WORD $0x6e6c1f9f // bsl v31, v28, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $576, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e35d495 // fadd v21, v4, v21
+	ADD $576, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eaed6ae // fsub v14, v21, v14
+	WORD $0x4ea4d5ce // fsub v14, v14, v4
+	ADD $24, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e331dd3 // and v19, v14, v19
+	ADD $24, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e341c94 // and v20, v4, v20
+	ADD $8, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6ea7e67f // fcmgt v31, v19, v7
+	WORD $0x6e6f1d9f // bsl v31, v12, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $1152, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6eb4e6df // fcmgt v31, v22, v20
+	WORD $0x6e791dff // bsl v31, v15, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F25, 0(R14)
+	WORD $0x4e39d400 // fadd v0, v0, v25
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e20d400 // faddp v0, v0, v0
+	WORD $0x6e20d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.S4]
+	ADD R1, R6, R14
+	VLD1R (R14), [V4.S4]
+	VUSHR $23, V3.S4, V5.S4
+	ADD $344, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea61ca6 // orr v6, v5, v6
+	ADD $352, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	ADD $360, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281c68 // and v8, v3, v8
+	ADD $0, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea91d09 // orr v9, v8, v9
+	ADD $0, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2ad4ea // fadd v10, v7, v10
+	ADD $368, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eabe53f // fcmgt v31, v9, v11
+	WORD $0x6e671d5f // bsl v31, v10, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $144, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6e2cdd2c // fmul v12, v9, v12
+	ADD $368, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6eade53f // fcmgt v31, v9, v13
+	WORD $0x6e691d9f // bsl v31, v12, v9
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $0, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eaed58e // fsub v14, v12, v14
+	ADD $0, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2fd58f // fadd v15, v12, v15
+	WORD $0x6e2ffdcf // fdiv v15, v14, v15
+	WORD $0x6e2fddf0 // fmul v16, v15, v15
+	ADD $376, R3, R14
+	VLD1R (R14), [V17.S4]
+	ADD $384, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e31ce12 // fmla v18, v16, v17
+	ADD $392, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e30ce53 // fmla v19, v18, v16
+	ADD $400, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e30ce74 // fmla v20, v19, v16
+	WORD $0x6e30de90 // fmul v16, v20, v16
+	WORD $0x4e2fd5f5 // fadd v21, v15, v15
+	WORD $0x4e2fce15 // fmla v21, v16, v15
+	ADD $408, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36ccf5 // fmla v21, v7, v22
+	WORD $0x6e35dc97 // fmul v23, v4, v21
+	ADD $32, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x6e38deb8 // fmul v24, v21, v24
+	ADD $56, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e38f738 // fmax v24, v25, v24
+	ADD $64, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4eb8f758 // fmin v24, v26, v24
+	ADD $72, R3, R14
+	VLD1R (R14), [V27.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e3bcf1c // fmla v28, v24, v27
+	ADD $80, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4ebdd79d // fsub v29, v28, v29
+	ADD $88, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e3ecfb8 // fmla v24, v29, v30
+	ADD $96, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e25cfb8 // fmla v24, v29, v5
+	ADD $104, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e26cf08 // fmla v8, v24, v6
+	ADD $120, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e38cd0b // fmla v11, v8, v24
+	ADD $128, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e38cd6a // fmla v10, v11, v24
+	ADD $136, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e38cd4d // fmla v13, v10, v24
+	ADD $144, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e38cda9 // fmla v9, v13, v24
+	VSHL $23, V28.S4, V28.S4
+	WORD $0x6e38dd29 // fmul v9, v9, v24
+	WORD $0x4e38cd38 // fmla v24, v9, v24
+	WORD $0x4ebc1f8c // orr v12, v28, v28
+	WORD $0x4e38cf8c // fmla v12, v28, v24
+	ADD $32, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e2ccc6e // fmla v14, v3, v12
+	ADD $32, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x6e31def1 // fmul v17, v23, v17
+	WORD $0x4e35cc91 // fmla v17, v4, v21
+	WORD $0x4e24cdd1 // fmla v17, v14, v4
+	ADD $56, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e37f652 // fmax v18, v18, v23
+	ADD $64, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4eb2f672 // fmin v18, v19, v18
+	ADD $72, R3, R14
+	VLD1R (R14), [V20.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e34ce50 // fmla v16, v18, v20
+	ADD $80, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4eafd60f // fsub v15, v16, v15
+	ADD $88, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e27cdf2 // fmla v18, v15, v7
+	ADD $96, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e36cdf2 // fmla v18, v15, v22
+	ADD $104, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e39ce5a // fmla v26, v18, v25
+	ADD $120, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e32cf5b // fmla v27, v26, v18
+	ADD $128, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e32cf7e // fmla v30, v27, v18
+	ADD $136, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e32cfdd // fmla v29, v30, v18
+	ADD $144, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e32cfa5 // fmla v5, v29, v18
+	VSHL $23, V16.S4, V16.S4
+	WORD $0x6e32dca5 // fmul v5, v5, v18
+	WORD $0x4e32ccb2 // fmla v18, v5, v18
+	WORD $0x4eb01e06 // orr v6, v16, v16
+	WORD $0x4e32ce06 // fmla v6, v16, v18
+	ADD $24, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e281ee8 // and v8, v23, v8
+	WORD $0x4ea61ccb // orr v11, v6, v6
+	WORD $0x4e31cccb // fmla v11, v6, v17
+	ADD $152, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ea8e55f // fcmgt v31, v10, v8
+	WORD $0x6e6d1d7f // bsl v31, v11, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $1136, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x6ea3e53f // fcmgt v31, v9, v3
+	WORD $0x6e7c1dbf // bsl v31, v13, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $1144, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6eb8e47f // fcmgt v31, v3, v24
+	WORD $0x6e6c1f9f // bsl v31, v28, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $576, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e35d495 // fadd v21, v4, v21
+	ADD $576, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eaed6ae // fsub v14, v21, v14
+	WORD $0x4ea4d5ce // fsub v14, v14, v4
+	ADD $24, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e331dd3 // and v19, v14, v19
+	ADD $24, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e341c94 // and v20, v4, v20
+	ADD $8, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6ea7e67f // fcmgt v31, v19, v7
+	WORD $0x6e6f1d9f // bsl v31, v12, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $1152, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x6eb4e6df // fcmgt v31, v22, v20
+	WORD $0x6e791dff // bsl v31, v15, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD R1, R4, R14
+	FMOVS F25, 0(R14)
+	WORD $0x4e39d400 // fadd v0, v0, v25
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVS F0, 60(R0)
+	RET
+
+TEXT fastpowF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R5, R14
+	FMOVQ 16(R14), F4
+	ADD R1, R5, R14
+	FMOVQ 32(R14), F5
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F6
+	ADD R1, R6, R14
+	FMOVQ 16(R14), F7
+	ADD R1, R6, R14
+	FMOVQ 32(R14), F8
+	VUSHR $52, V3.D2, V9.D2
+	VUSHR $52, V4.D2, V10.D2
+	VUSHR $52, V5.D2, V11.D2
+	ADD $424, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4eac1d2c // orr v12, v9, v12
+	ADD $424, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4ead1d4d // orr v13, v10, v13
+	ADD $424, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eae1d6e // orr v14, v11, v14
+	ADD $432, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4eefd58f // fsub v15, v12, v15
+	ADD $432, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4ef0d5b0 // fsub v16, v13, v16
+	ADD $432, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4ef1d5d1 // fsub v17, v14, v17
+	ADD $440, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e321c72 // and v18, v3, v18
+	ADD $440, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e331c93 // and v19, v4, v19
+	ADD $440, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e341cb4 // and v20, v5, v20
+	ADD $16, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4eb51e55 // orr v21, v18, v21
+	ADD $16, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4eb61e76 // orr v22, v19, v22
+	ADD $16, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4eb71e97 // orr v23, v20, v23
+	ADD $16, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78d5f8 // fadd v24, v15, v24
+	ADD $16, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79d619 // fadd v25, v16, v25
+	ADD $16, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7ad63a // fadd v26, v17, v26
+	ADD $448, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6efbe6bf // fcmgt v31, v21, v27
+	WORD $0x6e6f1f1f // bsl v31, v24, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $448, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x6efce6df // fcmgt v31, v22, v28
+	WORD $0x6e701f3f // bsl v31, v25, v16
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $448, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6efde6ff // fcmgt v31, v23, v29
+	WORD $0x6e711f5f // bsl v31, v26, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $312, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6e7edebe // fmul v30, v21, v30
+	ADD $312, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6e69dec9 // fmul v9, v22, v9
+	ADD $312, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6e6adeea // fmul v10, v23, v10
+	ADD $448, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6eebe6bf // fcmgt v31, v21, v11
+	WORD $0x6e751fdf // bsl v31, v30, v21
+	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $448, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6eece6df // fcmgt v31, v22, v12
+	WORD $0x6e761d3f // bsl v31, v9, v22
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $448, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6eede6ff // fcmgt v31, v23, v13
+	WORD $0x6e771d5f // bsl v31, v10, v23
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eeed7ce // fsub v14, v30, v14
+	ADD $16, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4ef2d532 // fsub v18, v9, v18
+	ADD $16, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4ef3d553 // fsub v19, v10, v19
+	ADD $16, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e74d7d4 // fadd v20, v30, v20
+	ADD $16, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e7bd53b // fadd v27, v9, v27
+	ADD $16, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78d558 // fadd v24, v10, v24
+	WORD $0x6e74fdd4 // fdiv v20, v14, v20
+	WORD $0x6e7bfe5b // fdiv v27, v18, v27
+	WORD $0x6e78fe78 // fdiv v24, v19, v24
+	WORD $0x6e74de9c // fmul v28, v20, v20
+	WORD $0x6e7bdf79 // fmul v25, v27, v27
+	WORD $0x6e78df1d // fmul v29, v24, v24
+	ADD $456, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $464, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e7acf8b // fmla v11, v28, v26
+	ADD $456, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $464, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e75cf2c // fmla v12, v25, v21
+	ADD $456, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $464, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e76cfad // fmla v13, v29, v22
+	ADD $472, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e7ccd77 // fmla v23, v11, v28
+	ADD $472, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e79cd9e // fmla v30, v12, v25
+	ADD $472, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e7dcda9 // fmla v9, v13, v29
+	ADD $480, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e7cceea // fmla v10, v23, v28
+	ADD $480, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e79cfce // fmla v14, v30, v25
+	ADD $480, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7dcd32 // fmla v18, v9, v29
+	ADD $488, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e7ccd53 // fmla v19, v10, v28
+	ADD $488, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e79cdda // fmla v26, v14, v25
+	ADD $488, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e7dce55 // fmla v21, v18, v29
+	ADD $496, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e7cce76 // fmla v22, v19, v28
+	ADD $496, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e79cf4b // fmla v11, v26, v25
+	ADD $496, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e7dceac // fmla v12, v21, v29
+	ADD $504, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e7ccecd // fmla v13, v22, v28
+	ADD $504, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e79cd77 // fmla v23, v11, v25
+	ADD $504, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7dcd9e // fmla v30, v12, v29
+	ADD $512, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e7ccda9 // fmla v9, v13, v28
+	ADD $512, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e79ceea // fmla v10, v23, v25
+	ADD $512, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e7dcfce // fmla v14, v30, v29
+	ADD $520, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7ccd32 // fmla v18, v9, v28
+	ADD $520, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e79cd53 // fmla v19, v10, v25
+	ADD $520, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7dcdda // fmla v26, v14, v29
+	ADD $528, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e7cce55 // fmla v21, v18, v28
+	ADD $528, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e79ce76 // fmla v22, v19, v25
+	ADD $528, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e7dcf4b // fmla v11, v26, v29
+	WORD $0x6e7cdebc // fmul v28, v21, v28
+	WORD $0x6e79ded9 // fmul v25, v22, v25
+	WORD $0x6e7ddd7d // fmul v29, v11, v29
+	WORD $0x4e74d68c // fadd v12, v20, v20
+	WORD $0x4e7bd76d // fadd v13, v27, v27
+	WORD $0x4e78d717 // fadd v23, v24, v24
+	WORD $0x4e74cf8c // fmla v12, v28, v20
+	WORD $0x4e7bcf2d // fmla v13, v25, v27
+	WORD $0x4e78cfb7 // fmla v23, v29, v24
+	ADD $536, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7ecdec // fmla v12, v15, v30
+	ADD $536, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69ce0d // fmla v13, v16, v9
+	ADD $536, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ace37 // fmla v23, v17, v10
+	WORD $0x6e6cdcce // fmul v14, v6, v12
+	WORD $0x6e6ddcf2 // fmul v18, v7, v13
+	WORD $0x6e77dd13 // fmul v19, v8, v23
+	ADD $48, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6e7add9a // fmul v26, v12, v26
+	ADD $48, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6e75ddb5 // fmul v21, v13, v21
+	ADD $48, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6e76def6 // fmul v22, v23, v22
+	ADD $176, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e7af57a // fmax v26, v11, v26
+	ADD $176, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e75f795 // fmax v21, v28, v21
+	ADD $176, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e76f696 // fmax v22, v20, v22
+	ADD $184, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4efaf73a // fmin v26, v25, v26
+	ADD $184, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4ef5f775 // fmin v21, v27, v21
+	ADD $184, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4ef6f7b6 // fmin v22, v29, v22
+	ADD $192, R3, R14
+	VLD1R (R14), [V24.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e78cf4f // fmla v15, v26, v24
+	ADD $192, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e7eceb0 // fmla v16, v21, v30
+	ADD $192, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e69ced1 // fmla v17, v22, v9
+	ADD $200, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4eead5ea // fsub v10, v15, v10
+	ADD $200, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4eebd60b // fsub v11, v16, v11
+	ADD $200, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4efcd63c // fsub v28, v17, v28
+	ADD $208, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e74cd5a // fmla v26, v10, v20
+	ADD $208, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79cd75 // fmla v21, v11, v25
+	ADD $208, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e7bcf96 // fmla v22, v28, v27
+	ADD $216, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e7dcd5a // fmla v26, v10, v29
+	ADD $216, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78cd75 // fmla v21, v11, v24
+	ADD $216, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7ecf96 // fmla v22, v28, v30
+	ADD $224, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e69cf54 // fmla v20, v26, v9
+	ADD $224, R3, R14
+	VLD1R (R14), [V25.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e79cebb // fmla v27, v21, v25
+	ADD $224, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6acedd // fmla v29, v22, v10
+	ADD $240, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e7ace8b // fmla v11, v20, v26
+	ADD $240, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e75cf78 // fmla v24, v27, v21
+	ADD $240, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	ADD $248, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7acd7e // fmla v30, v11, v26
+	ADD $248, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e75cf09 // fmla v9, v24, v21
+	ADD $248, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e76cf99 // fmla v25, v28, v22
+	ADD $256, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e7acfca // fmla v10, v30, v26
+	ADD $256, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e75cd34 // fmla v20, v9, v21
+	ADD $256, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e76cf3b // fmla v27, v25, v22
+	ADD $264, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e7acd5d // fmla v29, v10, v26
+	ADD $264, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e75ce8b // fmla v11, v20, v21
+	ADD $264, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e76cf78 // fmla v24, v27, v22
+	ADD $272, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7acfbc // fmla v28, v29, v26
+	ADD $272, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e75cd7e // fmla v30, v11, v21
+	ADD $272, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e76cf09 // fmla v9, v24, v22
+	ADD $280, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e7acf99 // fmla v25, v28, v26
+	ADD $280, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e75cfca // fmla v10, v30, v21
+	ADD $280, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e76cd34 // fmla v20, v9, v22
+	ADD $288, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e7acf3b // fmla v27, v25, v26
+	ADD $288, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e75cd5d // fmla v29, v10, v21
+	ADD $288, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e76ce8b // fmla v11, v20, v22
+	ADD $296, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e7acf78 // fmla v24, v27, v26
+	ADD $296, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	ADD $296, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e76cd7e // fmla v30, v11, v22
+	ADD $304, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e7acf09 // fmla v9, v24, v26
+	ADD $304, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e75cf99 // fmla v25, v28, v21
+	ADD $304, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e76cfca // fmla v10, v30, v22
+	ADD $312, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e7acd34 // fmla v20, v9, v26
+	ADD $312, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e75cf3b // fmla v27, v25, v21
+	ADD $312, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e76cd5d // fmla v29, v10, v22
+	VSHL $52, V15.D2, V15.D2
+	VSHL $52, V16.D2, V16.D2
+	VSHL $52, V17.D2, V17.D2
+	WORD $0x6e7ade94 // fmul v20, v20, v26
+	WORD $0x6e75df7b // fmul v27, v27, v21
+	WORD $0x6e76dfbd // fmul v29, v29, v22
+	WORD $0x4e7ace9a // fmla v26, v20, v26
+	WORD $0x4e75cf75 // fmla v21, v27, v21
+	WORD $0x4e76cfb6 // fmla v22, v29, v22
+	WORD $0x4eaf1deb // orr v11, v15, v15
+	WORD $0x4e7acdeb // fmla v11, v15, v26
+	WORD $0x4eb01e18 // orr v24, v16, v16
+	WORD $0x4e75ce18 // fmla v24, v16, v21
+	WORD $0x4eb11e3c // orr v28, v17, v17
+	WORD $0x4e76ce3c // fmla v28, v17, v22
+	ADD $48, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6bcc7e // fmla v30, v3, v11
+	ADD $48, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e78cc89 // fmla v9, v4, v24
+	ADD $48, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e7cccb9 // fmla v25, v5, v28
+	ADD $48, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6e6addca // fmul v10, v14, v10
+	ADD $48, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6e74de54 // fmul v20, v18, v20
+	ADD $48, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6e7bde7b // fmul v27, v19, v27
+	WORD $0x4e6cccca // fmla v10, v6, v12
+	WORD $0x4e6dccf4 // fmla v20, v7, v13
+	WORD $0x4e77cd1b // fmla v27, v8, v23
+	WORD $0x4e66cfca // fmla v10, v30, v6
+	WORD $0x4e67cd34 // fmla v20, v9, v7
+	WORD $0x4e68cf3b // fmla v27, v25, v8
+	ADD $176, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6ef7bd // fmax v29, v29, v14
+	ADD $176, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e72f5ef // fmax v15, v15, v18
+	ADD $176, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e73f75a // fmax v26, v26, v19
+	ADD $184, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4efdf61d // fmin v29, v16, v29
+	ADD $184, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4eeff6af // fmin v15, v21, v15
+	ADD $184, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4efaf63a // fmin v26, v17, v26
+	ADD $192, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e76cfab // fmla v11, v29, v22
+	ADD $192, R3, R14
+	VLD1R (R14), [V24.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e78cdfc // fmla v28, v15, v24
+	ADD $192, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6ccf4d // fmla v13, v26, v12
+	ADD $200, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4ef7d577 // fsub v23, v11, v23
+	ADD $200, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4efed79e // fsub v30, v28, v30
+	ADD $200, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ee9d5a9 // fsub v9, v13, v9
+	ADD $208, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e79cefd // fmla v29, v23, v25
+	ADD $208, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e70cfcf // fmla v15, v30, v16
+	ADD $208, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e75cd3a // fmla v26, v9, v21
+	ADD $216, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e71cefd // fmla v29, v23, v17
+	ADD $216, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e76cfcf // fmla v15, v30, v22
+	ADD $216, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e78cd3a // fmla v26, v9, v24
+	ADD $224, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6ccfb9 // fmla v25, v29, v12
+	ADD $224, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e70cdf5 // fmla v21, v15, v16
+	ADD $224, R3, R14
+	VLD1R (R14), [V23.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e77cf51 // fmla v17, v26, v23
+	ADD $240, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7dcf3e // fmla v30, v25, v29
+	ADD $240, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e6fceb6 // fmla v22, v21, v15
+	ADD $240, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e7ace29 // fmla v9, v17, v26
+	ADD $248, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e7dcfd8 // fmla v24, v30, v29
+	ADD $248, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6fcecc // fmla v12, v22, v15
+	ADD $248, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e7acd30 // fmla v16, v9, v26
+	ADD $256, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e7dcf17 // fmla v23, v24, v29
+	ADD $256, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6fcd99 // fmla v25, v12, v15
+	ADD $256, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e7ace15 // fmla v21, v16, v26
+	ADD $264, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e7dcef1 // fmla v17, v23, v29
+	ADD $264, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6fcf3e // fmla v30, v25, v15
+	ADD $264, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e7aceb6 // fmla v22, v21, v26
+	ADD $272, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e7dce29 // fmla v9, v17, v29
+	ADD $272, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6fcfd8 // fmla v24, v30, v15
+	ADD $272, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e7acecc // fmla v12, v22, v26
+	ADD $280, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e7dcd30 // fmla v16, v9, v29
+	ADD $280, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6fcf17 // fmla v23, v24, v15
+	ADD $280, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e7acd99 // fmla v25, v12, v26
+	ADD $288, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e7dce15 // fmla v21, v16, v29
+	ADD $288, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e6fcef1 // fmla v17, v23, v15
+	ADD $288, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7acf3e // fmla v30, v25, v26
+	ADD $296, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e7dceb6 // fmla v22, v21, v29
+	ADD $296, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e6fce29 // fmla v9, v17, v15
+	ADD $296, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e7acfd8 // fmla v24, v30, v26
+	ADD $304, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e7dcecc // fmla v12, v22, v29
+	ADD $304, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e6fcd30 // fmla v16, v9, v15
+	ADD $304, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e7acf17 // fmla v23, v24, v26
+	ADD $312, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e7dcd99 // fmla v25, v12, v29
+	ADD $312, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6fce15 // fmla v21, v16, v15
+	ADD $312, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e7acef1 // fmla v17, v23, v26
+	VSHL $52, V11.D2, V11.D2
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V13.D2, V13.D2
+	WORD $0x6e7ddf39 // fmul v25, v25, v29
+	WORD $0x6e6fdeb5 // fmul v21, v21, v15
+	WORD $0x6e7ade31 // fmul v17, v17, v26
+	WORD $0x4e7dcf3d // fmla v29, v25, v29
+	WORD $0x4e6fceaf // fmla v15, v21, v15
+	WORD $0x4e7ace3a // fmla v26, v17, v26
+	WORD $0x4eab1d7e // orr v30, v11, v11
+	WORD $0x4e7dcd7e // fmla v30, v11, v29
+	WORD $0x4ebc1f96 // orr v22, v28, v28
+	WORD $0x4e6fcf96 // fmla v22, v28, v15
+	WORD $0x4ead1da9 // orr v9, v13, v13
+	WORD $0x4e7acda9 // fmla v9, v13, v26
+	ADD $40, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e381dd8 // and v24, v14, v24
+	ADD $40, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e2c1e4c // and v12, v18, v12
+	ADD $40, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e301e70 // and v16, v19, v16
+	WORD $0x4ebe1fd7 // orr v23, v30, v30
+	WORD $0x4e6acfd7 // fmla v23, v30, v10
+	WORD $0x4eb61ed9 // orr v25, v22, v22
+	WORD $0x4e74ced9 // fmla v25, v22, v20
+	WORD $0x4ea91d35 // orr v21, v9, v9
+	WORD $0x4e7bcd35 // fmla v21, v9, v27
+	ADD $1160, R3, R14
+	VLD1R (R14), [V17.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6ef8e63f // fcmgt v31, v17, v24
+	WORD $0x6e6b1eff // bsl v31, v23, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $1160, R3, R14
+	VLD1R (R14), [V29.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x6eece7bf // fcmgt v31, v29, v12
+	WORD $0x6e7c1f3f // bsl v31, v25, v28
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $1160, R3, R14
+	VLD1R (R14), [V15.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6ef0e5ff // fcmgt v31, v15, v16
+	WORD $0x6e6d1ebf // bsl v31, v21, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $1168, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6ee3e75f // fcmgt v31, v26, v3
+	WORD $0x6e6e1d7f // bsl v31, v11, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $1168, R3, R14
+	VLD1R (R14), [V18.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x6ee4e65f // fcmgt v31, v18, v4
+	WORD $0x6e731f9f // bsl v31, v28, v19
+	WORD $0x4ebf1ff3 // orr v19, v31, v31
+	ADD $1168, R3, R14
+	VLD1R (R14), [V30.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6ee5e7df // fcmgt v31, v30, v5
+	WORD $0x6e6a1dbf // bsl v31, v13, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $1176, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6ef6e47f // fcmgt v31, v3, v22
+	WORD $0x6e741ddf // bsl v31, v14, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD $1176, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6ee9e49f // fcmgt v31, v4, v9
+	WORD $0x6e7b1e7f // bsl v31, v19, v27
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $1176, R3, R14
+	VLD1R (R14), [V24.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6ef8e4bf // fcmgt v31, v5, v24
+	WORD $0x6e711d5f // bsl v31, v10, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $688, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e77d4d7 // fadd v23, v6, v23
+	ADD $688, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6cd4ec // fadd v12, v7, v12
+	ADD $688, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e7dd51d // fadd v29, v8, v29
+	ADD $688, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4ef9d6f9 // fsub v25, v23, v25
+	ADD $688, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4ef0d590 // fsub v16, v12, v16
+	ADD $688, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4eefd7af // fsub v15, v29, v15
+	WORD $0x4ee6d739 // fsub v25, v25, v6
+	WORD $0x4ee7d610 // fsub v16, v16, v7
+	WORD $0x4ee8d5ef // fsub v15, v15, v8
+	ADD $40, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e351f35 // and v21, v25, v21
+	ADD $40, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e3a1e1a // and v26, v16, v26
+	ADD $40, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e2b1deb // and v11, v15, v11
+	ADD $40, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e321cd2 // and v18, v6, v18
+	ADD $40, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e3c1cfc // and v28, v7, v28
+	ADD $40, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e3e1d1e // and v30, v8, v30
+	ADD $8, R3, R14
+	VLD1R (R14), [V13.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6eede6bf // fcmgt v31, v21, v13
+	WORD $0x6e761e9f // bsl v31, v20, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V3.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6ee3e75f // fcmgt v31, v26, v3
+	WORD $0x6e6e1f7f // bsl v31, v27, v14
+	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $8, R3, R14
+	VLD1R (R14), [V9.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x6ee9e57f // fcmgt v31, v11, v9
+	WORD $0x6e641e3f // bsl v31, v17, v4
+	WORD $0x4ebf1fe4 // orr v4, v31, v31
+	ADD $1184, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6ef2e67f // fcmgt v31, v19, v18
+	WORD $0x6e781edf // bsl v31, v22, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $1184, R3, R14
+	VLD1R (R14), [V5.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6efce4bf // fcmgt v31, v5, v28
+	WORD $0x6e6a1ddf // bsl v31, v14, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $1184, R3, R14
+	VLD1R (R14), [V23.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6efee6ff // fcmgt v31, v23, v30
+	WORD $0x6e6c1c9f // bsl v31, v4, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F24, 0(R14)
+	WORD $0x4e78d400 // fadd v0, v0, v24
+	ADD R1, R4, R14
+	FMOVQ F10, 16(R14)
+	WORD $0x4e6ad421 // fadd v1, v1, v10
+	ADD R1, R4, R14
+	FMOVQ F12, 32(R14)
+	WORD $0x4e6cd442 // fadd v2, v2, v12
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R5, R14
+	FMOVQ 0(R14), F3
+	ADD R1, R6, R14
+	FMOVQ 0(R14), F4
+	VUSHR $52, V3.D2, V5.D2
+	ADD $424, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ea61ca6 // orr v6, v5, v6
+	ADD $432, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4ee7d4c7 // fsub v7, v6, v7
+	ADD $440, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281c68 // and v8, v3, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ea91d09 // orr v9, v8, v9
+	ADD $16, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ad4ea // fadd v10, v7, v10
+	ADD $448, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6eebe53f // fcmgt v31, v9, v11
+	WORD $0x6e671d5f // bsl v31, v10, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $312, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6e6cdd2c // fmul v12, v9, v12
+	ADD $448, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6eede53f // fcmgt v31, v9, v13
+	WORD $0x6e691d9f // bsl v31, v12, v9
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eeed58e // fsub v14, v12, v14
+	ADD $16, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6fd58f // fadd v15, v12, v15
+	WORD $0x6e6ffdcf // fdiv v15, v14, v15
+	WORD $0x6e6fddf0 // fmul v16, v15, v15
+	ADD $456, R3, R14
+	VLD1R (R14), [V17.D2]
+	ADD $464, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e71ce12 // fmla v18, v16, v17
+	ADD $472, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e70ce53 // fmla v19, v18, v16
+	ADD $480, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e70ce74 // fmla v20, v19, v16
+	ADD $488, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e70ce95 // fmla v21, v20, v16
+	ADD $496, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e70ceb6 // fmla v22, v21, v16
+	ADD $504, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e70ced7 // fmla v23, v22, v16
+	ADD $512, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e70cef8 // fmla v24, v23, v16
+	ADD $520, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e70cf19 // fmla v25, v24, v16
+	ADD $528, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e70cf3a // fmla v26, v25, v16
+	WORD $0x6e70df50 // fmul v16, v26, v16
+	WORD $0x4e6fd5fb // fadd v27, v15, v15
+	WORD $0x4e6fce1b // fmla v27, v16, v15
+	ADD $536, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7cccfb // fmla v27, v7, v28
+	WORD $0x6e7bdc9d // fmul v29, v4, v27
+	ADD $48, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6e7edf7e // fmul v30, v27, v30
+	ADD $176, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e7ef4be // fmax v30, v5, v30
+	ADD $184, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4efef4de // fmin v30, v6, v30
+	ADD $192, R3, R14
+	VLD1R (R14), [V8.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e68cfcb // fmla v11, v30, v8
+	ADD $200, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4eead56a // fsub v10, v11, v10
+	ADD $208, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6dcd5e // fmla v30, v10, v13
+	ADD $216, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69cd5e // fmla v30, v10, v9
+	ADD $224, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e6ccfce // fmla v14, v30, v12
+	ADD $240, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e7ecdd1 // fmla v17, v14, v30
+	ADD $248, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7ece32 // fmla v18, v17, v30
+	ADD $256, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e7ece53 // fmla v19, v18, v30
+	ADD $264, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e7ece74 // fmla v20, v19, v30
+	ADD $272, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e7ece95 // fmla v21, v20, v30
+	ADD $280, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e7eceb6 // fmla v22, v21, v30
+	ADD $288, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e7eced7 // fmla v23, v22, v30
+	ADD $296, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e7ecef8 // fmla v24, v23, v30
+	ADD $304, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e7ecf19 // fmla v25, v24, v30
+	ADD $312, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7ecf3a // fmla v26, v25, v30
+	VSHL $52, V11.D2, V11.D2
+	WORD $0x6e7edf5a // fmul v26, v26, v30
+	WORD $0x4e7ecf5e // fmla v30, v26, v30
+	WORD $0x4eab1d70 // orr v16, v11, v11
+	WORD $0x4e7ecd70 // fmla v16, v11, v30
+	ADD $48, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e70cc6f // fmla v15, v3, v16
+	ADD $48, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6e67dfa7 // fmul v7, v29, v7
+	WORD $0x4e7bcc87 // fmla v7, v4, v27
+	WORD $0x4e64cde7 // fmla v7, v15, v4
+	ADD $176, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7df79c // fmax v28, v28, v29
+	ADD $184, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4efcf4bc // fmin v28, v5, v28
+	ADD $192, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e66cf88 // fmla v8, v28, v6
+	ADD $200, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4eedd50d // fsub v13, v8, v13
+	ADD $208, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acdbc // fmla v28, v13, v10
+	ADD $216, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69cdbc // fmla v28, v13, v9
+	ADD $224, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e6ccf8e // fmla v14, v28, v12
+	ADD $240, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e7ccdd1 // fmla v17, v14, v28
+	ADD $248, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7cce32 // fmla v18, v17, v28
+	ADD $256, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e7cce53 // fmla v19, v18, v28
+	ADD $264, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e7cce74 // fmla v20, v19, v28
+	ADD $272, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e7cce95 // fmla v21, v20, v28
+	ADD $280, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e7cceb6 // fmla v22, v21, v28
+	ADD $288, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e7cced7 // fmla v23, v22, v28
+	ADD $296, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e7ccef8 // fmla v24, v23, v28
+	ADD $304, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e7ccf19 // fmla v25, v24, v28
+	ADD $312, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7ccf3a // fmla v26, v25, v28
+	VSHL $52, V8.D2, V8.D2
+	WORD $0x6e7cdf5a // fmul v26, v26, v28
+	WORD $0x4e7ccf5c // fmla v28, v26, v28
+	WORD $0x4ea81d0b // orr v11, v8, v8
+	WORD $0x4e7ccd0b // fmla v11, v8, v28
+	ADD $40, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e3e1fbe // and v30, v29, v30
+	WORD $0x4eab1d70 // orr v16, v11, v11
+	WORD $0x4e67cd70 // fmla v16, v11, v7
+	ADD $1160, R3, R14
+	VLD1R (R14), [V27.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6efee77f // fcmgt v31, v27, v30
+	WORD $0x6e6f1e1f // bsl v31, v16, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $1168, R3, R14
+	VLD1R (R14), [V5.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6ee3e4bf // fcmgt v31, v5, v3
+	WORD $0x6e661dff // bsl v31, v15, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $1176, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6eeae47f // fcmgt v31, v3, v10
+	WORD $0x6e6d1cdf // bsl v31, v6, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $688, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69d489 // fadd v9, v4, v9
+	ADD $688, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4eecd52c // fsub v12, v9, v12
+	WORD $0x4ee4d58c // fsub v12, v12, v4
+	ADD $40, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e2e1d8e // and v14, v12, v14
+	ADD $40, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e311c91 // and v17, v4, v17
+	ADD $8, R3, R14
+	VLD1R (R14), [V18.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x6ef2e5df // fcmgt v31, v14, v18
+	WORD $0x6e731dbf // bsl v31, v13, v19
+	WORD $0x4ebf1ff3 // orr v19, v31, v31
+	ADD $1184, R3, R14
+	VLD1R (R14), [V20.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6ef1e69f // fcmgt v31, v20, v17
+	WORD $0x6e751e7f // bsl v31, v19, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD R1, R4, R14
+	FMOVQ F21, 0(R14)
+	WORD $0x4e75d400 // fadd v0, v0, v21
+	MOVD R2, R1
+	JMP one
+one_end:
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x6e60d400 // faddp v0, v0, v0
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R5, R14
+	VLD1R (R14), [V3.D2]
+	ADD R1, R6, R14
+	VLD1R (R14), [V4.D2]
+	VUSHR $52, V3.D2, V5.D2
+	ADD $424, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ea61ca6 // orr v6, v5, v6
+	ADD $432, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4ee7d4c7 // fsub v7, v6, v7
+	ADD $440, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e281c68 // and v8, v3, v8
+	ADD $16, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ea91d09 // orr v9, v8, v9
+	ADD $16, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ad4ea // fadd v10, v7, v10
+	ADD $448, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6eebe53f // fcmgt v31, v9, v11
+	WORD $0x6e671d5f // bsl v31, v10, v7
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $312, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6e6cdd2c // fmul v12, v9, v12
+	ADD $448, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6eede53f // fcmgt v31, v9, v13
+	WORD $0x6e691d9f // bsl v31, v12, v9
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $16, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eeed58e // fsub v14, v12, v14
+	ADD $16, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6fd58f // fadd v15, v12, v15
+	WORD $0x6e6ffdcf // fdiv v15, v14, v15
+	WORD $0x6e6fddf0 // fmul v16, v15, v15
+	ADD $456, R3, R14
+	VLD1R (R14), [V17.D2]
+	ADD $464, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e71ce12 // fmla v18, v16, v17
+	ADD $472, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e70ce53 // fmla v19, v18, v16
+	ADD $480, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e70ce74 // fmla v20, v19, v16
+	ADD $488, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e70ce95 // fmla v21, v20, v16
+	ADD $496, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e70ceb6 // fmla v22, v21, v16
+	ADD $504, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e70ced7 // fmla v23, v22, v16
+	ADD $512, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e70cef8 // fmla v24, v23, v16
+	ADD $520, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e70cf19 // fmla v25, v24, v16
+	ADD $528, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e70cf3a // fmla v26, v25, v16
+	WORD $0x6e70df50 // fmul v16, v26, v16
+	WORD $0x4e6fd5fb // fadd v27, v15, v15
+	WORD $0x4e6fce1b // fmla v27, v16, v15
+	ADD $536, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7cccfb // fmla v27, v7, v28
+	WORD $0x6e7bdc9d // fmul v29, v4, v27
+	ADD $48, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x6e7edf7e // fmul v30, v27, v30
+	ADD $176, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e7ef4be // fmax v30, v5, v30
+	ADD $184, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4efef4de // fmin v30, v6, v30
+	ADD $192, R3, R14
+	VLD1R (R14), [V8.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e68cfcb // fmla v11, v30, v8
+	ADD $200, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4eead56a // fsub v10, v11, v10
+	ADD $208, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6dcd5e // fmla v30, v10, v13
+	ADD $216, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69cd5e // fmla v30, v10, v9
+	ADD $224, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e6ccfce // fmla v14, v30, v12
+	ADD $240, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e7ecdd1 // fmla v17, v14, v30
+	ADD $248, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7ece32 // fmla v18, v17, v30
+	ADD $256, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e7ece53 // fmla v19, v18, v30
+	ADD $264, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e7ece74 // fmla v20, v19, v30
+	ADD $272, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e7ece95 // fmla v21, v20, v30
+	ADD $280, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e7eceb6 // fmla v22, v21, v30
+	ADD $288, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e7eced7 // fmla v23, v22, v30
+	ADD $296, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e7ecef8 // fmla v24, v23, v30
+	ADD $304, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e7ecf19 // fmla v25, v24, v30
+	ADD $312, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7ecf3a // fmla v26, v25, v30
+	VSHL $52, V11.D2, V11.D2
+	WORD $0x6e7edf5a // fmul v26, v26, v30
+	WORD $0x4e7ecf5e // fmla v30, v26, v30
+	WORD $0x4eab1d70 // orr v16, v11, v11
+	WORD $0x4e7ecd70 // fmla v16, v11, v30
+	ADD $48, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e70cc6f // fmla v15, v3, v16
+	ADD $48, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6e67dfa7 // fmul v7, v29, v7
+	WORD $0x4e7bcc87 // fmla v7, v4, v27
+	WORD $0x4e64cde7 // fmla v7, v15, v4
+	ADD $176, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7df79c // fmax v28, v28, v29
+	ADD $184, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4efcf4bc // fmin v28, v5, v28
+	ADD $192, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e66cf88 // fmla v8, v28, v6
+	ADD $200, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4eedd50d // fsub v13, v8, v13
+	ADD $208, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acdbc // fmla v28, v13, v10
+	ADD $216, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69cdbc // fmla v28, v13, v9
+	ADD $224, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e6ccf8e // fmla v14, v28, v12
+	ADD $240, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e7ccdd1 // fmla v17, v14, v28
+	ADD $248, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e7cce32 // fmla v18, v17, v28
+	ADD $256, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e7cce53 // fmla v19, v18, v28
+	ADD $264, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e7cce74 // fmla v20, v19, v28
+	ADD $272, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e7cce95 // fmla v21, v20, v28
+	ADD $280, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e7cceb6 // fmla v22, v21, v28
+	ADD $288, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e7cced7 // fmla v23, v22, v28
+	ADD $296, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e7ccef8 // fmla v24, v23, v28
+	ADD $304, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e7ccf19 // fmla v25, v24, v28
+	ADD $312, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e7ccf3a // fmla v26, v25, v28
+	VSHL $52, V8.D2, V8.D2
+	WORD $0x6e7cdf5a // fmul v26, v26, v28
+	WORD $0x4e7ccf5c // fmla v28, v26, v28
+	WORD $0x4ea81d0b // orr v11, v8, v8
+	WORD $0x4e7ccd0b // fmla v11, v8, v28
+	ADD $40, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e3e1fbe // and v30, v29, v30
+	WORD $0x4eab1d70 // orr v16, v11, v11
+	WORD $0x4e67cd70 // fmla v16, v11, v7
+	ADD $1160, R3, R14
+	VLD1R (R14), [V27.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6efee77f // fcmgt v31, v27, v30
+	WORD $0x6e6f1e1f // bsl v31, v16, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $1168, R3, R14
+	VLD1R (R14), [V5.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6ee3e4bf // fcmgt v31, v5, v3
+	WORD $0x6e661dff // bsl v31, v15, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $1176, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6eeae47f // fcmgt v31, v3, v10
+	WORD $0x6e6d1cdf // bsl v31, v6, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $688, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69d489 // fadd v9, v4, v9
+	ADD $688, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4eecd52c // fsub v12, v9, v12
+	WORD $0x4ee4d58c // fsub v12, v12, v4
+	ADD $40, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e2e1d8e // and v14, v12, v14
+	ADD $40, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e311c91 // and v17, v4, v17
+	ADD $8, R3, R14
+	VLD1R (R14), [V18.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x6ef2e5df // fcmgt v31, v14, v18
+	WORD $0x6e731dbf // bsl v31, v13, v19
+	WORD $0x4ebf1ff3 // orr v19, v31, v31
+	ADD $1184, R3, R14
+	VLD1R (R14), [V20.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x6ef1e69f // fcmgt v31, v20, v17
+	WORD $0x6e751e7f // bsl v31, v19, v21
+	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD R1, R4, R14
+	FMOVD F21, 0(R14)
+	WORD $0x4e75d400 // fadd v0, v0, v21
+	MOVD R2, R1
+	JMP element
+element_end:
+	FMOVD F0, 72(R0)
+	RET
+
 TEXT fastexpF32NEON<>(SB), NOSPLIT|NOFRAME, $0
 	MOVD 8(R0), R4
 	MOVD 16(R0), R5
@@ -17057,42 +28171,42 @@ several:
 	WORD $0x4e28ce3d // fmla v29, v17, v8
 	ADD $64, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x6ea3e53f // fcmgt v31, v9, v3
 	WORD $0x6e7c1f5f // bsl v31, v26, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
 	ADD $64, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x6ea4e7df // fcmgt v31, v30, v4
 	WORD $0x6e6a1f7f // bsl v31, v27, v10
 	WORD $0x4ebf1fea // orr v10, v31, v31
 	ADD $64, R3, R14
 	VLD1R (R14), [V11.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x6ea5e57f // fcmgt v31, v11, v5
 	WORD $0x6e6c1fbf // bsl v31, v29, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
 	ADD $56, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x6eaee47f // fcmgt v31, v3, v14
 	WORD $0x6e701f9f // bsl v31, v28, v16
 	WORD $0x4ebf1ff0 // orr v16, v31, v31
 	ADD $56, R3, R14
 	VLD1R (R14), [V21.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x6eb5e49f // fcmgt v31, v4, v21
 	WORD $0x6e761d5f // bsl v31, v10, v22
 	WORD $0x4ebf1ff6 // orr v22, v31, v31
 	ADD $56, R3, R14
 	VLD1R (R14), [V23.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x6eb7e4bf // fcmgt v31, v5, v23
 	WORD $0x6e721d9f // bsl v31, v12, v18
@@ -17161,14 +28275,14 @@ one:
 	WORD $0x4e24ccf1 // fmla v17, v7, v4
 	ADD $64, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x6ea3e65f // fcmgt v31, v18, v3
 	WORD $0x6e731e3f // bsl v31, v17, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
 	ADD $56, R3, R14
 	VLD1R (R14), [V20.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x6eb4e47f // fcmgt v31, v3, v20
 	WORD $0x6e751e7f // bsl v31, v19, v21
@@ -17235,14 +28349,14 @@ element:
 	WORD $0x4e24ccf1 // fmla v17, v7, v4
 	ADD $64, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x6ea3e65f // fcmgt v31, v18, v3
 	WORD $0x6e731e3f // bsl v31, v17, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
 	ADD $56, R3, R14
 	VLD1R (R14), [V20.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x6eb4e47f // fcmgt v31, v3, v20
 	WORD $0x6e751e7f // bsl v31, v19, v21
@@ -17276,169 +28390,169 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e63f4c6 // fmax v6, v6, v3
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e64f4e7 // fmax v7, v7, v4
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e65f508 // fmax v8, v8, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4ee6f526 // fmin v6, v9, v6
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4ee7f547 // fmin v7, v10, v7
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4ee8f568 // fmin v8, v11, v8
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6ccccd // fmla v13, v6, v12
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6eccef // fmla v15, v7, v14
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e70cd11 // fmla v17, v8, v16
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4ef2d5b2 // fsub v18, v13, v18
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4ef3d5f3 // fsub v19, v15, v19
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4ef4d634 // fsub v20, v17, v20
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e75ce46 // fmla v6, v18, v21
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76ce67 // fmla v7, v19, v22
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77ce88 // fmla v8, v20, v23
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78ce46 // fmla v6, v18, v24
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79ce67 // fmla v7, v19, v25
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7ace88 // fmla v8, v20, v26
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7bccdc // fmla v28, v6, v27
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dccfe // fmla v30, v7, v29
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cd0a // fmla v10, v8, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e66cf8b // fmla v11, v28, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e67cfcc // fmla v12, v30, v7
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e68cd4e // fmla v14, v10, v8
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e66cd70 // fmla v16, v11, v6
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e67cd95 // fmla v21, v12, v7
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e68cdd6 // fmla v22, v14, v8
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e66ce17 // fmla v23, v16, v6
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e67ceb2 // fmla v18, v21, v7
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e68ced8 // fmla v24, v22, v8
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e66cef3 // fmla v19, v23, v6
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e67ce59 // fmla v25, v18, v7
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e68cf14 // fmla v20, v24, v8
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e66ce7a // fmla v26, v19, v6
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e67cf3b // fmla v27, v25, v7
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e68ce9d // fmla v29, v20, v8
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66cf49 // fmla v9, v26, v6
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e67cf7c // fmla v28, v27, v7
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e68cfbe // fmla v30, v29, v8
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e66cd2a // fmla v10, v9, v6
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e67cf8b // fmla v11, v28, v7
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e68cfcc // fmla v12, v30, v8
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e66cd4e // fmla v14, v10, v6
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e67cd70 // fmla v16, v11, v7
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e68cd95 // fmla v21, v12, v8
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e66cdd6 // fmla v22, v14, v6
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e67ce17 // fmla v23, v16, v7
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e68ceb2 // fmla v18, v21, v8
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e66ced8 // fmla v24, v22, v6
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e67cef3 // fmla v19, v23, v7
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e68ce59 // fmla v25, v18, v8
 	VSHL $52, V13.D2, V13.D2
@@ -17456,44 +28570,44 @@ several:
 	WORD $0x4e67cdfa // fmla v26, v15, v7
 	WORD $0x4eb11e3b // orr v27, v17, v17
 	WORD $0x4e68ce3b // fmla v27, v17, v8
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x6ee3e7bf // fcmgt v31, v29, v3
 	WORD $0x6e691e9f // bsl v31, v20, v9
 	WORD $0x4ebf1fe9 // orr v9, v31, v31
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x6ee4e79f // fcmgt v31, v28, v4
 	WORD $0x6e7e1f5f // bsl v31, v26, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6ee5e55f // fcmgt v31, v10, v5
 	WORD $0x6e6b1f7f // bsl v31, v27, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x6eece47f // fcmgt v31, v3, v12
 	WORD $0x6e6e1d3f // bsl v31, v9, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x6ef0e49f // fcmgt v31, v4, v16
 	WORD $0x6e751fdf // bsl v31, v30, v21
 	WORD $0x4ebf1ff5 // orr v21, v31, v31
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V22.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x6ef6e4bf // fcmgt v31, v5, v22
 	WORD $0x6e771d7f // bsl v31, v11, v23
@@ -17518,59 +28632,59 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e63f484 // fmax v4, v4, v3
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ee4f4a4 // fmin v4, v5, v4
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cc87 // fmla v7, v4, v6
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4ee8d4e8 // fsub v8, v7, v8
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cd04 // fmla v4, v8, v9
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6acd04 // fmla v4, v8, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6bcc8c // fmla v12, v4, v11
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e64cd8d // fmla v13, v12, v4
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e64cdae // fmla v14, v13, v4
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e64cdcf // fmla v15, v14, v4
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e64cdf0 // fmla v16, v15, v4
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e64ce11 // fmla v17, v16, v4
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e64ce32 // fmla v18, v17, v4
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e64ce53 // fmla v19, v18, v4
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e64ce74 // fmla v20, v19, v4
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e64ce95 // fmla v21, v20, v4
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e64ceb6 // fmla v22, v21, v4
 	VSHL $52, V7.D2, V7.D2
@@ -17578,16 +28692,16 @@ one:
 	WORD $0x4e64cec4 // fmla v4, v22, v4
 	WORD $0x4ea71cf7 // orr v23, v7, v7
 	WORD $0x4e64ccf7 // fmla v23, v7, v4
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V24.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6ee3e71f // fcmgt v31, v24, v3
 	WORD $0x6e791eff // bsl v31, v23, v25
 	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V26.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6efae47f // fcmgt v31, v3, v26
 	WORD $0x6e7b1f3f // bsl v31, v25, v27
@@ -17609,59 +28723,59 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.D2]
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e63f484 // fmax v4, v4, v3
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ee4f4a4 // fmin v4, v5, v4
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cc87 // fmla v7, v4, v6
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4ee8d4e8 // fsub v8, v7, v8
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cd04 // fmla v4, v8, v9
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6acd04 // fmla v4, v8, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6bcc8c // fmla v12, v4, v11
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e64cd8d // fmla v13, v12, v4
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e64cdae // fmla v14, v13, v4
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e64cdcf // fmla v15, v14, v4
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e64cdf0 // fmla v16, v15, v4
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e64ce11 // fmla v17, v16, v4
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e64ce32 // fmla v18, v17, v4
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e64ce53 // fmla v19, v18, v4
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e64ce74 // fmla v20, v19, v4
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e64ce95 // fmla v21, v20, v4
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e64ceb6 // fmla v22, v21, v4
 	VSHL $52, V7.D2, V7.D2
@@ -17669,16 +28783,16 @@ element:
 	WORD $0x4e64cec4 // fmla v4, v22, v4
 	WORD $0x4ea71cf7 // orr v23, v7, v7
 	WORD $0x4e64ccf7 // fmla v23, v7, v4
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V24.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6ee3e71f // fcmgt v31, v24, v3
 	WORD $0x6e791eff // bsl v31, v23, v25
 	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V26.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6efae47f // fcmgt v31, v3, v26
 	WORD $0x6e7b1f3f // bsl v31, v25, v27
@@ -17715,31 +28829,31 @@ several:
 	VUSHR $23, V3.S4, V6.S4
 	VUSHR $23, V4.S4, V7.S4
 	VUSHR $23, V5.S4, V8.S4
-	ADD $312, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4ea91cc9 // orr v9, v6, v9
-	ADD $312, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4eaa1cea // orr v10, v7, v10
-	ADD $312, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4eab1d0b // orr v11, v8, v11
-	ADD $320, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4eacd52c // fsub v12, v9, v12
-	ADD $320, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4eadd54d // fsub v13, v10, v13
-	ADD $320, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4eaed56e // fsub v14, v11, v14
-	ADD $328, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2f1c6f // and v15, v3, v15
-	ADD $328, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e301c90 // and v16, v4, v16
-	ADD $328, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e311cb1 // and v17, v5, v17
 	ADD $0, R3, R14
@@ -17760,17 +28874,17 @@ several:
 	ADD $0, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e37d5d7 // fadd v23, v14, v23
-	ADD $336, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x6eb8e65f // fcmgt v31, v18, v24
 	WORD $0x6e6c1ebf // bsl v31, v21, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $336, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x6eb9e67f // fcmgt v31, v19, v25
 	WORD $0x6e6d1edf // bsl v31, v22, v13
 	WORD $0x4ebf1fed // orr v13, v31, v31
-	ADD $336, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x6ebae69f // fcmgt v31, v20, v26
 	WORD $0x6e6e1eff // bsl v31, v23, v14
@@ -17784,17 +28898,17 @@ several:
 	ADD $144, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x6e3dde9d // fmul v29, v20, v29
-	ADD $336, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6ebee65f // fcmgt v31, v18, v30
 	WORD $0x6e721f7f // bsl v31, v27, v18
 	WORD $0x4ebf1ffb // orr v27, v31, v31
-	ADD $336, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x6ea6e67f // fcmgt v31, v19, v6
 	WORD $0x6e731f9f // bsl v31, v28, v19
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $336, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea7e69f // fcmgt v31, v20, v7
 	WORD $0x6e741fbf // bsl v31, v29, v20
@@ -17823,37 +28937,37 @@ several:
 	WORD $0x6e2bdd71 // fmul v17, v11, v11
 	WORD $0x6e2fddf8 // fmul v24, v15, v15
 	WORD $0x6e30de15 // fmul v21, v16, v16
-	ADD $344, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V25.S4]
-	ADD $352, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e39ce36 // fmla v22, v17, v25
-	ADD $344, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V26.S4]
-	ADD $352, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e3acf17 // fmla v23, v24, v26
-	ADD $344, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $352, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e3eceb2 // fmla v18, v21, v30
-	ADD $360, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e31cec6 // fmla v6, v22, v17
-	ADD $360, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e38cef3 // fmla v19, v23, v24
-	ADD $360, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e35ce47 // fmla v7, v18, v21
-	ADD $368, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e31ccd4 // fmla v20, v6, v17
-	ADD $368, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e38ce7b // fmla v27, v19, v24
-	ADD $368, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e35ccfc // fmla v28, v7, v21
 	WORD $0x6e31de91 // fmul v17, v20, v17
@@ -17865,53 +28979,53 @@ several:
 	WORD $0x4e2bce3d // fmla v29, v17, v11
 	WORD $0x4e2fcf08 // fmla v8, v24, v15
 	WORD $0x4e30cea9 // fmla v9, v21, v16
-	ADD $376, R3, R14
+	ADD $408, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2acd9d // fmla v29, v12, v10
-	ADD $376, R3, R14
+	ADD $408, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39cda8 // fmla v8, v13, v25
-	ADD $376, R3, R14
+	ADD $408, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3acdc9 // fmla v9, v14, v26
-	ADD $384, R3, R14
+	ADD $1192, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x6ea3e7df // fcmgt v31, v30, v3
 	WORD $0x6e761fbf // bsl v31, v29, v22
 	WORD $0x4ebf1ff6 // orr v22, v31, v31
-	ADD $384, R3, R14
+	ADD $1192, R3, R14
 	VLD1R (R14), [V23.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x6ea4e6ff // fcmgt v31, v23, v4
 	WORD $0x6e721d1f // bsl v31, v8, v18
 	WORD $0x4ebf1ff2 // orr v18, v31, v31
-	ADD $384, R3, R14
+	ADD $1192, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x6ea5e4df // fcmgt v31, v6, v5
 	WORD $0x6e731d3f // bsl v31, v9, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $392, R3, R14
+	ADD $1200, R3, R14
 	VLD1R (R14), [V7.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x6ea7e47f // fcmgt v31, v3, v7
 	WORD $0x6e741edf // bsl v31, v22, v20
 	WORD $0x4ebf1ff4 // orr v20, v31, v31
-	ADD $392, R3, R14
+	ADD $1200, R3, R14
 	VLD1R (R14), [V27.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x6ebbe49f // fcmgt v31, v4, v27
 	WORD $0x6e7c1e5f // bsl v31, v18, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $392, R3, R14
+	ADD $1200, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x6eb1e4bf // fcmgt v31, v5, v17
 	WORD $0x6e6b1e7f // bsl v31, v19, v11
@@ -17937,13 +29051,13 @@ one:
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
 	VUSHR $23, V3.S4, V4.S4
-	ADD $312, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4ea51c85 // orr v5, v4, v5
-	ADD $320, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $328, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e271c67 // and v7, v3, v7
 	ADD $0, R3, R14
@@ -17952,7 +29066,7 @@ one:
 	ADD $0, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29d4c9 // fadd v9, v6, v9
-	ADD $336, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x6eaae51f // fcmgt v31, v8, v10
 	WORD $0x6e661d3f // bsl v31, v9, v6
@@ -17960,7 +29074,7 @@ one:
 	ADD $144, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x6e2bdd0b // fmul v11, v8, v11
-	ADD $336, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x6eace51f // fcmgt v31, v8, v12
 	WORD $0x6e681d7f // bsl v31, v11, v8
@@ -17973,33 +29087,33 @@ one:
 	WORD $0x4e2ed56e // fadd v14, v11, v14
 	WORD $0x6e2efdae // fdiv v14, v13, v14
 	WORD $0x6e2eddcf // fmul v15, v14, v14
-	ADD $344, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V16.S4]
-	ADD $352, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e30cdf1 // fmla v17, v15, v16
-	ADD $360, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e2fce32 // fmla v18, v17, v15
-	ADD $368, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e2fce53 // fmla v19, v18, v15
 	WORD $0x6e2fde6f // fmul v15, v19, v15
 	WORD $0x4e2ed5d4 // fadd v20, v14, v14
 	WORD $0x4e2ecdf4 // fmla v20, v15, v14
-	ADD $376, R3, R14
+	ADD $408, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35ccd4 // fmla v20, v6, v21
-	ADD $384, R3, R14
+	ADD $1192, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x6ea3e6df // fcmgt v31, v22, v3
 	WORD $0x6e771e9f // bsl v31, v20, v23
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
-	ADD $392, R3, R14
+	ADD $1200, R3, R14
 	VLD1R (R14), [V24.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x6eb8e47f // fcmgt v31, v3, v24
 	WORD $0x6e791eff // bsl v31, v23, v25
@@ -18023,13 +29137,13 @@ element:
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.S4]
 	VUSHR $23, V3.S4, V4.S4
-	ADD $312, R3, R14
+	ADD $344, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4ea51c85 // orr v5, v4, v5
-	ADD $320, R3, R14
+	ADD $352, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $328, R3, R14
+	ADD $360, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e271c67 // and v7, v3, v7
 	ADD $0, R3, R14
@@ -18038,7 +29152,7 @@ element:
 	ADD $0, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29d4c9 // fadd v9, v6, v9
-	ADD $336, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x6eaae51f // fcmgt v31, v8, v10
 	WORD $0x6e661d3f // bsl v31, v9, v6
@@ -18046,7 +29160,7 @@ element:
 	ADD $144, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x6e2bdd0b // fmul v11, v8, v11
-	ADD $336, R3, R14
+	ADD $368, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x6eace51f // fcmgt v31, v8, v12
 	WORD $0x6e681d7f // bsl v31, v11, v8
@@ -18059,33 +29173,33 @@ element:
 	WORD $0x4e2ed56e // fadd v14, v11, v14
 	WORD $0x6e2efdae // fdiv v14, v13, v14
 	WORD $0x6e2eddcf // fmul v15, v14, v14
-	ADD $344, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V16.S4]
-	ADD $352, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e30cdf1 // fmla v17, v15, v16
-	ADD $360, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e2fce32 // fmla v18, v17, v15
-	ADD $368, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e2fce53 // fmla v19, v18, v15
 	WORD $0x6e2fde6f // fmul v15, v19, v15
 	WORD $0x4e2ed5d4 // fadd v20, v14, v14
 	WORD $0x4e2ecdf4 // fmla v20, v15, v14
-	ADD $376, R3, R14
+	ADD $408, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35ccd4 // fmla v20, v6, v21
-	ADD $384, R3, R14
+	ADD $1192, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x6ea3e6df // fcmgt v31, v22, v3
 	WORD $0x6e771e9f // bsl v31, v20, v23
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
-	ADD $392, R3, R14
+	ADD $1200, R3, R14
 	VLD1R (R14), [V24.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x6eb8e47f // fcmgt v31, v3, v24
 	WORD $0x6e791eff // bsl v31, v23, v25
@@ -18122,31 +29236,31 @@ several:
 	VUSHR $52, V3.D2, V6.D2
 	VUSHR $52, V4.D2, V7.D2
 	VUSHR $52, V5.D2, V8.D2
-	ADD $400, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4ea91cc9 // orr v9, v6, v9
-	ADD $400, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4eaa1cea // orr v10, v7, v10
-	ADD $400, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4eab1d0b // orr v11, v8, v11
-	ADD $408, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4eecd52c // fsub v12, v9, v12
-	ADD $408, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4eedd54d // fsub v13, v10, v13
-	ADD $408, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4eeed56e // fsub v14, v11, v14
-	ADD $416, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e2f1c6f // and v15, v3, v15
-	ADD $416, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e301c90 // and v16, v4, v16
-	ADD $416, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e311cb1 // and v17, v5, v17
 	ADD $16, R3, R14
@@ -18167,41 +29281,41 @@ several:
 	ADD $16, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d5d7 // fadd v23, v14, v23
-	ADD $424, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x6ef8e65f // fcmgt v31, v18, v24
 	WORD $0x6e6c1ebf // bsl v31, v21, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $424, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6ef9e67f // fcmgt v31, v19, v25
 	WORD $0x6e6d1edf // bsl v31, v22, v13
 	WORD $0x4ebf1fed // orr v13, v31, v31
-	ADD $424, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x6efae69f // fcmgt v31, v20, v26
 	WORD $0x6e6e1eff // bsl v31, v23, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6e7bde5b // fmul v27, v18, v27
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x6e7cde7c // fmul v28, v19, v28
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x6e7dde9d // fmul v29, v20, v29
-	ADD $424, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x6efee65f // fcmgt v31, v18, v30
 	WORD $0x6e721f7f // bsl v31, v27, v18
 	WORD $0x4ebf1ffb // orr v27, v31, v31
-	ADD $424, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x6ee6e67f // fcmgt v31, v19, v6
 	WORD $0x6e731f9f // bsl v31, v28, v19
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $424, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x6ee7e69f // fcmgt v31, v20, v7
 	WORD $0x6e741fbf // bsl v31, v29, v20
@@ -18230,91 +29344,91 @@ several:
 	WORD $0x6e6bdd71 // fmul v17, v11, v11
 	WORD $0x6e6fddf8 // fmul v24, v15, v15
 	WORD $0x6e70de15 // fmul v21, v16, v16
-	ADD $432, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V25.D2]
-	ADD $440, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e79ce36 // fmla v22, v17, v25
-	ADD $432, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V26.D2]
-	ADD $440, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e7acf17 // fmla v23, v24, v26
-	ADD $432, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $440, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e7eceb2 // fmla v18, v21, v30
-	ADD $448, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e71cec6 // fmla v6, v22, v17
-	ADD $448, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e78cef3 // fmla v19, v23, v24
-	ADD $448, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e75ce47 // fmla v7, v18, v21
-	ADD $456, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e71ccd4 // fmla v20, v6, v17
-	ADD $456, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e78ce7b // fmla v27, v19, v24
-	ADD $456, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e75ccfc // fmla v28, v7, v21
-	ADD $464, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e71ce9d // fmla v29, v20, v17
-	ADD $464, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e78cf68 // fmla v8, v27, v24
-	ADD $464, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e75cf89 // fmla v9, v28, v21
-	ADD $472, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e71cfaa // fmla v10, v29, v17
-	ADD $472, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e78cd19 // fmla v25, v8, v24
-	ADD $472, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e75cd3a // fmla v26, v9, v21
-	ADD $480, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e71cd5e // fmla v30, v10, v17
-	ADD $480, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e78cf36 // fmla v22, v25, v24
-	ADD $480, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e75cf57 // fmla v23, v26, v21
-	ADD $488, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e71cfd2 // fmla v18, v30, v17
-	ADD $488, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e78cec6 // fmla v6, v22, v24
-	ADD $488, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e75cef3 // fmla v19, v23, v21
-	ADD $496, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e71ce47 // fmla v7, v18, v17
-	ADD $496, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e78ccd4 // fmla v20, v6, v24
-	ADD $496, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e75ce7b // fmla v27, v19, v21
-	ADD $504, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e71ccfc // fmla v28, v7, v17
-	ADD $504, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e78ce9d // fmla v29, v20, v24
-	ADD $504, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e75cf68 // fmla v8, v27, v21
 	WORD $0x6e71df91 // fmul v17, v28, v17
@@ -18326,53 +29440,53 @@ several:
 	WORD $0x4e6bce29 // fmla v9, v17, v11
 	WORD $0x4e6fcf0a // fmla v10, v24, v15
 	WORD $0x4e70ceb9 // fmla v25, v21, v16
-	ADD $512, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acd89 // fmla v9, v12, v26
-	ADD $512, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7ecdaa // fmla v10, v13, v30
-	ADD $512, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76cdd9 // fmla v25, v14, v22
-	ADD $520, R3, R14
+	ADD $1208, R3, R14
 	VLD1R (R14), [V23.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x6ee3e6ff // fcmgt v31, v23, v3
 	WORD $0x6e721d3f // bsl v31, v9, v18
 	WORD $0x4ebf1ff2 // orr v18, v31, v31
-	ADD $520, R3, R14
+	ADD $1208, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x6ee4e4df // fcmgt v31, v6, v4
 	WORD $0x6e731d5f // bsl v31, v10, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $520, R3, R14
+	ADD $1208, R3, R14
 	VLD1R (R14), [V7.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x6ee5e4ff // fcmgt v31, v7, v5
 	WORD $0x6e741f3f // bsl v31, v25, v20
 	WORD $0x4ebf1ff4 // orr v20, v31, v31
-	ADD $528, R3, R14
+	ADD $1216, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x6efbe47f // fcmgt v31, v3, v27
 	WORD $0x6e7c1e5f // bsl v31, v18, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $528, R3, R14
+	ADD $1216, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6efde49f // fcmgt v31, v4, v29
 	WORD $0x6e681e7f // bsl v31, v19, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
-	ADD $528, R3, R14
+	ADD $1216, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6ef1e4bf // fcmgt v31, v5, v17
 	WORD $0x6e6b1e9f // bsl v31, v20, v11
@@ -18398,13 +29512,13 @@ one:
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
 	VUSHR $52, V3.D2, V4.D2
-	ADD $400, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ea51c85 // orr v5, v4, v5
-	ADD $408, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $416, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e271c67 // and v7, v3, v7
 	ADD $16, R3, R14
@@ -18413,15 +29527,15 @@ one:
 	ADD $16, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69d4c9 // fadd v9, v6, v9
-	ADD $424, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x6eeae51f // fcmgt v31, v8, v10
 	WORD $0x6e661d3f // bsl v31, v9, v6
 	WORD $0x4ebf1fe6 // orr v6, v31, v31
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6e6bdd0b // fmul v11, v8, v11
-	ADD $424, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6eece51f // fcmgt v31, v8, v12
 	WORD $0x6e681d7f // bsl v31, v11, v8
@@ -18434,51 +29548,51 @@ one:
 	WORD $0x4e6ed56e // fadd v14, v11, v14
 	WORD $0x6e6efdae // fdiv v14, v13, v14
 	WORD $0x6e6eddcf // fmul v15, v14, v14
-	ADD $432, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $440, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e70cdf1 // fmla v17, v15, v16
-	ADD $448, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6fce32 // fmla v18, v17, v15
-	ADD $456, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6fce53 // fmla v19, v18, v15
-	ADD $464, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6fce74 // fmla v20, v19, v15
-	ADD $472, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6fce95 // fmla v21, v20, v15
-	ADD $480, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e6fceb6 // fmla v22, v21, v15
-	ADD $488, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e6fced7 // fmla v23, v22, v15
-	ADD $496, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6fcef8 // fmla v24, v23, v15
-	ADD $504, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6fcf19 // fmla v25, v24, v15
 	WORD $0x6e6fdf2f // fmul v15, v25, v15
 	WORD $0x4e6ed5da // fadd v26, v14, v14
 	WORD $0x4e6ecdfa // fmla v26, v15, v14
-	ADD $512, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bccda // fmla v26, v6, v27
-	ADD $520, R3, R14
+	ADD $1208, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x6ee3e79f // fcmgt v31, v28, v3
 	WORD $0x6e7d1f5f // bsl v31, v26, v29
 	WORD $0x4ebf1ffd // orr v29, v31, v31
-	ADD $528, R3, R14
+	ADD $1216, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x6efee47f // fcmgt v31, v3, v30
 	WORD $0x6e641fbf // bsl v31, v29, v4
@@ -18501,13 +29615,13 @@ element:
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.D2]
 	VUSHR $52, V3.D2, V4.D2
-	ADD $400, R3, R14
+	ADD $424, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ea51c85 // orr v5, v4, v5
-	ADD $408, R3, R14
+	ADD $432, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $416, R3, R14
+	ADD $440, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e271c67 // and v7, v3, v7
 	ADD $16, R3, R14
@@ -18516,15 +29630,15 @@ element:
 	ADD $16, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69d4c9 // fadd v9, v6, v9
-	ADD $424, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x6eeae51f // fcmgt v31, v8, v10
 	WORD $0x6e661d3f // bsl v31, v9, v6
 	WORD $0x4ebf1fe6 // orr v6, v31, v31
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6e6bdd0b // fmul v11, v8, v11
-	ADD $424, R3, R14
+	ADD $448, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6eece51f // fcmgt v31, v8, v12
 	WORD $0x6e681d7f // bsl v31, v11, v8
@@ -18537,51 +29651,51 @@ element:
 	WORD $0x4e6ed56e // fadd v14, v11, v14
 	WORD $0x6e6efdae // fdiv v14, v13, v14
 	WORD $0x6e6eddcf // fmul v15, v14, v14
-	ADD $432, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $440, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e70cdf1 // fmla v17, v15, v16
-	ADD $448, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6fce32 // fmla v18, v17, v15
-	ADD $456, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6fce53 // fmla v19, v18, v15
-	ADD $464, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6fce74 // fmla v20, v19, v15
-	ADD $472, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6fce95 // fmla v21, v20, v15
-	ADD $480, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e6fceb6 // fmla v22, v21, v15
-	ADD $488, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e6fced7 // fmla v23, v22, v15
-	ADD $496, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6fcef8 // fmla v24, v23, v15
-	ADD $504, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6fcf19 // fmla v25, v24, v15
 	WORD $0x6e6fdf2f // fmul v15, v25, v15
 	WORD $0x4e6ed5da // fadd v26, v14, v14
 	WORD $0x4e6ecdfa // fmla v26, v15, v14
-	ADD $512, R3, R14
+	ADD $536, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bccda // fmla v26, v6, v27
-	ADD $520, R3, R14
+	ADD $1208, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x6ee3e79f // fcmgt v31, v28, v3
 	WORD $0x6e7d1f5f // bsl v31, v26, v29
 	WORD $0x4ebf1ffd // orr v29, v31, v31
-	ADD $528, R3, R14
+	ADD $1216, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x6efee47f // fcmgt v31, v3, v30
 	WORD $0x6e641fbf // bsl v31, v29, v4
@@ -18615,58 +29729,58 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e26cc67 // fmla v7, v3, v6
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V8.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e28cc89 // fmla v9, v4, v8
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2accab // fmla v11, v5, v10
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4eacd4ec // fsub v12, v7, v12
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4eadd52d // fsub v13, v9, v13
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4eaed56e // fsub v14, v11, v14
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4ea31c70 // orr v16, v3, v3
 	WORD $0x4e2fcd90 // fmla v16, v12, v15
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4ea41c92 // orr v18, v4, v4
 	WORD $0x4e31cdb2 // fmla v18, v13, v17
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4ea51cb4 // orr v20, v5, v5
 	WORD $0x4e33cdd4 // fmla v20, v14, v19
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35cd90 // fmla v16, v12, v21
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e36cdb2 // fmla v18, v13, v22
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e37cdd4 // fmla v20, v14, v23
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38cd90 // fmla v16, v12, v24
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39cdb2 // fmla v18, v13, v25
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3acdd4 // fmla v20, v14, v26
 	ADD $32, R3, R14
@@ -18690,19 +29804,19 @@ several:
 	WORD $0x6e30de0a // fmul v10, v16, v16
 	WORD $0x6e32de4f // fmul v15, v18, v18
 	WORD $0x6e34de91 // fmul v17, v20, v20
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V19.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e33cd55 // fmla v21, v10, v19
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e36cdf7 // fmla v23, v15, v22
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V12.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e2cce38 // fmla v24, v17, v12
 	ADD $120, R3, R14
@@ -18714,13 +29828,13 @@ several:
 	ADD $120, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e31cf0e // fmla v14, v24, v17
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e2acdba // fmla v26, v13, v10
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e2fcf3b // fmla v27, v25, v15
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e31cddc // fmla v28, v14, v17
 	WORD $0x6e2adf5a // fmul v26, v26, v10
@@ -18729,28 +29843,28 @@ several:
 	WORD $0x4e30cf50 // fmla v16, v26, v16
 	WORD $0x4e32cf72 // fmla v18, v27, v18
 	WORD $0x4e34cf94 // fmla v20, v28, v20
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3dcd5e // fmla v30, v10, v29
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e26cde8 // fmla v8, v15, v6
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V19.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e33ce36 // fmla v22, v17, v19
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2acfcc // fmla v12, v30, v10
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2fcd15 // fmla v21, v8, v15
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e31ced7 // fmla v23, v22, v17
 	ADD $128, R3, R14
@@ -18762,13 +29876,13 @@ several:
 	ADD $128, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e31cef9 // fmla v25, v23, v17
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2acf0e // fmla v14, v24, v10
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e2fcdba // fmla v26, v13, v15
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e31cf3b // fmla v27, v25, v17
 	ADD $0, R3, R14
@@ -18819,56 +29933,56 @@ several:
 	VSHL $30, V19.S4, V19.S4
 	VSHL $30, V30.S4, V30.S4
 	VSHL $30, V8.S4, V8.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3a1e7a // and v26, v19, v26
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2f1fcf // and v15, v30, v15
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e3b1d1b // and v27, v8, v27
 	WORD $0x6e3a1e1a // eor v26, v16, v26
 	WORD $0x6e2f1e4f // eor v15, v18, v15
 	WORD $0x6e3b1e9b // eor v27, v20, v27
-	ADD $640, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea3e63f // fcmgt v31, v17, v3
 	WORD $0x6e671f5f // bsl v31, v26, v7
 	WORD $0x4ebf1fe7 // orr v7, v31, v31
-	ADD $640, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x6ea4e53f // fcmgt v31, v9, v4
 	WORD $0x6e6b1dff // bsl v31, v15, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $640, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x6ea5e6df // fcmgt v31, v22, v5
 	WORD $0x6e6c1f7f // bsl v31, v27, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $648, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V21.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x6eb5e47f // fcmgt v31, v3, v21
 	WORD $0x6e771cff // bsl v31, v7, v23
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
-	ADD $648, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V25.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x6eb9e49f // fcmgt v31, v4, v25
 	WORD $0x6e7c1d7f // bsl v31, v11, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $648, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V24.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x6eb8e4bf // fcmgt v31, v5, v24
 	WORD $0x6e6e1d9f // bsl v31, v12, v14
@@ -18893,22 +30007,22 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc65 // fmla v5, v3, v4
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e27ccc8 // fmla v8, v6, v7
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29ccc8 // fmla v8, v6, v9
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2accc8 // fmla v8, v6, v10
 	ADD $32, R3, R14
@@ -18918,31 +30032,31 @@ one:
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea8f588 // fmin v8, v12, v8
 	WORD $0x6e28dd0d // fmul v13, v8, v8
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecdaf // fmla v15, v13, v14
 	ADD $120, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2dcdf0 // fmla v16, v15, v13
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e2dce11 // fmla v17, v16, v13
 	WORD $0x6e2dde31 // fmul v17, v17, v13
 	WORD $0x4e28ce28 // fmla v8, v17, v8
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e32cdb3 // fmla v19, v13, v18
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e2dce74 // fmla v20, v19, v13
 	ADD $128, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2dce95 // fmla v21, v20, v13
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e2dceb6 // fmla v22, v21, v13
 	ADD $0, R3, R14
@@ -18961,20 +30075,20 @@ one:
 	WORD $0x6e681eff // bsl v31, v23, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $30, V24.S4, V24.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3c1f1c // and v28, v24, v28
 	WORD $0x6e3c1d1c // eor v28, v8, v28
-	ADD $640, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6ea3e7bf // fcmgt v31, v29, v3
 	WORD $0x6e7e1f9f // bsl v31, v28, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $648, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea4e47f // fcmgt v31, v3, v4
 	WORD $0x6e671fdf // bsl v31, v30, v7
@@ -18997,22 +30111,22 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.S4]
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc65 // fmla v5, v3, v4
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e27ccc8 // fmla v8, v6, v7
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29ccc8 // fmla v8, v6, v9
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2accc8 // fmla v8, v6, v10
 	ADD $32, R3, R14
@@ -19022,31 +30136,31 @@ element:
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea8f588 // fmin v8, v12, v8
 	WORD $0x6e28dd0d // fmul v13, v8, v8
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecdaf // fmla v15, v13, v14
 	ADD $120, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2dcdf0 // fmla v16, v15, v13
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e2dce11 // fmla v17, v16, v13
 	WORD $0x6e2dde31 // fmul v17, v17, v13
 	WORD $0x4e28ce28 // fmla v8, v17, v8
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e32cdb3 // fmla v19, v13, v18
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e2dce74 // fmla v20, v19, v13
 	ADD $128, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2dce95 // fmla v21, v20, v13
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e2dceb6 // fmla v22, v21, v13
 	ADD $0, R3, R14
@@ -19065,20 +30179,20 @@ element:
 	WORD $0x6e681eff // bsl v31, v23, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $30, V24.S4, V24.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3c1f1c // and v28, v24, v28
 	WORD $0x6e3c1d1c // eor v28, v8, v28
-	ADD $640, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6ea3e7bf // fcmgt v31, v29, v3
 	WORD $0x6e7e1f9f // bsl v31, v28, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $648, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea4e47f // fcmgt v31, v3, v4
 	WORD $0x6e671fdf // bsl v31, v30, v7
@@ -19112,58 +30226,58 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cc67 // fmla v7, v3, v6
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V8.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e68cc89 // fmla v9, v4, v8
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6accab // fmla v11, v5, v10
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4eecd4ec // fsub v12, v7, v12
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4eedd52d // fsub v13, v9, v13
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4eeed56e // fsub v14, v11, v14
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4ea31c70 // orr v16, v3, v3
 	WORD $0x4e6fcd90 // fmla v16, v12, v15
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4ea41c92 // orr v18, v4, v4
 	WORD $0x4e71cdb2 // fmla v18, v13, v17
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4ea51cb4 // orr v20, v5, v5
 	WORD $0x4e73cdd4 // fmla v20, v14, v19
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e75cd90 // fmla v16, v12, v21
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76cdb2 // fmla v18, v13, v22
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77cdd4 // fmla v20, v14, v23
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cd90 // fmla v16, v12, v24
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cdb2 // fmla v18, v13, v25
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acdd4 // fmla v20, v14, v26
 	ADD $48, R3, R14
@@ -19187,73 +30301,73 @@ several:
 	WORD $0x6e70de0a // fmul v10, v16, v16
 	WORD $0x6e72de4f // fmul v15, v18, v18
 	WORD $0x6e74de91 // fmul v17, v20, v20
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V19.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e73cd55 // fmla v21, v10, v19
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V22.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e76cdf7 // fmla v23, v15, v22
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6cce38 // fmla v24, v17, v12
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6acead // fmla v13, v21, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6fcef9 // fmla v25, v23, v15
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e71cf0e // fmla v14, v24, v17
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6acdba // fmla v26, v13, v10
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e6fcf3b // fmla v27, v25, v15
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e71cddc // fmla v28, v14, v17
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6acf5d // fmla v29, v26, v10
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e6fcf7e // fmla v30, v27, v15
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e71cf86 // fmla v6, v28, v17
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e6acfa8 // fmla v8, v29, v10
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6fcfd3 // fmla v19, v30, v15
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e71ccd6 // fmla v22, v6, v17
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6acd0c // fmla v12, v8, v10
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6fce75 // fmla v21, v19, v15
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e71ced7 // fmla v23, v22, v17
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6acd98 // fmla v24, v12, v10
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6fcead // fmla v13, v21, v15
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e71cef9 // fmla v25, v23, v17
 	WORD $0x6e6adf18 // fmul v24, v24, v10
@@ -19262,73 +30376,73 @@ several:
 	WORD $0x4e70cf10 // fmla v16, v24, v16
 	WORD $0x4e72cdb2 // fmla v18, v13, v18
 	WORD $0x4e74cf34 // fmla v20, v25, v20
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6ecd5a // fmla v26, v10, v14
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7bcdfc // fmla v28, v15, v27
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dce3e // fmla v30, v17, v29
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e6acf46 // fmla v6, v26, v10
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e6fcf88 // fmla v8, v28, v15
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e71cfd3 // fmla v19, v30, v17
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e6accd6 // fmla v22, v6, v10
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6fcd0c // fmla v12, v8, v15
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e71ce75 // fmla v21, v19, v17
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e6aced7 // fmla v23, v22, v10
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6fcd98 // fmla v24, v12, v15
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e71cead // fmla v13, v21, v17
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6acef9 // fmla v25, v23, v10
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6fcf0e // fmla v14, v24, v15
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e71cdbb // fmla v27, v13, v17
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6acf3d // fmla v29, v25, v10
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6fcdda // fmla v26, v14, v15
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e71cf7c // fmla v28, v27, v17
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e6acfbe // fmla v30, v29, v10
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e6fcf46 // fmla v6, v26, v15
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e71cf88 // fmla v8, v28, v17
 	ADD $16, R3, R14
@@ -19379,56 +30493,56 @@ several:
 	VSHL $62, V21.D2, V21.D2
 	VSHL $62, V23.D2, V23.D2
 	VSHL $62, V24.D2, V24.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e261ea6 // and v6, v21, v6
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e2f1eef // and v15, v23, v15
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e281f08 // and v8, v24, v8
 	WORD $0x6e261e06 // eor v6, v16, v6
 	WORD $0x6e2f1e4f // eor v15, v18, v15
 	WORD $0x6e281e88 // eor v8, v20, v8
-	ADD $784, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x6ee3e63f // fcmgt v31, v17, v3
 	WORD $0x6e671cdf // bsl v31, v6, v7
 	WORD $0x4ebf1fe7 // orr v7, v31, v31
-	ADD $784, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6ee4e53f // fcmgt v31, v9, v4
 	WORD $0x6e6b1dff // bsl v31, v15, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $784, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V13.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6ee5e5bf // fcmgt v31, v13, v5
 	WORD $0x6e791d1f // bsl v31, v8, v25
 	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $792, R3, R14
+	ADD $808, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e7b1cff // bsl v31, v7, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
-	ADD $792, R3, R14
+	ADD $808, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x6efce49f // fcmgt v31, v4, v28
 	WORD $0x6e731d7f // bsl v31, v11, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $792, R3, R14
+	ADD $808, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x6efde4bf // fcmgt v31, v5, v29
 	WORD $0x6e7e1f3f // bsl v31, v25, v30
@@ -19453,22 +30567,22 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc65 // fmla v5, v3, v4
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e67ccc8 // fmla v8, v6, v7
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69ccc8 // fmla v8, v6, v9
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6accc8 // fmla v8, v6, v10
 	ADD $48, R3, R14
@@ -19478,52 +30592,52 @@ one:
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee8f588 // fmin v8, v12, v8
 	WORD $0x6e68dd0d // fmul v13, v8, v8
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecdaf // fmla v15, v13, v14
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6dcdf0 // fmla v16, v15, v13
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e6dce11 // fmla v17, v16, v13
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6dce32 // fmla v18, v17, v13
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6dce53 // fmla v19, v18, v13
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6dce74 // fmla v20, v19, v13
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6dce95 // fmla v21, v20, v13
 	WORD $0x6e6ddeb5 // fmul v21, v21, v13
 	WORD $0x4e68cea8 // fmla v8, v21, v8
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V22.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e76cdb7 // fmla v23, v13, v22
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6dcef8 // fmla v24, v23, v13
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6dcf19 // fmla v25, v24, v13
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6dcf3a // fmla v26, v25, v13
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e6dcf5b // fmla v27, v26, v13
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e6dcf7c // fmla v28, v27, v13
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6dcf9d // fmla v29, v28, v13
 	ADD $16, R3, R14
@@ -19542,20 +30656,20 @@ one:
 	WORD $0x6e681fdf // bsl v31, v30, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $62, V4.D2, V4.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e2a1c8a // and v10, v4, v10
 	WORD $0x6e2a1d0a // eor v10, v8, v10
-	ADD $784, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6ee3e57f // fcmgt v31, v11, v3
 	WORD $0x6e6c1d5f // bsl v31, v10, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $792, R3, R14
+	ADD $808, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e6f1d9f // bsl v31, v12, v15
@@ -19577,22 +30691,22 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.D2]
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc65 // fmla v5, v3, v4
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e67ccc8 // fmla v8, v6, v7
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69ccc8 // fmla v8, v6, v9
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6accc8 // fmla v8, v6, v10
 	ADD $48, R3, R14
@@ -19602,52 +30716,52 @@ element:
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee8f588 // fmin v8, v12, v8
 	WORD $0x6e68dd0d // fmul v13, v8, v8
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecdaf // fmla v15, v13, v14
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6dcdf0 // fmla v16, v15, v13
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e6dce11 // fmla v17, v16, v13
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6dce32 // fmla v18, v17, v13
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6dce53 // fmla v19, v18, v13
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6dce74 // fmla v20, v19, v13
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6dce95 // fmla v21, v20, v13
 	WORD $0x6e6ddeb5 // fmul v21, v21, v13
 	WORD $0x4e68cea8 // fmla v8, v21, v8
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V22.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e76cdb7 // fmla v23, v13, v22
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6dcef8 // fmla v24, v23, v13
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6dcf19 // fmla v25, v24, v13
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6dcf3a // fmla v26, v25, v13
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e6dcf5b // fmla v27, v26, v13
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e6dcf7c // fmla v28, v27, v13
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6dcf9d // fmla v29, v28, v13
 	ADD $16, R3, R14
@@ -19666,20 +30780,20 @@ element:
 	WORD $0x6e681fdf // bsl v31, v30, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $62, V4.D2, V4.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e2a1c8a // and v10, v4, v10
 	WORD $0x6e2a1d0a // eor v10, v8, v10
-	ADD $784, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6ee3e57f // fcmgt v31, v11, v3
 	WORD $0x6e6c1d5f // bsl v31, v10, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $792, R3, R14
+	ADD $808, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e6f1d9f // bsl v31, v12, v15
@@ -19713,58 +30827,58 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e26cc67 // fmla v7, v3, v6
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V8.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e28cc89 // fmla v9, v4, v8
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2accab // fmla v11, v5, v10
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4eacd4ec // fsub v12, v7, v12
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4eadd52d // fsub v13, v9, v13
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4eaed56e // fsub v14, v11, v14
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4ea31c70 // orr v16, v3, v3
 	WORD $0x4e2fcd90 // fmla v16, v12, v15
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4ea41c92 // orr v18, v4, v4
 	WORD $0x4e31cdb2 // fmla v18, v13, v17
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4ea51cb4 // orr v20, v5, v5
 	WORD $0x4e33cdd4 // fmla v20, v14, v19
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e35cd90 // fmla v16, v12, v21
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e36cdb2 // fmla v18, v13, v22
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e37cdd4 // fmla v20, v14, v23
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e38cd90 // fmla v16, v12, v24
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e39cdb2 // fmla v18, v13, v25
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3acdd4 // fmla v20, v14, v26
 	ADD $32, R3, R14
@@ -19788,19 +30902,19 @@ several:
 	WORD $0x6e30de0a // fmul v10, v16, v16
 	WORD $0x6e32de4f // fmul v15, v18, v18
 	WORD $0x6e34de91 // fmul v17, v20, v20
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V19.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e33cd55 // fmla v21, v10, v19
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e36cdf7 // fmla v23, v15, v22
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V12.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e2cce38 // fmla v24, v17, v12
 	ADD $120, R3, R14
@@ -19812,13 +30926,13 @@ several:
 	ADD $120, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e31cf0e // fmla v14, v24, v17
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e2acdba // fmla v26, v13, v10
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e2fcf3b // fmla v27, v25, v15
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e31cddc // fmla v28, v14, v17
 	WORD $0x6e2adf5a // fmul v26, v26, v10
@@ -19827,28 +30941,28 @@ several:
 	WORD $0x4e30cf50 // fmla v16, v26, v16
 	WORD $0x4e32cf72 // fmla v18, v27, v18
 	WORD $0x4e34cf94 // fmla v20, v28, v20
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3dcd5e // fmla v30, v10, v29
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e26cde8 // fmla v8, v15, v6
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V19.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e33ce36 // fmla v22, v17, v19
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2acfcc // fmla v12, v30, v10
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2fcd15 // fmla v21, v8, v15
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e31ced7 // fmla v23, v22, v17
 	ADD $128, R3, R14
@@ -19860,13 +30974,13 @@ several:
 	ADD $128, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e31cef9 // fmla v25, v23, v17
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2acf0e // fmla v14, v24, v10
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e2fcdba // fmla v26, v13, v15
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e31cf3b // fmla v27, v25, v17
 	ADD $0, R3, R14
@@ -19917,56 +31031,56 @@ several:
 	VSHL $30, V19.S4, V19.S4
 	VSHL $30, V30.S4, V30.S4
 	VSHL $30, V8.S4, V8.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3a1e7a // and v26, v19, v26
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2f1fcf // and v15, v30, v15
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e3b1d1b // and v27, v8, v27
 	WORD $0x6e3a1e1a // eor v26, v16, v26
 	WORD $0x6e2f1e4f // eor v15, v18, v15
 	WORD $0x6e3b1e9b // eor v27, v20, v27
-	ADD $640, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea3e63f // fcmgt v31, v17, v3
 	WORD $0x6e671f5f // bsl v31, v26, v7
 	WORD $0x4ebf1fe7 // orr v7, v31, v31
-	ADD $640, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x6ea4e53f // fcmgt v31, v9, v4
 	WORD $0x6e6b1dff // bsl v31, v15, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $640, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x6ea5e6df // fcmgt v31, v22, v5
 	WORD $0x6e6c1f7f // bsl v31, v27, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $648, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V21.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x6eb5e47f // fcmgt v31, v3, v21
 	WORD $0x6e771cff // bsl v31, v7, v23
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
-	ADD $648, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V25.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x6eb9e49f // fcmgt v31, v4, v25
 	WORD $0x6e7c1d7f // bsl v31, v11, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $648, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V24.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x6eb8e4bf // fcmgt v31, v5, v24
 	WORD $0x6e6e1d9f // bsl v31, v12, v14
@@ -19991,22 +31105,22 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc65 // fmla v5, v3, v4
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e27ccc8 // fmla v8, v6, v7
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29ccc8 // fmla v8, v6, v9
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2accc8 // fmla v8, v6, v10
 	ADD $32, R3, R14
@@ -20016,31 +31130,31 @@ one:
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea8f588 // fmin v8, v12, v8
 	WORD $0x6e28dd0d // fmul v13, v8, v8
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecdaf // fmla v15, v13, v14
 	ADD $120, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2dcdf0 // fmla v16, v15, v13
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e2dce11 // fmla v17, v16, v13
 	WORD $0x6e2dde31 // fmul v17, v17, v13
 	WORD $0x4e28ce28 // fmla v8, v17, v8
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e32cdb3 // fmla v19, v13, v18
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e2dce74 // fmla v20, v19, v13
 	ADD $128, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2dce95 // fmla v21, v20, v13
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e2dceb6 // fmla v22, v21, v13
 	ADD $0, R3, R14
@@ -20059,20 +31173,20 @@ one:
 	WORD $0x6e681eff // bsl v31, v23, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $30, V24.S4, V24.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3c1f1c // and v28, v24, v28
 	WORD $0x6e3c1d1c // eor v28, v8, v28
-	ADD $640, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6ea3e7bf // fcmgt v31, v29, v3
 	WORD $0x6e7e1f9f // bsl v31, v28, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $648, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea4e47f // fcmgt v31, v3, v4
 	WORD $0x6e671fdf // bsl v31, v30, v7
@@ -20095,22 +31209,22 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.S4]
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24cc65 // fmla v5, v3, v4
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e27ccc8 // fmla v8, v6, v7
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e29ccc8 // fmla v8, v6, v9
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2accc8 // fmla v8, v6, v10
 	ADD $32, R3, R14
@@ -20120,31 +31234,31 @@ element:
 	VLD1R (R14), [V12.S4]
 	WORD $0x4ea8f588 // fmin v8, v12, v8
 	WORD $0x6e28dd0d // fmul v13, v8, v8
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecdaf // fmla v15, v13, v14
 	ADD $120, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e2dcdf0 // fmla v16, v15, v13
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e2dce11 // fmla v17, v16, v13
 	WORD $0x6e2dde31 // fmul v17, v17, v13
 	WORD $0x4e28ce28 // fmla v8, v17, v8
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e32cdb3 // fmla v19, v13, v18
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e2dce74 // fmla v20, v19, v13
 	ADD $128, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e2dce95 // fmla v21, v20, v13
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e2dceb6 // fmla v22, v21, v13
 	ADD $0, R3, R14
@@ -20163,20 +31277,20 @@ element:
 	WORD $0x6e681eff // bsl v31, v23, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $30, V24.S4, V24.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3c1f1c // and v28, v24, v28
 	WORD $0x6e3c1d1c // eor v28, v8, v28
-	ADD $640, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6ea3e7bf // fcmgt v31, v29, v3
 	WORD $0x6e7e1f9f // bsl v31, v28, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $648, R3, R14
+	ADD $672, R3, R14
 	VLD1R (R14), [V4.S4]
-	ADD $152, R3, R14
+	ADD $160, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6ea4e47f // fcmgt v31, v3, v4
 	WORD $0x6e671fdf // bsl v31, v30, v7
@@ -20210,58 +31324,58 @@ several:
 	FMOVQ 16(R14), F4
 	ADD R1, R5, R14
 	FMOVQ 32(R14), F5
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cc67 // fmla v7, v3, v6
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V8.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e68cc89 // fmla v9, v4, v8
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6accab // fmla v11, v5, v10
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4eecd4ec // fsub v12, v7, v12
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4eedd52d // fsub v13, v9, v13
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4eeed56e // fsub v14, v11, v14
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4ea31c70 // orr v16, v3, v3
 	WORD $0x4e6fcd90 // fmla v16, v12, v15
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4ea41c92 // orr v18, v4, v4
 	WORD $0x4e71cdb2 // fmla v18, v13, v17
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4ea51cb4 // orr v20, v5, v5
 	WORD $0x4e73cdd4 // fmla v20, v14, v19
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e75cd90 // fmla v16, v12, v21
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76cdb2 // fmla v18, v13, v22
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77cdd4 // fmla v20, v14, v23
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cd90 // fmla v16, v12, v24
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cdb2 // fmla v18, v13, v25
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acdd4 // fmla v20, v14, v26
 	ADD $48, R3, R14
@@ -20285,73 +31399,73 @@ several:
 	WORD $0x6e70de0a // fmul v10, v16, v16
 	WORD $0x6e72de4f // fmul v15, v18, v18
 	WORD $0x6e74de91 // fmul v17, v20, v20
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V19.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e73cd55 // fmla v21, v10, v19
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V22.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e76cdf7 // fmla v23, v15, v22
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6cce38 // fmla v24, v17, v12
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6acead // fmla v13, v21, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6fcef9 // fmla v25, v23, v15
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e71cf0e // fmla v14, v24, v17
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6acdba // fmla v26, v13, v10
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e6fcf3b // fmla v27, v25, v15
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e71cddc // fmla v28, v14, v17
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6acf5d // fmla v29, v26, v10
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e6fcf7e // fmla v30, v27, v15
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e71cf86 // fmla v6, v28, v17
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e6acfa8 // fmla v8, v29, v10
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6fcfd3 // fmla v19, v30, v15
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e71ccd6 // fmla v22, v6, v17
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6acd0c // fmla v12, v8, v10
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6fce75 // fmla v21, v19, v15
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e71ced7 // fmla v23, v22, v17
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6acd98 // fmla v24, v12, v10
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6fcead // fmla v13, v21, v15
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e71cef9 // fmla v25, v23, v17
 	WORD $0x6e6adf18 // fmul v24, v24, v10
@@ -20360,73 +31474,73 @@ several:
 	WORD $0x4e70cf10 // fmla v16, v24, v16
 	WORD $0x4e72cdb2 // fmla v18, v13, v18
 	WORD $0x4e74cf34 // fmla v20, v25, v20
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6ecd5a // fmla v26, v10, v14
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7bcdfc // fmla v28, v15, v27
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dce3e // fmla v30, v17, v29
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e6acf46 // fmla v6, v26, v10
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e6fcf88 // fmla v8, v28, v15
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e71cfd3 // fmla v19, v30, v17
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e6accd6 // fmla v22, v6, v10
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6fcd0c // fmla v12, v8, v15
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e71ce75 // fmla v21, v19, v17
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e6aced7 // fmla v23, v22, v10
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6fcd98 // fmla v24, v12, v15
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e71cead // fmla v13, v21, v17
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6acef9 // fmla v25, v23, v10
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6fcf0e // fmla v14, v24, v15
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e71cdbb // fmla v27, v13, v17
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6acf3d // fmla v29, v25, v10
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6fcdda // fmla v26, v14, v15
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e71cf7c // fmla v28, v27, v17
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e6acfbe // fmla v30, v29, v10
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e6fcf46 // fmla v6, v26, v15
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e71cf88 // fmla v8, v28, v17
 	ADD $16, R3, R14
@@ -20477,56 +31591,56 @@ several:
 	VSHL $62, V21.D2, V21.D2
 	VSHL $62, V23.D2, V23.D2
 	VSHL $62, V24.D2, V24.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e261ea6 // and v6, v21, v6
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e2f1eef // and v15, v23, v15
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e281f08 // and v8, v24, v8
 	WORD $0x6e261e06 // eor v6, v16, v6
 	WORD $0x6e2f1e4f // eor v15, v18, v15
 	WORD $0x6e281e88 // eor v8, v20, v8
-	ADD $784, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x6ee3e63f // fcmgt v31, v17, v3
 	WORD $0x6e671cdf // bsl v31, v6, v7
 	WORD $0x4ebf1fe7 // orr v7, v31, v31
-	ADD $784, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6ee4e53f // fcmgt v31, v9, v4
 	WORD $0x6e6b1dff // bsl v31, v15, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $784, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V13.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6ee5e5bf // fcmgt v31, v13, v5
 	WORD $0x6e791d1f // bsl v31, v8, v25
 	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $792, R3, R14
+	ADD $808, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e7b1cff // bsl v31, v7, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
-	ADD $792, R3, R14
+	ADD $808, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x6efce49f // fcmgt v31, v4, v28
 	WORD $0x6e731d7f // bsl v31, v11, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $792, R3, R14
+	ADD $808, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x6efde4bf // fcmgt v31, v5, v29
 	WORD $0x6e7e1f3f // bsl v31, v25, v30
@@ -20551,22 +31665,22 @@ one:
 	BGT one_end
 	ADD R1, R5, R14
 	FMOVQ 0(R14), F3
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc65 // fmla v5, v3, v4
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e67ccc8 // fmla v8, v6, v7
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69ccc8 // fmla v8, v6, v9
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6accc8 // fmla v8, v6, v10
 	ADD $48, R3, R14
@@ -20576,52 +31690,52 @@ one:
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee8f588 // fmin v8, v12, v8
 	WORD $0x6e68dd0d // fmul v13, v8, v8
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecdaf // fmla v15, v13, v14
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6dcdf0 // fmla v16, v15, v13
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e6dce11 // fmla v17, v16, v13
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6dce32 // fmla v18, v17, v13
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6dce53 // fmla v19, v18, v13
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6dce74 // fmla v20, v19, v13
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6dce95 // fmla v21, v20, v13
 	WORD $0x6e6ddeb5 // fmul v21, v21, v13
 	WORD $0x4e68cea8 // fmla v8, v21, v8
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V22.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e76cdb7 // fmla v23, v13, v22
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6dcef8 // fmla v24, v23, v13
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6dcf19 // fmla v25, v24, v13
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6dcf3a // fmla v26, v25, v13
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e6dcf5b // fmla v27, v26, v13
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e6dcf7c // fmla v28, v27, v13
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6dcf9d // fmla v29, v28, v13
 	ADD $16, R3, R14
@@ -20640,20 +31754,20 @@ one:
 	WORD $0x6e681fdf // bsl v31, v30, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $62, V4.D2, V4.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e2a1c8a // and v10, v4, v10
 	WORD $0x6e2a1d0a // eor v10, v8, v10
-	ADD $784, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6ee3e57f // fcmgt v31, v11, v3
 	WORD $0x6e6c1d5f // bsl v31, v10, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $792, R3, R14
+	ADD $808, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e6f1d9f // bsl v31, v12, v15
@@ -20675,22 +31789,22 @@ element:
 	BGT element_end
 	ADD R1, R5, R14
 	VLD1R (R14), [V3.D2]
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc65 // fmla v5, v3, v4
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ea31c68 // orr v8, v3, v3
 	WORD $0x4e67ccc8 // fmla v8, v6, v7
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69ccc8 // fmla v8, v6, v9
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6accc8 // fmla v8, v6, v10
 	ADD $48, R3, R14
@@ -20700,52 +31814,52 @@ element:
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee8f588 // fmin v8, v12, v8
 	WORD $0x6e68dd0d // fmul v13, v8, v8
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecdaf // fmla v15, v13, v14
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6dcdf0 // fmla v16, v15, v13
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e6dce11 // fmla v17, v16, v13
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e6dce32 // fmla v18, v17, v13
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e6dce53 // fmla v19, v18, v13
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e6dce74 // fmla v20, v19, v13
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e6dce95 // fmla v21, v20, v13
 	WORD $0x6e6ddeb5 // fmul v21, v21, v13
 	WORD $0x4e68cea8 // fmla v8, v21, v8
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V22.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e76cdb7 // fmla v23, v13, v22
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e6dcef8 // fmla v24, v23, v13
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e6dcf19 // fmla v25, v24, v13
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e6dcf3a // fmla v26, v25, v13
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e6dcf5b // fmla v27, v26, v13
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e6dcf7c // fmla v28, v27, v13
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e6dcf9d // fmla v29, v28, v13
 	ADD $16, R3, R14
@@ -20764,20 +31878,20 @@ element:
 	WORD $0x6e681fdf // bsl v31, v30, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
 	VSHL $62, V4.D2, V4.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e2a1c8a // and v10, v4, v10
 	WORD $0x6e2a1d0a // eor v10, v8, v10
-	ADD $784, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x6ee3e57f // fcmgt v31, v11, v3
 	WORD $0x6e6c1d5f // bsl v31, v10, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $792, R3, R14
+	ADD $808, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $304, R3, R14
+	ADD $328, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x6eeee47f // fcmgt v31, v3, v14
 	WORD $0x6e6f1d9f // bsl v31, v12, v15
@@ -20817,13 +31931,13 @@ several:
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c45 // and v5, v2, v5
-	ADD $800, R3, R14
+	ADD $1224, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x6e26dc66 // fmul v6, v3, v6
-	ADD $800, R3, R14
+	ADD $1224, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6e27dc87 // fmul v7, v4, v7
-	ADD $800, R3, R14
+	ADD $1224, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x6e28dca8 // fmul v8, v5, v8
 	ADD $56, R3, R14
@@ -20958,13 +32072,13 @@ several:
 	WORD $0x4e26ce16 // fmla v22, v16, v6
 	WORD $0x4e27ce5c // fmla v28, v18, v7
 	WORD $0x4e28ce97 // fmla v23, v20, v8
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3dd6dd // fadd v29, v22, v29
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3ed79e // fadd v30, v28, v30
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24d6e4 // fadd v4, v23, v4
 	WORD $0x6e3dfedd // fdiv v29, v22, v29
@@ -20979,13 +32093,13 @@ several:
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c85 // and v5, v4, v5
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2a1c0a // and v10, v0, v10
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2b1c2b // and v11, v1, v11
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2c1c4c // and v12, v2, v12
 	WORD $0x4eaa1d2a // orr v10, v9, v10
@@ -21011,7 +32125,7 @@ one:
 	ADD $24, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $800, R3, R14
+	ADD $1224, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
 	ADD $56, R3, R14
@@ -21058,14 +32172,14 @@ one:
 	VLD1R (R14), [V16.S4]
 	WORD $0x4eb0d4d0 // fsub v16, v6, v16
 	WORD $0x4e22ccd0 // fmla v16, v6, v2
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31d611 // fadd v17, v16, v17
 	WORD $0x6e31fe11 // fdiv v17, v16, v17
 	ADD $24, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e321e32 // and v18, v17, v18
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e331c13 // and v19, v0, v19
 	WORD $0x4eb31e53 // orr v19, v18, v19
@@ -21085,7 +32199,7 @@ element:
 	ADD $24, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $800, R3, R14
+	ADD $1224, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
 	ADD $56, R3, R14
@@ -21132,14 +32246,14 @@ element:
 	VLD1R (R14), [V16.S4]
 	WORD $0x4eb0d4d0 // fsub v16, v6, v16
 	WORD $0x4e22ccd0 // fmla v16, v6, v2
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31d611 // fadd v17, v16, v17
 	WORD $0x6e31fe11 // fdiv v17, v16, v17
 	ADD $24, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e321e32 // and v18, v17, v18
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e331c13 // and v19, v0, v19
 	WORD $0x4eb31e53 // orr v19, v18, v19
@@ -21176,178 +32290,178 @@ several:
 	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c45 // and v5, v2, v5
-	ADD $816, R3, R14
+	ADD $1240, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x6e66dc66 // fmul v6, v3, v6
-	ADD $816, R3, R14
+	ADD $1240, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x6e67dc87 // fmul v7, v4, v7
-	ADD $816, R3, R14
+	ADD $1240, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dca8 // fmul v8, v5, v8
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66f526 // fmax v6, v9, v6
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e67f547 // fmax v7, v10, v7
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee6f586 // fmin v6, v12, v6
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4ee7f5a7 // fmin v7, v13, v7
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4ee8f5c8 // fmin v8, v14, v8
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V15.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6fccd0 // fmla v16, v6, v15
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e71ccf2 // fmla v18, v7, v17
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V19.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e73cd14 // fmla v20, v8, v19
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4ef5d615 // fsub v21, v16, v21
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d656 // fsub v22, v18, v22
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4ef7d697 // fsub v23, v20, v23
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cea6 // fmla v6, v21, v24
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cec7 // fmla v7, v22, v25
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acee8 // fmla v8, v23, v26
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bcea6 // fmla v6, v21, v27
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7ccec7 // fmla v7, v22, v28
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e7dcee8 // fmla v8, v23, v29
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7eccc3 // fmla v3, v6, v30
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cce5 // fmla v5, v7, v4
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cd0a // fmla v10, v8, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e66cc6b // fmla v11, v3, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e67ccac // fmla v12, v5, v7
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e68cd4d // fmla v13, v10, v8
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e66cd6e // fmla v14, v11, v6
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e67cd8f // fmla v15, v12, v7
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e68cdb1 // fmla v17, v13, v8
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e66cdd3 // fmla v19, v14, v6
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e67cdf8 // fmla v24, v15, v7
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e68ce39 // fmla v25, v17, v8
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e66ce7a // fmla v26, v19, v6
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e67cf15 // fmla v21, v24, v7
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e68cf3b // fmla v27, v25, v8
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e66cf56 // fmla v22, v26, v6
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e67cebc // fmla v28, v21, v7
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e68cf77 // fmla v23, v27, v8
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e66cedd // fmla v29, v22, v6
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e67cf9e // fmla v30, v28, v7
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e68cee4 // fmla v4, v23, v8
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66cfa9 // fmla v9, v29, v6
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e67cfc3 // fmla v3, v30, v7
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e68cc85 // fmla v5, v4, v8
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e66cd2a // fmla v10, v9, v6
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e67cc6b // fmla v11, v3, v7
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e68ccac // fmla v12, v5, v8
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e66cd4d // fmla v13, v10, v6
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e67cd6e // fmla v14, v11, v7
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e68cd8f // fmla v15, v12, v8
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e66cdb1 // fmla v17, v13, v6
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e67cdd3 // fmla v19, v14, v7
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e68cdf8 // fmla v24, v15, v8
 	VSHL $52, V16.D2, V16.D2
@@ -21371,13 +32485,13 @@ several:
 	WORD $0x4e66ce19 // fmla v25, v16, v6
 	WORD $0x4e67ce5a // fmla v26, v18, v7
 	WORD $0x4e68ce95 // fmla v21, v20, v8
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bd73b // fadd v27, v25, v27
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76d756 // fadd v22, v26, v22
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7cd6bc // fadd v28, v21, v28
 	WORD $0x6e7bff3b // fdiv v27, v25, v27
@@ -21392,13 +32506,13 @@ several:
 	ADD $40, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e3e1f9e // and v30, v28, v30
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e241c04 // and v4, v0, v4
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e291c29 // and v9, v1, v9
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e231c43 // and v3, v2, v3
 	WORD $0x4ea41ee4 // orr v4, v23, v4
@@ -21424,62 +32538,62 @@ one:
 	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $816, R3, R14
+	ADD $1240, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -21489,14 +32603,14 @@ one:
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d4d6 // fsub v22, v6, v22
 	WORD $0x4e62ccd6 // fmla v22, v6, v2
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d6d7 // fadd v23, v22, v23
 	WORD $0x6e77fed7 // fdiv v23, v22, v23
 	ADD $40, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e381ef8 // and v24, v23, v24
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e391c19 // and v25, v0, v25
 	WORD $0x4eb91f19 // orr v25, v24, v25
@@ -21516,62 +32630,62 @@ element:
 	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $816, R3, R14
+	ADD $1240, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -21581,14 +32695,14 @@ element:
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d4d6 // fsub v22, v6, v22
 	WORD $0x4e62ccd6 // fmla v22, v6, v2
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d6d7 // fadd v23, v22, v23
 	WORD $0x6e77fed7 // fdiv v23, v22, v23
 	ADD $40, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e381ef8 // and v24, v23, v24
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e391c19 // and v25, v0, v25
 	WORD $0x4eb91f19 // orr v25, v24, v25
@@ -21873,16 +32987,16 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e22f4a5 // fmax v5, v5, v2
-	ADD $832, R3, R14
+	ADD $1256, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4ea3f4c3 // fmin v3, v6, v3
-	ADD $832, R3, R14
+	ADD $1256, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4ea4f4e4 // fmin v4, v7, v4
-	ADD $832, R3, R14
+	ADD $1256, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4ea5f505 // fmin v5, v8, v5
-	ADD $832, R3, R14
+	ADD $1256, R3, R14
 	VLD1R (R14), [V9.S4]
 	ADD $0, R3, R14
 	VLD1R (R14), [V10.S4]
@@ -21891,7 +33005,7 @@ several:
 	WORD $0x6ea0e53f // fcmgt v31, v9, v0
 	WORD $0x6e6b1d5f // bsl v31, v10, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $832, R3, R14
+	ADD $1256, R3, R14
 	VLD1R (R14), [V12.S4]
 	ADD $0, R3, R14
 	VLD1R (R14), [V13.S4]
@@ -21900,7 +33014,7 @@ several:
 	WORD $0x6ea1e59f // fcmgt v31, v12, v1
 	WORD $0x6e6e1dbf // bsl v31, v13, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
-	ADD $832, R3, R14
+	ADD $1256, R3, R14
 	VLD1R (R14), [V15.S4]
 	ADD $0, R3, R14
 	VLD1R (R14), [V16.S4]
@@ -21956,10 +33070,10 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4e20f421 // fmax v1, v1, v0
-	ADD $832, R3, R14
+	ADD $1256, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4ea1f441 // fmin v1, v2, v1
-	ADD $832, R3, R14
+	ADD $1256, R3, R14
 	VLD1R (R14), [V3.S4]
 	ADD $0, R3, R14
 	VLD1R (R14), [V4.S4]
@@ -21993,10 +33107,10 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4e20f421 // fmax v1, v1, v0
-	ADD $832, R3, R14
+	ADD $1256, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4ea1f441 // fmin v1, v2, v1
-	ADD $832, R3, R14
+	ADD $1256, R3, R14
 	VLD1R (R14), [V3.S4]
 	ADD $0, R3, R14
 	VLD1R (R14), [V4.S4]
@@ -22047,16 +33161,16 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e62f4a5 // fmax v5, v5, v2
-	ADD $840, R3, R14
+	ADD $1264, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee3f4c3 // fmin v3, v6, v3
-	ADD $840, R3, R14
+	ADD $1264, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee4f4e4 // fmin v4, v7, v4
-	ADD $840, R3, R14
+	ADD $1264, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4ee5f505 // fmin v5, v8, v5
-	ADD $840, R3, R14
+	ADD $1264, R3, R14
 	VLD1R (R14), [V9.D2]
 	ADD $16, R3, R14
 	VLD1R (R14), [V10.D2]
@@ -22065,7 +33179,7 @@ several:
 	WORD $0x6ee0e53f // fcmgt v31, v9, v0
 	WORD $0x6e6b1d5f // bsl v31, v10, v11
 	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $840, R3, R14
+	ADD $1264, R3, R14
 	VLD1R (R14), [V12.D2]
 	ADD $16, R3, R14
 	VLD1R (R14), [V13.D2]
@@ -22074,7 +33188,7 @@ several:
 	WORD $0x6ee1e59f // fcmgt v31, v12, v1
 	WORD $0x6e6e1dbf // bsl v31, v13, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
-	ADD $840, R3, R14
+	ADD $1264, R3, R14
 	VLD1R (R14), [V15.D2]
 	ADD $16, R3, R14
 	VLD1R (R14), [V16.D2]
@@ -22130,10 +33244,10 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e60f421 // fmax v1, v1, v0
-	ADD $840, R3, R14
+	ADD $1264, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4ee1f441 // fmin v1, v2, v1
-	ADD $840, R3, R14
+	ADD $1264, R3, R14
 	VLD1R (R14), [V3.D2]
 	ADD $16, R3, R14
 	VLD1R (R14), [V4.D2]
@@ -22167,10 +33281,10 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e60f421 // fmax v1, v1, v0
-	ADD $840, R3, R14
+	ADD $1264, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4ee1f441 // fmin v1, v2, v1
-	ADD $840, R3, R14
+	ADD $1264, R3, R14
 	VLD1R (R14), [V3.D2]
 	ADD $16, R3, R14
 	VLD1R (R14), [V4.D2]
@@ -22635,169 +33749,169 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ee2f4a5 // fmin v5, v5, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e63f4c3 // fmax v3, v6, v3
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e64f4e4 // fmax v4, v7, v4
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e65f505 // fmax v5, v8, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4ee3f523 // fmin v3, v9, v3
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4ee4f544 // fmin v4, v10, v4
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4ee5f565 // fmin v5, v11, v5
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6ccc6d // fmla v13, v3, v12
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecc8f // fmla v15, v4, v14
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e70ccb1 // fmla v17, v5, v16
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4ef2d5b2 // fsub v18, v13, v18
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4ef3d5f3 // fsub v19, v15, v19
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4ef4d634 // fsub v20, v17, v20
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e75ce43 // fmla v3, v18, v21
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76ce64 // fmla v4, v19, v22
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77ce85 // fmla v5, v20, v23
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78ce43 // fmla v3, v18, v24
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79ce64 // fmla v4, v19, v25
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7ace85 // fmla v5, v20, v26
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7bcc7c // fmla v28, v3, v27
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dcc9e // fmla v30, v4, v29
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cca7 // fmla v7, v5, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e63cf88 // fmla v8, v28, v3
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e64cfc9 // fmla v9, v30, v4
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e65ccea // fmla v10, v7, v5
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e63cd0b // fmla v11, v8, v3
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e64cd2c // fmla v12, v9, v4
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e65cd4e // fmla v14, v10, v5
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e63cd70 // fmla v16, v11, v3
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e64cd95 // fmla v21, v12, v4
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e65cdd6 // fmla v22, v14, v5
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e63ce17 // fmla v23, v16, v3
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e64ceb2 // fmla v18, v21, v4
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e65ced8 // fmla v24, v22, v5
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e63cef3 // fmla v19, v23, v3
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e64ce59 // fmla v25, v18, v4
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e65cf14 // fmla v20, v24, v5
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e63ce7a // fmla v26, v19, v3
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e64cf3b // fmla v27, v25, v4
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e65ce9d // fmla v29, v20, v5
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e63cf46 // fmla v6, v26, v3
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e64cf7c // fmla v28, v27, v4
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e65cfbe // fmla v30, v29, v5
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e63ccc7 // fmla v7, v6, v3
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e64cf88 // fmla v8, v28, v4
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e65cfc9 // fmla v9, v30, v5
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e63ccea // fmla v10, v7, v3
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e64cd0b // fmla v11, v8, v4
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e65cd2c // fmla v12, v9, v5
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e63cd4e // fmla v14, v10, v3
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e64cd70 // fmla v16, v11, v4
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e65cd95 // fmla v21, v12, v5
 	VSHL $52, V13.D2, V13.D2
@@ -22916,59 +34030,59 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4ee0f421 // fmin v1, v1, v0
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61f441 // fmax v1, v2, v1
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee1f461 // fmin v1, v3, v1
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc25 // fmla v5, v1, v4
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e67ccc1 // fmla v1, v6, v7
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68ccc1 // fmla v1, v6, v8
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cc2a // fmla v10, v1, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e61cd4b // fmla v11, v10, v1
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e61cd6c // fmla v12, v11, v1
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e61cd8d // fmla v13, v12, v1
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e61cdae // fmla v14, v13, v1
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e61cdcf // fmla v15, v14, v1
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e61cdf0 // fmla v16, v15, v1
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e61ce11 // fmla v17, v16, v1
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e61ce32 // fmla v18, v17, v1
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e61ce53 // fmla v19, v18, v1
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e61ce74 // fmla v20, v19, v1
 	VSHL $52, V5.D2, V5.D2
@@ -23019,59 +34133,59 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4ee0f421 // fmin v1, v1, v0
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61f441 // fmax v1, v2, v1
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee1f461 // fmin v1, v3, v1
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc25 // fmla v5, v1, v4
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e67ccc1 // fmla v1, v6, v7
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68ccc1 // fmla v1, v6, v8
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cc2a // fmla v10, v1, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e61cd4b // fmla v11, v10, v1
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e61cd6c // fmla v12, v11, v1
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e61cd8d // fmla v13, v12, v1
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e61cdae // fmla v14, v13, v1
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e61cdcf // fmla v15, v14, v1
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e61cdf0 // fmla v16, v15, v1
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e61ce11 // fmla v17, v16, v1
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e61ce32 // fmla v18, v17, v1
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e61ce53 // fmla v19, v18, v1
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e61ce74 // fmla v20, v19, v1
 	VSHL $52, V5.D2, V5.D2
@@ -23259,13 +34373,13 @@ several:
 	WORD $0x4e23cee3 // fmla v3, v23, v3
 	WORD $0x4e24ce44 // fmla v4, v18, v4
 	WORD $0x4e25cf05 // fmla v5, v24, v5
-	ADD $848, R3, R14
+	ADD $1272, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x6e33dc13 // fmul v19, v0, v19
-	ADD $848, R3, R14
+	ADD $1272, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x6e39dc39 // fmul v25, v1, v25
-	ADD $848, R3, R14
+	ADD $1272, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x6e34dc54 // fmul v20, v2, v20
 	ADD $0, R3, R14
@@ -23280,13 +34394,13 @@ several:
 	WORD $0x4e23cdba // fmla v26, v13, v3
 	WORD $0x4e24cdfb // fmla v27, v15, v4
 	WORD $0x4e25ce3d // fmla v29, v17, v5
-	ADD $856, R3, R14
+	ADD $1280, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x6e26df46 // fmul v6, v26, v6
-	ADD $856, R3, R14
+	ADD $1280, R3, R14
 	VLD1R (R14), [V28.S4]
 	WORD $0x6e3cdf7c // fmul v28, v27, v28
-	ADD $856, R3, R14
+	ADD $1280, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x6e3edfbe // fmul v30, v29, v30
 	ADD $8, R3, R14
@@ -23310,32 +34424,32 @@ several:
 	WORD $0x4e24cdeb // fmla v11, v15, v4
 	WORD $0x4eb11e2c // orr v12, v17, v17
 	WORD $0x4e25ce2c // fmla v12, v17, v5
-	ADD $856, R3, R14
+	ADD $1280, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x6e2edd4e // fmul v14, v10, v14
-	ADD $856, R3, R14
+	ADD $1280, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x6e30dd70 // fmul v16, v11, v16
-	ADD $856, R3, R14
+	ADD $1280, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x6e35dd95 // fmul v21, v12, v21
 	ADD $8, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $848, R3, R14
+	ADD $1272, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x6eb6e41f // fcmgt v31, v0, v22
 	WORD $0x6e6e1eff // bsl v31, v23, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
 	ADD $8, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $848, R3, R14
+	ADD $1272, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x6eb2e43f // fcmgt v31, v1, v18
 	WORD $0x6e701f1f // bsl v31, v24, v16
 	WORD $0x4ebf1ff0 // orr v16, v31, v31
 	ADD $8, R3, R14
 	VLD1R (R14), [V26.S4]
-	ADD $848, R3, R14
+	ADD $1272, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x6ebae45f // fcmgt v31, v2, v26
 	WORD $0x6e751f7f // bsl v31, v27, v21
@@ -23406,14 +34520,14 @@ one:
 	VSHL $23, V5.S4, V5.S4
 	WORD $0x6e21ddce // fmul v14, v14, v1
 	WORD $0x4e21cdc1 // fmla v1, v14, v1
-	ADD $848, R3, R14
+	ADD $1272, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x6e2fdc0f // fmul v15, v0, v15
 	ADD $0, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4eb0d4b0 // fsub v16, v5, v16
 	WORD $0x4e21ccb0 // fmla v16, v5, v1
-	ADD $856, R3, R14
+	ADD $1280, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x6e31de11 // fmul v17, v16, v17
 	ADD $8, R3, R14
@@ -23423,12 +34537,12 @@ one:
 	WORD $0x4ebf1ff1 // orr v17, v31, v31
 	WORD $0x4ea51cb3 // orr v19, v5, v5
 	WORD $0x4e21ccb3 // fmla v19, v5, v1
-	ADD $856, R3, R14
+	ADD $1280, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x6e34de74 // fmul v20, v19, v20
 	ADD $8, R3, R14
 	VLD1R (R14), [V21.S4]
-	ADD $848, R3, R14
+	ADD $1272, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x6eb5e41f // fcmgt v31, v0, v21
 	WORD $0x6e741edf // bsl v31, v22, v20
@@ -23491,14 +34605,14 @@ element:
 	VSHL $23, V5.S4, V5.S4
 	WORD $0x6e21ddce // fmul v14, v14, v1
 	WORD $0x4e21cdc1 // fmla v1, v14, v1
-	ADD $848, R3, R14
+	ADD $1272, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x6e2fdc0f // fmul v15, v0, v15
 	ADD $0, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4eb0d4b0 // fsub v16, v5, v16
 	WORD $0x4e21ccb0 // fmla v16, v5, v1
-	ADD $856, R3, R14
+	ADD $1280, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x6e31de11 // fmul v17, v16, v17
 	ADD $8, R3, R14
@@ -23508,12 +34622,12 @@ element:
 	WORD $0x4ebf1ff1 // orr v17, v31, v31
 	WORD $0x4ea51cb3 // orr v19, v5, v5
 	WORD $0x4e21ccb3 // fmla v19, v5, v1
-	ADD $856, R3, R14
+	ADD $1280, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x6e34de74 // fmul v20, v19, v20
 	ADD $8, R3, R14
 	VLD1R (R14), [V21.S4]
-	ADD $848, R3, R14
+	ADD $1272, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x6eb5e41f // fcmgt v31, v0, v21
 	WORD $0x6e741edf // bsl v31, v22, v20
@@ -23553,169 +34667,169 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ee2f4a5 // fmin v5, v5, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e63f4c3 // fmax v3, v6, v3
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e64f4e4 // fmax v4, v7, v4
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e65f505 // fmax v5, v8, v5
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4ee3f523 // fmin v3, v9, v3
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4ee4f544 // fmin v4, v10, v4
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4ee5f565 // fmin v5, v11, v5
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6ccc6d // fmla v13, v3, v12
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecc8f // fmla v15, v4, v14
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e70ccb1 // fmla v17, v5, v16
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4ef2d5b2 // fsub v18, v13, v18
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4ef3d5f3 // fsub v19, v15, v19
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4ef4d634 // fsub v20, v17, v20
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e75ce43 // fmla v3, v18, v21
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76ce64 // fmla v4, v19, v22
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77ce85 // fmla v5, v20, v23
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78ce43 // fmla v3, v18, v24
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79ce64 // fmla v4, v19, v25
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7ace85 // fmla v5, v20, v26
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7bcc7c // fmla v28, v3, v27
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dcc9e // fmla v30, v4, v29
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V6.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e66cca7 // fmla v7, v5, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e63cf88 // fmla v8, v28, v3
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e64cfc9 // fmla v9, v30, v4
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e65ccea // fmla v10, v7, v5
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e63cd0b // fmla v11, v8, v3
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e64cd2c // fmla v12, v9, v4
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e65cd4e // fmla v14, v10, v5
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e63cd70 // fmla v16, v11, v3
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e64cd95 // fmla v21, v12, v4
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e65cdd6 // fmla v22, v14, v5
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e63ce17 // fmla v23, v16, v3
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e64ceb2 // fmla v18, v21, v4
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e65ced8 // fmla v24, v22, v5
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e63cef3 // fmla v19, v23, v3
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e64ce59 // fmla v25, v18, v4
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e65cf14 // fmla v20, v24, v5
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e63ce7a // fmla v26, v19, v3
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e64cf3b // fmla v27, v25, v4
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e65ce9d // fmla v29, v20, v5
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e63cf46 // fmla v6, v26, v3
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e64cf7c // fmla v28, v27, v4
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e65cfbe // fmla v30, v29, v5
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e63ccc7 // fmla v7, v6, v3
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e64cf88 // fmla v8, v28, v4
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e65cfc9 // fmla v9, v30, v5
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e63ccea // fmla v10, v7, v3
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e64cd0b // fmla v11, v8, v4
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e65cd2c // fmla v12, v9, v5
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e63cd4e // fmla v14, v10, v3
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e64cd70 // fmla v16, v11, v4
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e65cd95 // fmla v21, v12, v5
 	VSHL $52, V13.D2, V13.D2
@@ -23727,13 +34841,13 @@ several:
 	WORD $0x4e63cdc3 // fmla v3, v14, v3
 	WORD $0x4e64ce04 // fmla v4, v16, v4
 	WORD $0x4e65cea5 // fmla v5, v21, v5
-	ADD $864, R3, R14
+	ADD $1288, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x6e76dc16 // fmul v22, v0, v22
-	ADD $864, R3, R14
+	ADD $1288, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x6e77dc37 // fmul v23, v1, v23
-	ADD $864, R3, R14
+	ADD $1288, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x6e72dc52 // fmul v18, v2, v18
 	ADD $16, R3, R14
@@ -23748,13 +34862,13 @@ several:
 	WORD $0x4e63cdb8 // fmla v24, v13, v3
 	WORD $0x4e64cdf3 // fmla v19, v15, v4
 	WORD $0x4e65ce39 // fmla v25, v17, v5
-	ADD $872, R3, R14
+	ADD $1296, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x6e74df14 // fmul v20, v24, v20
-	ADD $872, R3, R14
+	ADD $1296, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x6e7ade7a // fmul v26, v19, v26
-	ADD $872, R3, R14
+	ADD $1296, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x6e7bdf3b // fmul v27, v25, v27
 	ADD $8, R3, R14
@@ -23778,32 +34892,32 @@ several:
 	WORD $0x4e64cde7 // fmla v7, v15, v4
 	WORD $0x4eb11e28 // orr v8, v17, v17
 	WORD $0x4e65ce28 // fmla v8, v17, v5
-	ADD $872, R3, R14
+	ADD $1296, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x6e69dfc9 // fmul v9, v30, v9
-	ADD $872, R3, R14
+	ADD $1296, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x6e6adcea // fmul v10, v7, v10
-	ADD $872, R3, R14
+	ADD $1296, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x6e6bdd0b // fmul v11, v8, v11
 	ADD $8, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $864, R3, R14
+	ADD $1288, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x6eece41f // fcmgt v31, v0, v12
 	WORD $0x6e691ddf // bsl v31, v14, v9
 	WORD $0x4ebf1fe9 // orr v9, v31, v31
 	ADD $8, R3, R14
 	VLD1R (R14), [V16.D2]
-	ADD $864, R3, R14
+	ADD $1288, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x6ef0e43f // fcmgt v31, v1, v16
 	WORD $0x6e6a1ebf // bsl v31, v21, v10
 	WORD $0x4ebf1fea // orr v10, v31, v31
 	ADD $8, R3, R14
 	VLD1R (R14), [V24.D2]
-	ADD $864, R3, R14
+	ADD $1288, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x6ef8e45f // fcmgt v31, v2, v24
 	WORD $0x6e6b1e7f // bsl v31, v19, v11
@@ -23834,72 +34948,72 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4ee0f421 // fmin v1, v1, v0
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61f441 // fmax v1, v2, v1
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee1f461 // fmin v1, v3, v1
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc25 // fmla v5, v1, v4
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e67ccc1 // fmla v1, v6, v7
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68ccc1 // fmla v1, v6, v8
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cc2a // fmla v10, v1, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e61cd4b // fmla v11, v10, v1
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e61cd6c // fmla v12, v11, v1
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e61cd8d // fmla v13, v12, v1
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e61cdae // fmla v14, v13, v1
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e61cdcf // fmla v15, v14, v1
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e61cdf0 // fmla v16, v15, v1
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e61ce11 // fmla v17, v16, v1
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e61ce32 // fmla v18, v17, v1
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e61ce53 // fmla v19, v18, v1
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e61ce74 // fmla v20, v19, v1
 	VSHL $52, V5.D2, V5.D2
 	WORD $0x6e61de94 // fmul v20, v20, v1
 	WORD $0x4e61ce81 // fmla v1, v20, v1
-	ADD $864, R3, R14
+	ADD $1288, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x6e75dc15 // fmul v21, v0, v21
 	ADD $16, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d4b6 // fsub v22, v5, v22
 	WORD $0x4e61ccb6 // fmla v22, v5, v1
-	ADD $872, R3, R14
+	ADD $1296, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x6e77ded7 // fmul v23, v22, v23
 	ADD $8, R3, R14
@@ -23909,12 +35023,12 @@ one:
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
 	WORD $0x4ea51cb9 // orr v25, v5, v5
 	WORD $0x4e61ccb9 // fmla v25, v5, v1
-	ADD $872, R3, R14
+	ADD $1296, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x6e7adf3a // fmul v26, v25, v26
 	ADD $8, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $864, R3, R14
+	ADD $1288, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x6efbe41f // fcmgt v31, v0, v27
 	WORD $0x6e7a1f9f // bsl v31, v28, v26
@@ -23937,72 +35051,72 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4ee0f421 // fmin v1, v1, v0
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61f441 // fmax v1, v2, v1
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee1f461 // fmin v1, v3, v1
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cc25 // fmla v5, v1, v4
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4ee6d4a6 // fsub v6, v5, v6
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e67ccc1 // fmla v1, v6, v7
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68ccc1 // fmla v1, v6, v8
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cc2a // fmla v10, v1, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e61cd4b // fmla v11, v10, v1
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e61cd6c // fmla v12, v11, v1
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e61cd8d // fmla v13, v12, v1
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e61cdae // fmla v14, v13, v1
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e61cdcf // fmla v15, v14, v1
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e61cdf0 // fmla v16, v15, v1
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e61ce11 // fmla v17, v16, v1
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e61ce32 // fmla v18, v17, v1
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e61ce53 // fmla v19, v18, v1
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e61ce74 // fmla v20, v19, v1
 	VSHL $52, V5.D2, V5.D2
 	WORD $0x6e61de94 // fmul v20, v20, v1
 	WORD $0x4e61ce81 // fmla v1, v20, v1
-	ADD $864, R3, R14
+	ADD $1288, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x6e75dc15 // fmul v21, v0, v21
 	ADD $16, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d4b6 // fsub v22, v5, v22
 	WORD $0x4e61ccb6 // fmla v22, v5, v1
-	ADD $872, R3, R14
+	ADD $1296, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x6e77ded7 // fmul v23, v22, v23
 	ADD $8, R3, R14
@@ -24012,12 +35126,12 @@ element:
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
 	WORD $0x4ea51cb9 // orr v25, v5, v5
 	WORD $0x4e61ccb9 // fmla v25, v5, v1
-	ADD $872, R3, R14
+	ADD $1296, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x6e7adf3a // fmul v26, v25, v26
 	ADD $8, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $864, R3, R14
+	ADD $1288, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x6efbe41f // fcmgt v31, v0, v27
 	WORD $0x6e7a1f9f // bsl v31, v28, v26
@@ -24192,13 +35306,13 @@ several:
 	WORD $0x4e27ce5c // fmla v28, v18, v7
 	WORD $0x4eb41e97 // orr v23, v20, v20
 	WORD $0x4e28ce97 // fmla v23, v20, v8
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3dd6dd // fadd v29, v22, v29
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3ed79e // fadd v30, v28, v30
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24d6e4 // fadd v4, v23, v4
 	WORD $0x6e3dfedd // fdiv v29, v22, v29
@@ -24207,64 +35321,64 @@ several:
 	WORD $0x6e3ddfa9 // fmul v9, v29, v29
 	WORD $0x6e3edfc3 // fmul v3, v30, v30
 	WORD $0x6e24dc85 // fmul v5, v4, v4
-	ADD $880, R3, R14
+	ADD $1304, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $888, R3, R14
+	ADD $1312, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acd2b // fmla v11, v9, v10
-	ADD $880, R3, R14
+	ADD $1304, R3, R14
 	VLD1R (R14), [V12.S4]
-	ADD $888, R3, R14
+	ADD $1312, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2ccc6d // fmla v13, v3, v12
-	ADD $880, R3, R14
+	ADD $1304, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $888, R3, R14
+	ADD $1312, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2eccaf // fmla v15, v5, v14
-	ADD $896, R3, R14
+	ADD $1320, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e29cd71 // fmla v17, v11, v9
-	ADD $896, R3, R14
+	ADD $1320, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e23cdb3 // fmla v19, v13, v3
-	ADD $896, R3, R14
+	ADD $1320, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e25cdf8 // fmla v24, v15, v5
-	ADD $344, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e29ce39 // fmla v25, v17, v9
-	ADD $344, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e23ce7a // fmla v26, v19, v3
-	ADD $344, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e25cf15 // fmla v21, v24, v5
-	ADD $352, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V27.S4]
 	WORD $0x4e29cf3b // fmla v27, v25, v9
-	ADD $352, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e23cf50 // fmla v16, v26, v3
-	ADD $352, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cea6 // fmla v6, v21, v5
-	ADD $360, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e29cf72 // fmla v18, v27, v9
-	ADD $360, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e23ce07 // fmla v7, v16, v3
-	ADD $360, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e25ccd4 // fmla v20, v6, v5
-	ADD $368, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e29ce48 // fmla v8, v18, v9
-	ADD $368, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e23ccea // fmla v10, v7, v3
-	ADD $368, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e25ce8c // fmla v12, v20, v5
 	WORD $0x6e29dd09 // fmul v9, v8, v9
@@ -24392,29 +35506,29 @@ one:
 	WORD $0x4e22cde2 // fmla v2, v15, v2
 	WORD $0x4ea61cd0 // orr v16, v6, v6
 	WORD $0x4e22ccd0 // fmla v16, v6, v2
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31d611 // fadd v17, v16, v17
 	WORD $0x6e31fe11 // fdiv v17, v16, v17
 	WORD $0x6e31de32 // fmul v18, v17, v17
-	ADD $880, R3, R14
+	ADD $1304, R3, R14
 	VLD1R (R14), [V19.S4]
-	ADD $888, R3, R14
+	ADD $1312, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e33ce54 // fmla v20, v18, v19
-	ADD $896, R3, R14
+	ADD $1320, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e32ce95 // fmla v21, v20, v18
-	ADD $344, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e32ceb6 // fmla v22, v21, v18
-	ADD $352, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e32ced7 // fmla v23, v22, v18
-	ADD $360, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e32cef8 // fmla v24, v23, v18
-	ADD $368, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e32cf19 // fmla v25, v24, v18
 	WORD $0x6e32df32 // fmul v18, v25, v18
@@ -24498,29 +35612,29 @@ element:
 	WORD $0x4e22cde2 // fmla v2, v15, v2
 	WORD $0x4ea61cd0 // orr v16, v6, v6
 	WORD $0x4e22ccd0 // fmla v16, v6, v2
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31d611 // fadd v17, v16, v17
 	WORD $0x6e31fe11 // fdiv v17, v16, v17
 	WORD $0x6e31de32 // fmul v18, v17, v17
-	ADD $880, R3, R14
+	ADD $1304, R3, R14
 	VLD1R (R14), [V19.S4]
-	ADD $888, R3, R14
+	ADD $1312, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e33ce54 // fmla v20, v18, v19
-	ADD $896, R3, R14
+	ADD $1320, R3, R14
 	VLD1R (R14), [V21.S4]
 	WORD $0x4e32ce95 // fmla v21, v20, v18
-	ADD $344, R3, R14
+	ADD $376, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e32ceb6 // fmla v22, v21, v18
-	ADD $352, R3, R14
+	ADD $384, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e32ced7 // fmla v23, v22, v18
-	ADD $360, R3, R14
+	ADD $392, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e32cef8 // fmla v24, v23, v18
-	ADD $368, R3, R14
+	ADD $400, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e32cf19 // fmla v25, v24, v18
 	WORD $0x6e32df32 // fmul v18, v25, v18
@@ -24585,169 +35699,169 @@ several:
 	ADD $48, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dca8 // fmul v8, v5, v8
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66f526 // fmax v6, v9, v6
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e67f547 // fmax v7, v10, v7
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee6f586 // fmin v6, v12, v6
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4ee7f5a7 // fmin v7, v13, v7
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4ee8f5c8 // fmin v8, v14, v8
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V15.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6fccd0 // fmla v16, v6, v15
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e71ccf2 // fmla v18, v7, v17
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V19.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e73cd14 // fmla v20, v8, v19
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4ef5d615 // fsub v21, v16, v21
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d656 // fsub v22, v18, v22
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4ef7d697 // fsub v23, v20, v23
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cea6 // fmla v6, v21, v24
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cec7 // fmla v7, v22, v25
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acee8 // fmla v8, v23, v26
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bcea6 // fmla v6, v21, v27
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7ccec7 // fmla v7, v22, v28
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e7dcee8 // fmla v8, v23, v29
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7eccc3 // fmla v3, v6, v30
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cce5 // fmla v5, v7, v4
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cd0a // fmla v10, v8, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e66cc6b // fmla v11, v3, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e67ccac // fmla v12, v5, v7
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e68cd4d // fmla v13, v10, v8
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e66cd6e // fmla v14, v11, v6
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e67cd8f // fmla v15, v12, v7
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e68cdb1 // fmla v17, v13, v8
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e66cdd3 // fmla v19, v14, v6
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e67cdf8 // fmla v24, v15, v7
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e68ce39 // fmla v25, v17, v8
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e66ce7a // fmla v26, v19, v6
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e67cf15 // fmla v21, v24, v7
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e68cf3b // fmla v27, v25, v8
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e66cf56 // fmla v22, v26, v6
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e67cebc // fmla v28, v21, v7
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e68cf77 // fmla v23, v27, v8
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e66cedd // fmla v29, v22, v6
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e67cf9e // fmla v30, v28, v7
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e68cee4 // fmla v4, v23, v8
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66cfa9 // fmla v9, v29, v6
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e67cfc3 // fmla v3, v30, v7
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e68cc85 // fmla v5, v4, v8
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e66cd2a // fmla v10, v9, v6
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e67cc6b // fmla v11, v3, v7
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e68ccac // fmla v12, v5, v8
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e66cd4d // fmla v13, v10, v6
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e67cd6e // fmla v14, v11, v7
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e68cd8f // fmla v15, v12, v8
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e66cdb1 // fmla v17, v13, v6
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e67cdd3 // fmla v19, v14, v7
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e68cdf8 // fmla v24, v15, v8
 	VSHL $52, V16.D2, V16.D2
@@ -24765,13 +35879,13 @@ several:
 	WORD $0x4e67ce5a // fmla v26, v18, v7
 	WORD $0x4eb41e95 // orr v21, v20, v20
 	WORD $0x4e68ce95 // fmla v21, v20, v8
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bd73b // fadd v27, v25, v27
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76d756 // fadd v22, v26, v22
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7cd6bc // fadd v28, v21, v28
 	WORD $0x6e7bff3b // fdiv v27, v25, v27
@@ -24780,145 +35894,145 @@ several:
 	WORD $0x6e7bdf77 // fmul v23, v27, v27
 	WORD $0x6e76dedd // fmul v29, v22, v22
 	WORD $0x6e7cdf9e // fmul v30, v28, v28
-	ADD $904, R3, R14
+	ADD $1328, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $912, R3, R14
+	ADD $1336, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e64cee9 // fmla v9, v23, v4
-	ADD $904, R3, R14
+	ADD $1328, R3, R14
 	VLD1R (R14), [V3.D2]
-	ADD $912, R3, R14
+	ADD $1336, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e63cfa5 // fmla v5, v29, v3
-	ADD $904, R3, R14
+	ADD $1328, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $912, R3, R14
+	ADD $1336, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acfcb // fmla v11, v30, v10
-	ADD $920, R3, R14
+	ADD $1344, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e77cd2c // fmla v12, v9, v23
-	ADD $920, R3, R14
+	ADD $1344, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e7dccad // fmla v13, v5, v29
-	ADD $920, R3, R14
+	ADD $1344, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e7ecd6e // fmla v14, v11, v30
-	ADD $928, R3, R14
+	ADD $1352, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e77cd8f // fmla v15, v12, v23
-	ADD $928, R3, R14
+	ADD $1352, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e7dcdb1 // fmla v17, v13, v29
-	ADD $928, R3, R14
+	ADD $1352, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e7ecdd3 // fmla v19, v14, v30
-	ADD $936, R3, R14
+	ADD $1360, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e77cdf8 // fmla v24, v15, v23
-	ADD $936, R3, R14
+	ADD $1360, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e7dce30 // fmla v16, v17, v29
-	ADD $936, R3, R14
+	ADD $1360, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e7ece66 // fmla v6, v19, v30
-	ADD $944, R3, R14
+	ADD $1368, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e77cf12 // fmla v18, v24, v23
-	ADD $944, R3, R14
+	ADD $1368, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e7dce07 // fmla v7, v16, v29
-	ADD $944, R3, R14
+	ADD $1368, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e7eccd4 // fmla v20, v6, v30
-	ADD $432, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e77ce48 // fmla v8, v18, v23
-	ADD $432, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e7dcce4 // fmla v4, v7, v29
-	ADD $432, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7ece83 // fmla v3, v20, v30
-	ADD $440, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e77cd0a // fmla v10, v8, v23
-	ADD $440, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e7dcc89 // fmla v9, v4, v29
-	ADD $440, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e7ecc65 // fmla v5, v3, v30
-	ADD $448, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e77cd4b // fmla v11, v10, v23
-	ADD $448, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e7dcd2c // fmla v12, v9, v29
-	ADD $448, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e7eccad // fmla v13, v5, v30
-	ADD $456, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e77cd6e // fmla v14, v11, v23
-	ADD $456, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e7dcd8f // fmla v15, v12, v29
-	ADD $456, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e7ecdb1 // fmla v17, v13, v30
-	ADD $464, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e77cdd3 // fmla v19, v14, v23
-	ADD $464, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e7dcdf8 // fmla v24, v15, v29
-	ADD $464, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e7ece30 // fmla v16, v17, v30
-	ADD $472, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e77ce66 // fmla v6, v19, v23
-	ADD $472, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e7dcf12 // fmla v18, v24, v29
-	ADD $472, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e7ece07 // fmla v7, v16, v30
-	ADD $480, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e77ccd4 // fmla v20, v6, v23
-	ADD $480, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e7dce48 // fmla v8, v18, v29
-	ADD $480, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e7ecce4 // fmla v4, v7, v30
-	ADD $488, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e77ce83 // fmla v3, v20, v23
-	ADD $488, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e7dcd0a // fmla v10, v8, v29
-	ADD $488, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e7ecc89 // fmla v9, v4, v30
-	ADD $496, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e77cc65 // fmla v5, v3, v23
-	ADD $496, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e7dcd4b // fmla v11, v10, v29
-	ADD $496, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e7ecd2c // fmla v12, v9, v30
-	ADD $504, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e77ccad // fmla v13, v5, v23
-	ADD $504, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e7dcd6e // fmla v14, v11, v29
-	ADD $504, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e7ecd8f // fmla v15, v12, v30
 	WORD $0x6e77ddb7 // fmul v23, v13, v23
@@ -25004,59 +36118,59 @@ one:
 	ADD $48, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -25064,56 +36178,56 @@ one:
 	WORD $0x4e62cea2 // fmla v2, v21, v2
 	WORD $0x4ea61cd6 // orr v22, v6, v6
 	WORD $0x4e62ccd6 // fmla v22, v6, v2
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d6d7 // fadd v23, v22, v23
 	WORD $0x6e77fed7 // fdiv v23, v22, v23
 	WORD $0x6e77def8 // fmul v24, v23, v23
-	ADD $904, R3, R14
+	ADD $1328, R3, R14
 	VLD1R (R14), [V25.D2]
-	ADD $912, R3, R14
+	ADD $1336, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e79cf1a // fmla v26, v24, v25
-	ADD $920, R3, R14
+	ADD $1344, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e78cf5b // fmla v27, v26, v24
-	ADD $928, R3, R14
+	ADD $1352, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e78cf7c // fmla v28, v27, v24
-	ADD $936, R3, R14
+	ADD $1360, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e78cf9d // fmla v29, v28, v24
-	ADD $944, R3, R14
+	ADD $1368, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e78cfbe // fmla v30, v29, v24
-	ADD $432, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e78cfc1 // fmla v1, v30, v24
-	ADD $440, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e78cc23 // fmla v3, v1, v24
-	ADD $448, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e78cc64 // fmla v4, v3, v24
-	ADD $456, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e78cc85 // fmla v5, v4, v24
-	ADD $464, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e78cca8 // fmla v8, v5, v24
-	ADD $472, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e78cd07 // fmla v7, v8, v24
-	ADD $480, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e78cce9 // fmla v9, v7, v24
-	ADD $488, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e78cd2a // fmla v10, v9, v24
-	ADD $496, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e78cd4b // fmla v11, v10, v24
-	ADD $504, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e78cd6c // fmla v12, v11, v24
 	WORD $0x6e78dd98 // fmul v24, v12, v24
@@ -25155,59 +36269,59 @@ element:
 	ADD $48, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -25215,56 +36329,56 @@ element:
 	WORD $0x4e62cea2 // fmla v2, v21, v2
 	WORD $0x4ea61cd6 // orr v22, v6, v6
 	WORD $0x4e62ccd6 // fmla v22, v6, v2
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d6d7 // fadd v23, v22, v23
 	WORD $0x6e77fed7 // fdiv v23, v22, v23
 	WORD $0x6e77def8 // fmul v24, v23, v23
-	ADD $904, R3, R14
+	ADD $1328, R3, R14
 	VLD1R (R14), [V25.D2]
-	ADD $912, R3, R14
+	ADD $1336, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e79cf1a // fmla v26, v24, v25
-	ADD $920, R3, R14
+	ADD $1344, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e78cf5b // fmla v27, v26, v24
-	ADD $928, R3, R14
+	ADD $1352, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e78cf7c // fmla v28, v27, v24
-	ADD $936, R3, R14
+	ADD $1360, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e78cf9d // fmla v29, v28, v24
-	ADD $944, R3, R14
+	ADD $1368, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e78cfbe // fmla v30, v29, v24
-	ADD $432, R3, R14
+	ADD $456, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e78cfc1 // fmla v1, v30, v24
-	ADD $440, R3, R14
+	ADD $464, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e78cc23 // fmla v3, v1, v24
-	ADD $448, R3, R14
+	ADD $472, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e78cc64 // fmla v4, v3, v24
-	ADD $456, R3, R14
+	ADD $480, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e78cc85 // fmla v5, v4, v24
-	ADD $464, R3, R14
+	ADD $488, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e78cca8 // fmla v8, v5, v24
-	ADD $472, R3, R14
+	ADD $496, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e78cd07 // fmla v7, v8, v24
-	ADD $480, R3, R14
+	ADD $504, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e78cce9 // fmla v9, v7, v24
-	ADD $488, R3, R14
+	ADD $512, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e78cd2a // fmla v10, v9, v24
-	ADD $496, R3, R14
+	ADD $520, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e78cd4b // fmla v11, v10, v24
-	ADD $504, R3, R14
+	ADD $528, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e78cd6c // fmla v12, v11, v24
 	WORD $0x6e78dd98 // fmul v24, v12, v24
@@ -25936,169 +37050,169 @@ several:
 	ADD $48, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dca8 // fmul v8, v5, v8
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66f526 // fmax v6, v9, v6
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e67f547 // fmax v7, v10, v7
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee6f586 // fmin v6, v12, v6
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4ee7f5a7 // fmin v7, v13, v7
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4ee8f5c8 // fmin v8, v14, v8
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V15.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6fccd0 // fmla v16, v6, v15
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e71ccf2 // fmla v18, v7, v17
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V19.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e73cd14 // fmla v20, v8, v19
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4ef5d615 // fsub v21, v16, v21
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d656 // fsub v22, v18, v22
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4ef7d697 // fsub v23, v20, v23
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cea6 // fmla v6, v21, v24
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cec7 // fmla v7, v22, v25
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acee8 // fmla v8, v23, v26
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bcea6 // fmla v6, v21, v27
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7ccec7 // fmla v7, v22, v28
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e7dcee8 // fmla v8, v23, v29
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7eccc3 // fmla v3, v6, v30
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cce5 // fmla v5, v7, v4
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cd0a // fmla v10, v8, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e66cc6b // fmla v11, v3, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e67ccac // fmla v12, v5, v7
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e68cd4d // fmla v13, v10, v8
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e66cd6e // fmla v14, v11, v6
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e67cd8f // fmla v15, v12, v7
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e68cdb1 // fmla v17, v13, v8
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e66cdd3 // fmla v19, v14, v6
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e67cdf8 // fmla v24, v15, v7
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e68ce39 // fmla v25, v17, v8
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e66ce7a // fmla v26, v19, v6
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e67cf15 // fmla v21, v24, v7
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e68cf3b // fmla v27, v25, v8
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e66cf56 // fmla v22, v26, v6
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e67cebc // fmla v28, v21, v7
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e68cf77 // fmla v23, v27, v8
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e66cedd // fmla v29, v22, v6
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e67cf9e // fmla v30, v28, v7
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e68cee4 // fmla v4, v23, v8
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66cfa9 // fmla v9, v29, v6
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e67cfc3 // fmla v3, v30, v7
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e68cc85 // fmla v5, v4, v8
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e66cd2a // fmla v10, v9, v6
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e67cc6b // fmla v11, v3, v7
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e68ccac // fmla v12, v5, v8
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e66cd4d // fmla v13, v10, v6
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e67cd6e // fmla v14, v11, v7
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e68cd8f // fmla v15, v12, v8
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e66cdb1 // fmla v17, v13, v6
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e67cdd3 // fmla v19, v14, v7
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e68cdf8 // fmla v24, v15, v8
 	VSHL $52, V16.D2, V16.D2
@@ -26184,59 +37298,59 @@ one:
 	ADD $48, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -26278,59 +37392,59 @@ element:
 	ADD $48, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -26386,13 +37500,13 @@ several:
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c45 // and v5, v2, v5
-	ADD $800, R3, R14
+	ADD $1224, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x6e26dc66 // fmul v6, v3, v6
-	ADD $800, R3, R14
+	ADD $1224, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x6e27dc87 // fmul v7, v4, v7
-	ADD $800, R3, R14
+	ADD $1224, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x6e28dca8 // fmul v8, v5, v8
 	ADD $56, R3, R14
@@ -26527,13 +37641,13 @@ several:
 	WORD $0x4e26ce16 // fmla v22, v16, v6
 	WORD $0x4e27ce5c // fmla v28, v18, v7
 	WORD $0x4e28ce97 // fmla v23, v20, v8
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3dd6dd // fadd v29, v22, v29
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3ed79e // fadd v30, v28, v30
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24d6e4 // fadd v4, v23, v4
 	WORD $0x6e3dfedd // fdiv v29, v22, v29
@@ -26548,13 +37662,13 @@ several:
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c85 // and v5, v4, v5
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2a1c0a // and v10, v0, v10
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2b1c2b // and v11, v1, v11
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2c1c4c // and v12, v2, v12
 	WORD $0x4eaa1d2a // orr v10, v9, v10
@@ -26607,7 +37721,7 @@ one:
 	ADD $24, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $800, R3, R14
+	ADD $1224, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
 	ADD $56, R3, R14
@@ -26654,14 +37768,14 @@ one:
 	VLD1R (R14), [V16.S4]
 	WORD $0x4eb0d4d0 // fsub v16, v6, v16
 	WORD $0x4e22ccd0 // fmla v16, v6, v2
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31d611 // fadd v17, v16, v17
 	WORD $0x6e31fe11 // fdiv v17, v16, v17
 	ADD $24, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e321e32 // and v18, v17, v18
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e331c13 // and v19, v0, v19
 	WORD $0x4eb31e53 // orr v19, v18, v19
@@ -26690,7 +37804,7 @@ element:
 	ADD $24, R3, R14
 	VLD1R (R14), [V1.S4]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $800, R3, R14
+	ADD $1224, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x6e22dc22 // fmul v2, v1, v2
 	ADD $56, R3, R14
@@ -26737,14 +37851,14 @@ element:
 	VLD1R (R14), [V16.S4]
 	WORD $0x4eb0d4d0 // fsub v16, v6, v16
 	WORD $0x4e22ccd0 // fmla v16, v6, v2
-	ADD $808, R3, R14
+	ADD $1232, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31d611 // fadd v17, v16, v17
 	WORD $0x6e31fe11 // fdiv v17, v16, v17
 	ADD $24, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e321e32 // and v18, v17, v18
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e331c13 // and v19, v0, v19
 	WORD $0x4eb31e53 // orr v19, v18, v19
@@ -26790,178 +37904,178 @@ several:
 	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c45 // and v5, v2, v5
-	ADD $816, R3, R14
+	ADD $1240, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x6e66dc66 // fmul v6, v3, v6
-	ADD $816, R3, R14
+	ADD $1240, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x6e67dc87 // fmul v7, v4, v7
-	ADD $816, R3, R14
+	ADD $1240, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dca8 // fmul v8, v5, v8
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66f526 // fmax v6, v9, v6
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e67f547 // fmax v7, v10, v7
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e68f568 // fmax v8, v11, v8
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4ee6f586 // fmin v6, v12, v6
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4ee7f5a7 // fmin v7, v13, v7
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4ee8f5c8 // fmin v8, v14, v8
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V15.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e6fccd0 // fmla v16, v6, v15
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e71ccf2 // fmla v18, v7, v17
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V19.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e73cd14 // fmla v20, v8, v19
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4ef5d615 // fsub v21, v16, v21
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d656 // fsub v22, v18, v22
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4ef7d697 // fsub v23, v20, v23
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e78cea6 // fmla v6, v21, v24
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e79cec7 // fmla v7, v22, v25
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7acee8 // fmla v8, v23, v26
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bcea6 // fmla v6, v21, v27
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7ccec7 // fmla v7, v22, v28
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e7dcee8 // fmla v8, v23, v29
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7eccc3 // fmla v3, v6, v30
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V4.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64cce5 // fmla v5, v7, v4
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e69cd0a // fmla v10, v8, v9
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e66cc6b // fmla v11, v3, v6
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e67ccac // fmla v12, v5, v7
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e68cd4d // fmla v13, v10, v8
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e66cd6e // fmla v14, v11, v6
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e67cd8f // fmla v15, v12, v7
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e68cdb1 // fmla v17, v13, v8
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e66cdd3 // fmla v19, v14, v6
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e67cdf8 // fmla v24, v15, v7
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e68ce39 // fmla v25, v17, v8
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e66ce7a // fmla v26, v19, v6
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e67cf15 // fmla v21, v24, v7
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e68cf3b // fmla v27, v25, v8
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e66cf56 // fmla v22, v26, v6
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e67cebc // fmla v28, v21, v7
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e68cf77 // fmla v23, v27, v8
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V29.D2]
 	WORD $0x4e66cedd // fmla v29, v22, v6
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e67cf9e // fmla v30, v28, v7
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e68cee4 // fmla v4, v23, v8
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e66cfa9 // fmla v9, v29, v6
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e67cfc3 // fmla v3, v30, v7
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e68cc85 // fmla v5, v4, v8
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e66cd2a // fmla v10, v9, v6
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e67cc6b // fmla v11, v3, v7
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e68ccac // fmla v12, v5, v8
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e66cd4d // fmla v13, v10, v6
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e67cd6e // fmla v14, v11, v7
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e68cd8f // fmla v15, v12, v8
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e66cdb1 // fmla v17, v13, v6
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e67cdd3 // fmla v19, v14, v7
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e68cdf8 // fmla v24, v15, v8
 	VSHL $52, V16.D2, V16.D2
@@ -26985,13 +38099,13 @@ several:
 	WORD $0x4e66ce19 // fmla v25, v16, v6
 	WORD $0x4e67ce5a // fmla v26, v18, v7
 	WORD $0x4e68ce95 // fmla v21, v20, v8
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V27.D2]
 	WORD $0x4e7bd73b // fadd v27, v25, v27
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e76d756 // fadd v22, v26, v22
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V28.D2]
 	WORD $0x4e7cd6bc // fadd v28, v21, v28
 	WORD $0x6e7bff3b // fdiv v27, v25, v27
@@ -27006,13 +38120,13 @@ several:
 	ADD $40, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e3e1f9e // and v30, v28, v30
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e241c04 // and v4, v0, v4
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e291c29 // and v9, v1, v9
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e231c43 // and v3, v2, v3
 	WORD $0x4ea41ee4 // orr v4, v23, v4
@@ -27065,62 +38179,62 @@ one:
 	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $816, R3, R14
+	ADD $1240, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -27130,14 +38244,14 @@ one:
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d4d6 // fsub v22, v6, v22
 	WORD $0x4e62ccd6 // fmla v22, v6, v2
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d6d7 // fadd v23, v22, v23
 	WORD $0x6e77fed7 // fdiv v23, v22, v23
 	ADD $40, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e381ef8 // and v24, v23, v24
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e391c19 // and v25, v0, v25
 	WORD $0x4eb91f19 // orr v25, v24, v25
@@ -27166,62 +38280,62 @@ element:
 	ADD $40, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211c01 // and v1, v0, v1
-	ADD $816, R3, R14
+	ADD $1240, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x6e62dc22 // fmul v2, v1, v2
-	ADD $160, R3, R14
+	ADD $176, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e62f462 // fmax v2, v3, v2
-	ADD $168, R3, R14
+	ADD $184, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4ee2f482 // fmin v2, v4, v2
-	ADD $176, R3, R14
+	ADD $192, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc46 // fmla v6, v2, v5
-	ADD $184, R3, R14
+	ADD $200, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4ee7d4c7 // fsub v7, v6, v7
-	ADD $192, R3, R14
+	ADD $208, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e68cce2 // fmla v2, v7, v8
-	ADD $200, R3, R14
+	ADD $216, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e69cce2 // fmla v2, v7, v9
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acc4b // fmla v11, v2, v10
-	ADD $224, R3, R14
+	ADD $240, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e62cd6c // fmla v12, v11, v2
-	ADD $232, R3, R14
+	ADD $248, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e62cd8d // fmla v13, v12, v2
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e62cdae // fmla v14, v13, v2
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e62cdcf // fmla v15, v14, v2
-	ADD $256, R3, R14
+	ADD $272, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e62cdf0 // fmla v16, v15, v2
-	ADD $264, R3, R14
+	ADD $280, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e62ce11 // fmla v17, v16, v2
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e62ce32 // fmla v18, v17, v2
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e62ce53 // fmla v19, v18, v2
-	ADD $288, R3, R14
+	ADD $304, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e62ce74 // fmla v20, v19, v2
-	ADD $296, R3, R14
+	ADD $312, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e62ce95 // fmla v21, v20, v2
 	VSHL $52, V6.D2, V6.D2
@@ -27231,14 +38345,14 @@ element:
 	VLD1R (R14), [V22.D2]
 	WORD $0x4ef6d4d6 // fsub v22, v6, v22
 	WORD $0x4e62ccd6 // fmla v22, v6, v2
-	ADD $824, R3, R14
+	ADD $1248, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e77d6d7 // fadd v23, v22, v23
 	WORD $0x6e77fed7 // fdiv v23, v22, v23
 	ADD $40, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e381ef8 // and v24, v23, v24
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e391c19 // and v25, v0, v25
 	WORD $0x4eb91f19 // orr v25, v24, v25
@@ -27275,55 +38389,55 @@ several:
 	FMOVQ 16(R14), F1
 	ADD R1, R4, R14
 	FMOVQ 32(R14), F2
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V3.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e23cc04 // fmla v4, v0, v3
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e25cc26 // fmla v6, v1, v5
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V7.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x4e27cc48 // fmla v8, v2, v7
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4ea9d489 // fsub v9, v4, v9
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4eaad4ca // fsub v10, v6, v10
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4eabd50b // fsub v11, v8, v11
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2ccd20 // fmla v0, v9, v12
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2dcd41 // fmla v1, v10, v13
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2ecd62 // fmla v2, v11, v14
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2fcd20 // fmla v0, v9, v15
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e30cd41 // fmla v1, v10, v16
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31cd62 // fmla v2, v11, v17
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e32cd20 // fmla v0, v9, v18
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e33cd41 // fmla v1, v10, v19
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e34cd62 // fmla v2, v11, v20
 	ADD $32, R3, R14
@@ -27347,19 +38461,19 @@ several:
 	WORD $0x6e20dc1b // fmul v27, v0, v0
 	WORD $0x6e21dc3c // fmul v28, v1, v1
 	WORD $0x6e22dc5d // fmul v29, v2, v2
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e3ecf63 // fmla v3, v27, v30
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V5.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e25cf87 // fmla v7, v28, v5
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V12.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2ccfad // fmla v13, v29, v12
 	ADD $120, R3, R14
@@ -27371,13 +38485,13 @@ several:
 	ADD $120, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e3dcdb0 // fmla v16, v13, v29
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e3bcdd1 // fmla v17, v14, v27
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e3ccde9 // fmla v9, v15, v28
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e3dce12 // fmla v18, v16, v29
 	WORD $0x6e3bde31 // fmul v17, v17, v27
@@ -27386,28 +38500,28 @@ several:
 	WORD $0x4e20ce20 // fmla v0, v17, v0
 	WORD $0x4e21cd21 // fmla v1, v9, v1
 	WORD $0x4e22ce42 // fmla v2, v18, v2
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e2acf73 // fmla v19, v27, v10
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V11.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e2bcf94 // fmla v20, v28, v11
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V21.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V22.S4]
 	WORD $0x4e35cfb6 // fmla v22, v29, v21
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V23.S4]
 	WORD $0x4e3bce77 // fmla v23, v19, v27
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e3cce98 // fmla v24, v20, v28
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e3dced9 // fmla v25, v22, v29
 	ADD $128, R3, R14
@@ -27419,13 +38533,13 @@ several:
 	ADD $128, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e3dcf25 // fmla v5, v25, v29
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e3bcf4c // fmla v12, v26, v27
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4e3ccfc3 // fmla v3, v30, v28
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V7.S4]
 	WORD $0x4e3dcca7 // fmla v7, v5, v29
 	ADD $0, R3, R14
@@ -27476,13 +38590,13 @@ several:
 	VSHL $30, V16.S4, V16.S4
 	VSHL $30, V17.S4, V17.S4
 	VSHL $30, V9.S4, V9.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x4e391e19 // and v25, v16, v25
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x4e3a1e3a // and v26, v17, v26
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V30.S4]
 	WORD $0x4e3e1d3e // and v30, v9, v30
 	WORD $0x6e391ed9 // eor v25, v22, v25
@@ -27527,13 +38641,13 @@ several:
 	VSHL $30, V5.S4, V5.S4
 	VSHL $30, V12.S4, V12.S4
 	VSHL $30, V27.S4, V27.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e341cb4 // and v20, v5, v20
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e301d90 // and v16, v12, v16
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e311f71 // and v17, v27, v17
 	WORD $0x6e341c14 // eor v20, v0, v20
@@ -27562,21 +38676,21 @@ one:
 	BGT one_end
 	ADD R1, R4, R14
 	FMOVQ 0(R14), F0
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V1.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4e21cc02 // fmla v2, v0, v1
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4ea3d443 // fsub v3, v2, v3
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc60 // fmla v0, v3, v4
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e25cc60 // fmla v0, v3, v5
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26cc60 // fmla v0, v3, v6
 	ADD $32, R3, R14
@@ -27586,31 +38700,31 @@ one:
 	VLD1R (R14), [V8.S4]
 	WORD $0x4ea0f500 // fmin v0, v8, v0
 	WORD $0x6e20dc09 // fmul v9, v0, v0
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acd2b // fmla v11, v9, v10
 	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e29cd6c // fmla v12, v11, v9
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e29cd8d // fmla v13, v12, v9
 	WORD $0x6e29ddad // fmul v13, v13, v9
 	WORD $0x4e20cda0 // fmla v0, v13, v0
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecd2f // fmla v15, v9, v14
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e29cdf0 // fmla v16, v15, v9
 	ADD $128, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e29ce11 // fmla v17, v16, v9
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e29ce32 // fmla v18, v17, v9
 	ADD $0, R3, R14
@@ -27629,7 +38743,7 @@ one:
 	WORD $0x6e601e7f // bsl v31, v19, v0
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
 	VSHL $30, V20.S4, V20.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e381e98 // and v24, v20, v24
 	WORD $0x6e381ef8 // eor v24, v23, v24
@@ -27646,7 +38760,7 @@ one:
 	WORD $0x6e601e7f // bsl v31, v19, v0
 	WORD $0x4ebf1fe0 // orr v0, v31, v31
 	VSHL $30, V25.S4, V25.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3d1f3d // and v29, v25, v29
 	WORD $0x6e3d1c1d // eor v29, v0, v29
@@ -27665,21 +38779,21 @@ element:
 	BGT element_end
 	ADD R1, R4, R14
 	VLD1R (R14), [V0.S4]
-	ADD $536, R3, R14
+	ADD $568, R3, R14
 	VLD1R (R14), [V1.S4]
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4e21cc02 // fmla v2, v0, v1
-	ADD $544, R3, R14
+	ADD $576, R3, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4ea3d443 // fsub v3, v2, v3
-	ADD $552, R3, R14
+	ADD $584, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc60 // fmla v0, v3, v4
-	ADD $560, R3, R14
+	ADD $592, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e25cc60 // fmla v0, v3, v5
-	ADD $568, R3, R14
+	ADD $600, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26cc60 // fmla v0, v3, v6
 	ADD $32, R3, R14
@@ -27689,31 +38803,31 @@ element:
 	VLD1R (R14), [V8.S4]
 	WORD $0x4ea0f500 // fmin v0, v8, v0
 	WORD $0x6e20dc09 // fmul v9, v0, v0
-	ADD $576, R3, R14
+	ADD $608, R3, R14
 	VLD1R (R14), [V10.S4]
-	ADD $584, R3, R14
+	ADD $616, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acd2b // fmla v11, v9, v10
 	ADD $120, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e29cd6c // fmla v12, v11, v9
-	ADD $592, R3, R14
+	ADD $624, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e29cd8d // fmla v13, v12, v9
 	WORD $0x6e29ddad // fmul v13, v13, v9
 	WORD $0x4e20cda0 // fmla v0, v13, v0
-	ADD $600, R3, R14
+	ADD $632, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $608, R3, R14
+	ADD $640, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2ecd2f // fmla v15, v9, v14
-	ADD $616, R3, R14
+	ADD $648, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e29cdf0 // fmla v16, v15, v9
 	ADD $128, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e29ce11 // fmla v17, v16, v9
-	ADD $624, R3, R14
+	ADD $656, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e29ce32 // fmla v18, v17, v9
 	ADD $0, R3, R14
@@ -27732,7 +38846,7 @@ element:
 	WORD $0x6e601e7f // bsl v31, v19, v0
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
 	VSHL $30, V20.S4, V20.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x4e381e98 // and v24, v20, v24
 	WORD $0x6e381ef8 // eor v24, v23, v24
@@ -27749,7 +38863,7 @@ element:
 	WORD $0x6e601e7f // bsl v31, v19, v0
 	WORD $0x4ebf1fe0 // orr v0, v31, v31
 	VSHL $30, V25.S4, V25.S4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V29.S4]
 	WORD $0x4e3d1f3d // and v29, v25, v29
 	WORD $0x6e3d1c1d // eor v29, v0, v29
@@ -27779,55 +38893,55 @@ several:
 	FMOVQ 16(R14), F1
 	ADD R1, R4, R14
 	FMOVQ 32(R14), F2
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V3.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e63cc04 // fmla v4, v0, v3
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e65cc26 // fmla v6, v1, v5
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V7.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x4e67cc48 // fmla v8, v2, v7
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4ee9d489 // fsub v9, v4, v9
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4eead4ca // fsub v10, v6, v10
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4eebd50b // fsub v11, v8, v11
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6ccd20 // fmla v0, v9, v12
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6dcd41 // fmla v1, v10, v13
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6ecd62 // fmla v2, v11, v14
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6fcd20 // fmla v0, v9, v15
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e70cd41 // fmla v1, v10, v16
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e71cd62 // fmla v2, v11, v17
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e72cd20 // fmla v0, v9, v18
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e73cd41 // fmla v1, v10, v19
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e74cd62 // fmla v2, v11, v20
 	ADD $48, R3, R14
@@ -27851,73 +38965,73 @@ several:
 	WORD $0x6e60dc1b // fmul v27, v0, v0
 	WORD $0x6e61dc3c // fmul v28, v1, v1
 	WORD $0x6e62dc5d // fmul v29, v2, v2
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e7ecf63 // fmla v3, v27, v30
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V5.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e65cf87 // fmla v7, v28, v5
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6ccfad // fmla v13, v29, v12
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e7bcc6e // fmla v14, v3, v27
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e7cccef // fmla v15, v7, v28
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e7dcdb0 // fmla v16, v13, v29
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e7bcdd1 // fmla v17, v14, v27
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e7ccde9 // fmla v9, v15, v28
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e7dce12 // fmla v18, v16, v29
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e7bce2a // fmla v10, v17, v27
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e7ccd33 // fmla v19, v9, v28
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e7dce4b // fmla v11, v18, v29
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e7bcd54 // fmla v20, v10, v27
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e7cce75 // fmla v21, v19, v28
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e7dcd76 // fmla v22, v11, v29
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e7bce97 // fmla v23, v20, v27
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e7cceb8 // fmla v24, v21, v28
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e7dced9 // fmla v25, v22, v29
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7bcefa // fmla v26, v23, v27
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7ccf1e // fmla v30, v24, v28
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e7dcf25 // fmla v5, v25, v29
 	WORD $0x6e7bdf5a // fmul v26, v26, v27
@@ -27926,73 +39040,73 @@ several:
 	WORD $0x4e60cf40 // fmla v0, v26, v0
 	WORD $0x4e61cfc1 // fmla v1, v30, v1
 	WORD $0x4e62cca2 // fmla v2, v5, v2
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V12.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4e6ccf63 // fmla v3, v27, v12
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V7.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e67cf8d // fmla v13, v28, v7
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V14.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6ecfaf // fmla v15, v29, v14
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e7bcc70 // fmla v16, v3, v27
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e7ccdb1 // fmla v17, v13, v28
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e7dcde9 // fmla v9, v15, v29
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e7bce12 // fmla v18, v16, v27
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e7cce2a // fmla v10, v17, v28
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e7dcd33 // fmla v19, v9, v29
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e7bce4b // fmla v11, v18, v27
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e7ccd54 // fmla v20, v10, v28
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e7dce75 // fmla v21, v19, v29
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e7bcd76 // fmla v22, v11, v27
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e7cce97 // fmla v23, v20, v28
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e7dceb8 // fmla v24, v21, v29
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e7bced9 // fmla v25, v22, v27
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e7ccefa // fmla v26, v23, v28
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V30.D2]
 	WORD $0x4e7dcf1e // fmla v30, v24, v29
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e7bcf25 // fmla v5, v25, v27
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e7ccf4c // fmla v12, v26, v28
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e7dcfc7 // fmla v7, v30, v29
 	ADD $16, R3, R14
@@ -28043,13 +39157,13 @@ several:
 	VSHL $62, V15.D2, V15.D2
 	VSHL $62, V16.D2, V16.D2
 	VSHL $62, V17.D2, V17.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e381df8 // and v24, v15, v24
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e391e19 // and v25, v16, v25
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x4e3a1e3a // and v26, v17, v26
 	WORD $0x6e381eb8 // eor v24, v21, v24
@@ -28094,13 +39208,13 @@ several:
 	VSHL $62, V30.D2, V30.D2
 	VSHL $62, V5.D2, V5.D2
 	VSHL $62, V27.D2, V27.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e341fd4 // and v20, v30, v20
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e2f1caf // and v15, v5, v15
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e301f70 // and v16, v27, v16
 	WORD $0x6e341c14 // eor v20, v0, v20
@@ -28129,21 +39243,21 @@ one:
 	BGT one_end
 	ADD R1, R4, R14
 	FMOVQ 0(R14), F0
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V1.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61cc02 // fmla v2, v0, v1
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee3d443 // fsub v3, v2, v3
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc60 // fmla v0, v3, v4
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e65cc60 // fmla v0, v3, v5
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66cc60 // fmla v0, v3, v6
 	ADD $48, R3, R14
@@ -28153,52 +39267,52 @@ one:
 	VLD1R (R14), [V8.D2]
 	WORD $0x4ee0f500 // fmin v0, v8, v0
 	WORD $0x6e60dc09 // fmul v9, v0, v0
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acd2b // fmla v11, v9, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e69cd6c // fmla v12, v11, v9
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e69cd8d // fmla v13, v12, v9
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e69cdae // fmla v14, v13, v9
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e69cdcf // fmla v15, v14, v9
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e69cdf0 // fmla v16, v15, v9
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e69ce11 // fmla v17, v16, v9
 	WORD $0x6e69de31 // fmul v17, v17, v9
 	WORD $0x4e60ce20 // fmla v0, v17, v0
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V18.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e72cd33 // fmla v19, v9, v18
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e69ce74 // fmla v20, v19, v9
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e69ce95 // fmla v21, v20, v9
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e69ceb6 // fmla v22, v21, v9
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e69ced7 // fmla v23, v22, v9
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e69cef8 // fmla v24, v23, v9
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e69cf19 // fmla v25, v24, v9
 	ADD $16, R3, R14
@@ -28217,7 +39331,7 @@ one:
 	WORD $0x6e601f5f // bsl v31, v26, v0
 	WORD $0x4ebf1ffe // orr v30, v31, v31
 	VSHL $62, V27.D2, V27.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211f61 // and v1, v27, v1
 	WORD $0x6e211fc1 // eor v1, v30, v1
@@ -28234,7 +39348,7 @@ one:
 	WORD $0x6e601f5f // bsl v31, v26, v0
 	WORD $0x4ebf1fe0 // orr v0, v31, v31
 	VSHL $62, V4.D2, V4.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e271c87 // and v7, v4, v7
 	WORD $0x6e271c07 // eor v7, v0, v7
@@ -28253,21 +39367,21 @@ element:
 	BGT element_end
 	ADD R1, R4, R14
 	VLD1R (R14), [V0.D2]
-	ADD $656, R3, R14
+	ADD $680, R3, R14
 	VLD1R (R14), [V1.D2]
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4e61cc02 // fmla v2, v0, v1
-	ADD $664, R3, R14
+	ADD $688, R3, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee3d443 // fsub v3, v2, v3
-	ADD $672, R3, R14
+	ADD $696, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc60 // fmla v0, v3, v4
-	ADD $680, R3, R14
+	ADD $704, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e65cc60 // fmla v0, v3, v5
-	ADD $688, R3, R14
+	ADD $712, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66cc60 // fmla v0, v3, v6
 	ADD $48, R3, R14
@@ -28277,52 +39391,52 @@ element:
 	VLD1R (R14), [V8.D2]
 	WORD $0x4ee0f500 // fmin v0, v8, v0
 	WORD $0x6e60dc09 // fmul v9, v0, v0
-	ADD $696, R3, R14
+	ADD $720, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $704, R3, R14
+	ADD $728, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acd2b // fmla v11, v9, v10
-	ADD $208, R3, R14
+	ADD $224, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e69cd6c // fmla v12, v11, v9
-	ADD $712, R3, R14
+	ADD $736, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e69cd8d // fmla v13, v12, v9
-	ADD $240, R3, R14
+	ADD $256, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e69cdae // fmla v14, v13, v9
-	ADD $720, R3, R14
+	ADD $744, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e69cdcf // fmla v15, v14, v9
-	ADD $272, R3, R14
+	ADD $288, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e69cdf0 // fmla v16, v15, v9
-	ADD $728, R3, R14
+	ADD $752, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e69ce11 // fmla v17, v16, v9
 	WORD $0x6e69de31 // fmul v17, v17, v9
 	WORD $0x4e60ce20 // fmla v0, v17, v0
-	ADD $736, R3, R14
+	ADD $760, R3, R14
 	VLD1R (R14), [V18.D2]
-	ADD $744, R3, R14
+	ADD $768, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e72cd33 // fmla v19, v9, v18
-	ADD $216, R3, R14
+	ADD $232, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e69ce74 // fmla v20, v19, v9
-	ADD $752, R3, R14
+	ADD $776, R3, R14
 	VLD1R (R14), [V21.D2]
 	WORD $0x4e69ce95 // fmla v21, v20, v9
-	ADD $248, R3, R14
+	ADD $264, R3, R14
 	VLD1R (R14), [V22.D2]
 	WORD $0x4e69ceb6 // fmla v22, v21, v9
-	ADD $760, R3, R14
+	ADD $784, R3, R14
 	VLD1R (R14), [V23.D2]
 	WORD $0x4e69ced7 // fmla v23, v22, v9
-	ADD $280, R3, R14
+	ADD $296, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x4e69cef8 // fmla v24, v23, v9
-	ADD $768, R3, R14
+	ADD $792, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x4e69cf19 // fmla v25, v24, v9
 	ADD $16, R3, R14
@@ -28341,7 +39455,7 @@ element:
 	WORD $0x6e601f5f // bsl v31, v26, v0
 	WORD $0x4ebf1ffe // orr v30, v31, v31
 	VSHL $62, V27.D2, V27.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V1.D2]
 	WORD $0x4e211f61 // and v1, v27, v1
 	WORD $0x6e211fc1 // eor v1, v30, v1
@@ -28358,7 +39472,7 @@ element:
 	WORD $0x6e601f5f // bsl v31, v26, v0
 	WORD $0x4ebf1fe0 // orr v0, v31, v31
 	VSHL $62, V4.D2, V4.D2
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V7.D2]
 	WORD $0x4e271c87 // and v7, v4, v7
 	WORD $0x6e271c07 // eor v7, v0, v7
@@ -28995,13 +40109,13 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e2ef62e // fmax v14, v17, v14
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e321cd2 // and v18, v6, v18
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e331cf3 // and v19, v7, v19
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e341d14 // and v20, v8, v20
 	WORD $0x4eb21d92 // orr v18, v12, v18
@@ -29048,7 +40162,7 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24f4a4 // fmax v4, v5, v4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e261c46 // and v6, v2, v6
 	WORD $0x4ea61c86 // orr v6, v4, v6
@@ -29083,7 +40197,7 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e24f4a4 // fmax v4, v5, v4
-	ADD $632, R3, R14
+	ADD $552, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e261c46 // and v6, v2, v6
 	WORD $0x4ea61c86 // orr v6, v4, v6
@@ -29162,13 +40276,13 @@ several:
 	ADD $8, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e6ef62e // fmax v14, v17, v14
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e321cd2 // and v18, v6, v18
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e331cf3 // and v19, v7, v19
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e341d14 // and v20, v8, v20
 	WORD $0x4eb21d92 // orr v18, v12, v18
@@ -29215,7 +40329,7 @@ one:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64f4a4 // fmax v4, v5, v4
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e261c46 // and v6, v2, v6
 	WORD $0x4ea61c86 // orr v6, v4, v6
@@ -29250,7 +40364,7 @@ element:
 	ADD $8, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e64f4a4 // fmax v4, v5, v4
-	ADD $776, R3, R14
+	ADD $560, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e261c46 // and v6, v2, v6
 	WORD $0x4ea61c86 // orr v6, v4, v6
@@ -29299,13 +40413,13 @@ several:
 	WORD $0x4ea6d469 // fsub v9, v3, v6
 	WORD $0x4ea7d48a // fsub v10, v4, v7
 	WORD $0x4ea8d4ab // fsub v11, v5, v8
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2ccd26 // fmla v6, v9, v12
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2dcd47 // fmla v7, v10, v13
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2ecd68 // fmla v8, v11, v14
 	WORD $0x6e23dc63 // fmul v3, v3, v3
@@ -29320,13 +40434,13 @@ several:
 	WORD $0x4eafd463 // fsub v3, v3, v15
 	WORD $0x4eb0d484 // fsub v4, v4, v16
 	WORD $0x4eb1d4a5 // fsub v5, v5, v17
-	ADD $960, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e32cc6f // fmla v15, v3, v18
-	ADD $960, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e33cc90 // fmla v16, v4, v19
-	ADD $960, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e34ccb1 // fmla v17, v5, v20
 	ADD $56, R0, R14
@@ -29352,17 +40466,17 @@ several:
 	WORD $0x6ea1fa3d // fsqrt v29, v17, v0
 	ADD $52, R0, R14
 	VLD1R (R14), [V30.S4]
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e3ecf69 // fmla v9, v27, v30
 	ADD $52, R0, R14
 	VLD1R (R14), [V12.S4]
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2ccf8a // fmla v10, v28, v12
 	ADD $52, R0, R14
 	VLD1R (R14), [V13.S4]
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2dcfab // fmla v11, v29, v13
 	WORD $0x6e29ff09 // fdiv v9, v24, v9
@@ -29405,14 +40519,14 @@ one:
 	ADD R1, R7, R14
 	FMOVQ 0(R14), F2
 	WORD $0x4ea2d423 // fsub v3, v1, v2
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc62 // fmla v2, v3, v4
 	WORD $0x6e21dc21 // fmul v1, v1, v1
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F5
 	WORD $0x4ea5d421 // fsub v1, v1, v5
-	ADD $960, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26cc25 // fmla v5, v1, v6
 	ADD $56, R0, R14
@@ -29424,7 +40538,7 @@ one:
 	WORD $0x6ea1f8a9 // fsqrt v9, v5, v0
 	ADD $52, R0, R14
 	VLD1R (R14), [V10.S4]
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acd2b // fmla v11, v9, v10
 	WORD $0x6e2bfd0b // fdiv v11, v8, v11
@@ -29451,14 +40565,14 @@ element:
 	ADD R1, R7, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4ea2d423 // fsub v3, v1, v2
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc62 // fmla v2, v3, v4
 	WORD $0x6e21dc21 // fmul v1, v1, v1
 	ADD R1, R8, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4ea5d421 // fsub v1, v1, v5
-	ADD $960, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26cc25 // fmla v5, v1, v6
 	ADD $56, R0, R14
@@ -29470,7 +40584,7 @@ element:
 	WORD $0x6ea1f8a9 // fsqrt v9, v5, v0
 	ADD $52, R0, R14
 	VLD1R (R14), [V10.S4]
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acd2b // fmla v11, v9, v10
 	WORD $0x6e2bfd0b // fdiv v11, v8, v11
@@ -29521,13 +40635,13 @@ several:
 	WORD $0x4ee6d469 // fsub v9, v3, v6
 	WORD $0x4ee7d48a // fsub v10, v4, v7
 	WORD $0x4ee8d4ab // fsub v11, v5, v8
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6ccd26 // fmla v6, v9, v12
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6dcd47 // fmla v7, v10, v13
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6ecd68 // fmla v8, v11, v14
 	WORD $0x6e63dc63 // fmul v3, v3, v3
@@ -29542,13 +40656,13 @@ several:
 	WORD $0x4eefd463 // fsub v3, v3, v15
 	WORD $0x4ef0d484 // fsub v4, v4, v16
 	WORD $0x4ef1d4a5 // fsub v5, v5, v17
-	ADD $984, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e72cc6f // fmla v15, v3, v18
-	ADD $984, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e73cc90 // fmla v16, v4, v19
-	ADD $984, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e74ccb1 // fmla v17, v5, v20
 	ADD $64, R0, R14
@@ -29574,17 +40688,17 @@ several:
 	WORD $0x6ee1fa3d // fsqrt v29, v17, v0
 	ADD $56, R0, R14
 	VLD1R (R14), [V30.D2]
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e7ecf69 // fmla v9, v27, v30
 	ADD $56, R0, R14
 	VLD1R (R14), [V12.D2]
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6ccf8a // fmla v10, v28, v12
 	ADD $56, R0, R14
 	VLD1R (R14), [V13.D2]
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6dcfab // fmla v11, v29, v13
 	WORD $0x6e69ff09 // fdiv v9, v24, v9
@@ -29627,14 +40741,14 @@ one:
 	ADD R1, R7, R14
 	FMOVQ 0(R14), F2
 	WORD $0x4ee2d423 // fsub v3, v1, v2
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	WORD $0x6e61dc21 // fmul v1, v1, v1
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F5
 	WORD $0x4ee5d421 // fsub v1, v1, v5
-	ADD $984, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66cc25 // fmla v5, v1, v6
 	ADD $64, R0, R14
@@ -29646,7 +40760,7 @@ one:
 	WORD $0x6ee1f8a9 // fsqrt v9, v5, v0
 	ADD $56, R0, R14
 	VLD1R (R14), [V10.D2]
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acd2b // fmla v11, v9, v10
 	WORD $0x6e6bfd0b // fdiv v11, v8, v11
@@ -29673,14 +40787,14 @@ element:
 	ADD R1, R7, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4ee2d423 // fsub v3, v1, v2
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	WORD $0x6e61dc21 // fmul v1, v1, v1
 	ADD R1, R8, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ee5d421 // fsub v1, v1, v5
-	ADD $984, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66cc25 // fmla v5, v1, v6
 	ADD $64, R0, R14
@@ -29692,7 +40806,7 @@ element:
 	WORD $0x6ee1f8a9 // fsqrt v9, v5, v0
 	ADD $56, R0, R14
 	VLD1R (R14), [V10.D2]
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acd2b // fmla v11, v9, v10
 	WORD $0x6e6bfd0b // fdiv v11, v8, v11
@@ -29743,13 +40857,13 @@ several:
 	WORD $0x4ea6d469 // fsub v9, v3, v6
 	WORD $0x4ea7d48a // fsub v10, v4, v7
 	WORD $0x4ea8d4ab // fsub v11, v5, v8
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2ccd26 // fmla v6, v9, v12
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2dcd47 // fmla v7, v10, v13
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2ecd68 // fmla v8, v11, v14
 	ADD $24, R3, R14
@@ -29761,13 +40875,13 @@ several:
 	ADD $24, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e311cb1 // and v17, v5, v17
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e32d5f2 // fadd v18, v15, v18
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e33d613 // fadd v19, v16, v19
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e34d634 // fadd v20, v17, v20
 	ADD R1, R8, R14
@@ -29776,13 +40890,13 @@ several:
 	FMOVQ 16(R14), F22
 	ADD R1, R8, R14
 	FMOVQ 32(R14), F23
-	ADD $1000, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x6e38deb8 // fmul v24, v21, v24
-	ADD $1000, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x6e39ded9 // fmul v25, v22, v25
-	ADD $1000, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x6e3adefa // fmul v26, v23, v26
 	WORD $0x4e32f712 // fmax v18, v24, v18
@@ -29837,18 +40951,18 @@ one:
 	ADD R1, R7, R14
 	FMOVQ 0(R14), F2
 	WORD $0x4ea2d423 // fsub v3, v1, v2
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc62 // fmla v2, v3, v4
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c25 // and v5, v1, v5
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26d4a6 // fadd v6, v5, v6
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F7
-	ADD $1000, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x6e28dce8 // fmul v8, v7, v8
 	WORD $0x4e26f506 // fmax v6, v8, v6
@@ -29879,18 +40993,18 @@ element:
 	ADD R1, R7, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4ea2d423 // fsub v3, v1, v2
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc62 // fmla v2, v3, v4
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c25 // and v5, v1, v5
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26d4a6 // fadd v6, v5, v6
 	ADD R1, R8, R14
 	VLD1R (R14), [V7.S4]
-	ADD $1000, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x6e28dce8 // fmul v8, v7, v8
 	WORD $0x4e26f506 // fmax v6, v8, v6
@@ -29945,13 +41059,13 @@ several:
 	WORD $0x4ee6d469 // fsub v9, v3, v6
 	WORD $0x4ee7d48a // fsub v10, v4, v7
 	WORD $0x4ee8d4ab // fsub v11, v5, v8
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6ccd26 // fmla v6, v9, v12
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6dcd47 // fmla v7, v10, v13
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6ecd68 // fmla v8, v11, v14
 	ADD $40, R3, R14
@@ -29963,13 +41077,13 @@ several:
 	ADD $40, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e311cb1 // and v17, v5, v17
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e72d5f2 // fadd v18, v15, v18
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e73d613 // fadd v19, v16, v19
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e74d634 // fadd v20, v17, v20
 	ADD R1, R8, R14
@@ -29978,13 +41092,13 @@ several:
 	FMOVQ 16(R14), F22
 	ADD R1, R8, R14
 	FMOVQ 32(R14), F23
-	ADD $1008, R3, R14
+	ADD $1432, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x6e78deb8 // fmul v24, v21, v24
-	ADD $1008, R3, R14
+	ADD $1432, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6e79ded9 // fmul v25, v22, v25
-	ADD $1008, R3, R14
+	ADD $1432, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x6e7adefa // fmul v26, v23, v26
 	WORD $0x4e72f712 // fmax v18, v24, v18
@@ -30039,18 +41153,18 @@ one:
 	ADD R1, R7, R14
 	FMOVQ 0(R14), F2
 	WORD $0x4ee2d423 // fsub v3, v1, v2
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c25 // and v5, v1, v5
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66d4a6 // fadd v6, v5, v6
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F7
-	ADD $1008, R3, R14
+	ADD $1432, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dce8 // fmul v8, v7, v8
 	WORD $0x4e66f506 // fmax v6, v8, v6
@@ -30081,18 +41195,18 @@ element:
 	ADD R1, R7, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4ee2d423 // fsub v3, v1, v2
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c25 // and v5, v1, v5
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66d4a6 // fadd v6, v5, v6
 	ADD R1, R8, R14
 	VLD1R (R14), [V7.D2]
-	ADD $1008, R3, R14
+	ADD $1432, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dce8 // fmul v8, v7, v8
 	WORD $0x4e66f506 // fmax v6, v8, v6
@@ -30159,13 +41273,13 @@ several:
 	WORD $0x6ea1f8cc // fsqrt v12, v6, v0
 	WORD $0x6ea1f8ed // fsqrt v13, v7, v0
 	WORD $0x6ea1f90e // fsqrt v14, v8, v0
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2fd58f // fadd v15, v12, v15
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e30d5b0 // fadd v16, v13, v16
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31d5d1 // fadd v17, v14, v17
 	WORD $0x6e2ffd2f // fdiv v15, v9, v15
@@ -30206,7 +41320,7 @@ one:
 	VLD1R (R14), [V3.S4]
 	WORD $0x6e23dc23 // fmul v3, v1, v3
 	WORD $0x6ea1f844 // fsqrt v4, v2, v0
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e25d485 // fadd v5, v4, v5
 	WORD $0x6e25fc65 // fdiv v5, v3, v5
@@ -30235,7 +41349,7 @@ element:
 	VLD1R (R14), [V3.S4]
 	WORD $0x6e23dc23 // fmul v3, v1, v3
 	WORD $0x6ea1f844 // fsqrt v4, v2, v0
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e25d485 // fadd v5, v4, v5
 	WORD $0x6e25fc65 // fdiv v5, v3, v5
@@ -30296,13 +41410,13 @@ several:
 	WORD $0x6ee1f8cc // fsqrt v12, v6, v0
 	WORD $0x6ee1f8ed // fsqrt v13, v7, v0
 	WORD $0x6ee1f90e // fsqrt v14, v8, v0
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6fd58f // fadd v15, v12, v15
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e70d5b0 // fadd v16, v13, v16
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e71d5d1 // fadd v17, v14, v17
 	WORD $0x6e6ffd2f // fdiv v15, v9, v15
@@ -30343,7 +41457,7 @@ one:
 	VLD1R (R14), [V3.D2]
 	WORD $0x6e63dc23 // fmul v3, v1, v3
 	WORD $0x6ee1f844 // fsqrt v4, v2, v0
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e65d485 // fadd v5, v4, v5
 	WORD $0x6e65fc65 // fdiv v5, v3, v5
@@ -30372,7 +41486,7 @@ element:
 	VLD1R (R14), [V3.D2]
 	WORD $0x6e63dc23 // fmul v3, v1, v3
 	WORD $0x6ee1f844 // fsqrt v4, v2, v0
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e65d485 // fadd v5, v4, v5
 	WORD $0x6e65fc65 // fdiv v5, v3, v5
@@ -30433,25 +41547,25 @@ several:
 	WORD $0x4ea9d463 // fsub v3, v3, v9
 	WORD $0x4eaad484 // fsub v4, v4, v10
 	WORD $0x4eabd4a5 // fsub v5, v5, v11
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2ccc69 // fmla v9, v3, v12
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2dcc8a // fmla v10, v4, v13
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2eccab // fmla v11, v5, v14
 	WORD $0x6ea1f92f // fsqrt v15, v9, v0
 	WORD $0x6ea1f950 // fsqrt v16, v10, v0
 	WORD $0x6ea1f971 // fsqrt v17, v11, v0
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e32d5f2 // fadd v18, v15, v18
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e33d613 // fadd v19, v16, v19
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e34d634 // fadd v20, v17, v20
 	WORD $0x6e32fcd2 // fdiv v18, v6, v18
@@ -30492,11 +41606,11 @@ one:
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F3
 	WORD $0x4ea3d421 // fsub v1, v1, v3
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc23 // fmla v3, v1, v4
 	WORD $0x6ea1f865 // fsqrt v5, v3, v0
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26d4a6 // fadd v6, v5, v6
 	WORD $0x6e26fc46 // fdiv v6, v2, v6
@@ -30525,11 +41639,11 @@ element:
 	ADD R1, R8, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4ea3d421 // fsub v1, v1, v3
-	ADD $952, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc23 // fmla v3, v1, v4
 	WORD $0x6ea1f865 // fsqrt v5, v3, v0
-	ADD $968, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26d4a6 // fadd v6, v5, v6
 	WORD $0x6e26fc46 // fdiv v6, v2, v6
@@ -30590,25 +41704,25 @@ several:
 	WORD $0x4ee9d463 // fsub v3, v3, v9
 	WORD $0x4eead484 // fsub v4, v4, v10
 	WORD $0x4eebd4a5 // fsub v5, v5, v11
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6ccc69 // fmla v9, v3, v12
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6dcc8a // fmla v10, v4, v13
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6eccab // fmla v11, v5, v14
 	WORD $0x6ee1f92f // fsqrt v15, v9, v0
 	WORD $0x6ee1f950 // fsqrt v16, v10, v0
 	WORD $0x6ee1f971 // fsqrt v17, v11, v0
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e72d5f2 // fadd v18, v15, v18
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e73d613 // fadd v19, v16, v19
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e74d634 // fadd v20, v17, v20
 	WORD $0x6e72fcd2 // fdiv v18, v6, v18
@@ -30649,11 +41763,11 @@ one:
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F3
 	WORD $0x4ee3d421 // fsub v1, v1, v3
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc23 // fmla v3, v1, v4
 	WORD $0x6ee1f865 // fsqrt v5, v3, v0
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66d4a6 // fadd v6, v5, v6
 	WORD $0x6e66fc46 // fdiv v6, v2, v6
@@ -30682,11 +41796,11 @@ element:
 	ADD R1, R8, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee3d421 // fsub v1, v1, v3
-	ADD $976, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc23 // fmla v3, v1, v4
 	WORD $0x6ee1f865 // fsqrt v5, v3, v0
-	ADD $992, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66d4a6 // fadd v6, v5, v6
 	WORD $0x6e66fc46 // fdiv v6, v2, v6
@@ -30764,49 +41878,67 @@ DATA kernels<>+480(SB)/8, $dotF32NEON<>(SB)
 DATA kernels<>+488(SB)/8, $dotF64NEON<>(SB)
 DATA kernels<>+496(SB)/8, $residualF32NEON<>(SB)
 DATA kernels<>+504(SB)/8, $residualF64NEON<>(SB)
-DATA kernels<>+512(SB)/8, $fastexpF32NEON<>(SB)
-DATA kernels<>+520(SB)/8, $fastexpF64NEON<>(SB)
-DATA kernels<>+528(SB)/8, $fastlogF32NEON<>(SB)
-DATA kernels<>+536(SB)/8, $fastlogF64NEON<>(SB)
-DATA kernels<>+544(SB)/8, $fastsinF32NEON<>(SB)
-DATA kernels<>+552(SB)/8, $fastsinF64NEON<>(SB)
-DATA kernels<>+560(SB)/8, $fastcosF32NEON<>(SB)
-DATA kernels<>+568(SB)/8, $fastcosF64NEON<>(SB)
-DATA kernels<>+576(SB)/8, $tanhF32NEON<>(SB)
-DATA kernels<>+584(SB)/8, $tanhF64NEON<>(SB)
-DATA kernels<>+592(SB)/8, $activatereluF32NEON<>(SB)
-DATA kernels<>+600(SB)/8, $activatereluF64NEON<>(SB)
-DATA kernels<>+608(SB)/8, $activaterelu6F32NEON<>(SB)
-DATA kernels<>+616(SB)/8, $activaterelu6F64NEON<>(SB)
-DATA kernels<>+624(SB)/8, $activateeluF32NEON<>(SB)
-DATA kernels<>+632(SB)/8, $activateeluF64NEON<>(SB)
-DATA kernels<>+640(SB)/8, $activateseluF32NEON<>(SB)
-DATA kernels<>+648(SB)/8, $activateseluF64NEON<>(SB)
-DATA kernels<>+656(SB)/8, $activatesoftplusF32NEON<>(SB)
-DATA kernels<>+664(SB)/8, $activatesoftplusF64NEON<>(SB)
-DATA kernels<>+672(SB)/8, $activatesoftsignF32NEON<>(SB)
-DATA kernels<>+680(SB)/8, $activatesoftsignF64NEON<>(SB)
-DATA kernels<>+688(SB)/8, $activatesigmoidF32NEON<>(SB)
-DATA kernels<>+696(SB)/8, $activatesigmoidF64NEON<>(SB)
-DATA kernels<>+704(SB)/8, $activatetanhF32NEON<>(SB)
-DATA kernels<>+712(SB)/8, $activatetanhF64NEON<>(SB)
-DATA kernels<>+720(SB)/8, $activatesinF32NEON<>(SB)
-DATA kernels<>+728(SB)/8, $activatesinF64NEON<>(SB)
-DATA kernels<>+736(SB)/8, $penalizeF32NEON<>(SB)
-DATA kernels<>+744(SB)/8, $penalizeF64NEON<>(SB)
-DATA kernels<>+752(SB)/8, $penaltyF32NEON<>(SB)
-DATA kernels<>+760(SB)/8, $penaltyF64NEON<>(SB)
-DATA kernels<>+768(SB)/8, $stepproximalF32NEON<>(SB)
-DATA kernels<>+776(SB)/8, $stepproximalF64NEON<>(SB)
-DATA kernels<>+784(SB)/8, $stepadamF32NEON<>(SB)
-DATA kernels<>+792(SB)/8, $stepadamF64NEON<>(SB)
-DATA kernels<>+800(SB)/8, $stepadamaxF32NEON<>(SB)
-DATA kernels<>+808(SB)/8, $stepadamaxF64NEON<>(SB)
-DATA kernels<>+816(SB)/8, $stepadagradF32NEON<>(SB)
-DATA kernels<>+824(SB)/8, $stepadagradF64NEON<>(SB)
-DATA kernels<>+832(SB)/8, $steprmspropF32NEON<>(SB)
-DATA kernels<>+840(SB)/8, $steprmspropF64NEON<>(SB)
-GLOBL kernels<>(SB), RODATA, $848
+DATA kernels<>+512(SB)/8, $fastexpm1F32NEON<>(SB)
+DATA kernels<>+520(SB)/8, $fastexpm1F64NEON<>(SB)
+DATA kernels<>+528(SB)/8, $fastlog1pF32NEON<>(SB)
+DATA kernels<>+536(SB)/8, $fastlog1pF64NEON<>(SB)
+DATA kernels<>+544(SB)/8, $fastsinhF32NEON<>(SB)
+DATA kernels<>+552(SB)/8, $fastsinhF64NEON<>(SB)
+DATA kernels<>+560(SB)/8, $fastcoshF32NEON<>(SB)
+DATA kernels<>+568(SB)/8, $fastcoshF64NEON<>(SB)
+DATA kernels<>+576(SB)/8, $fasttanF32NEON<>(SB)
+DATA kernels<>+584(SB)/8, $fasttanF64NEON<>(SB)
+DATA kernels<>+592(SB)/8, $fastarctanF32NEON<>(SB)
+DATA kernels<>+600(SB)/8, $fastarctanF64NEON<>(SB)
+DATA kernels<>+608(SB)/8, $fastarcsinF32NEON<>(SB)
+DATA kernels<>+616(SB)/8, $fastarcsinF64NEON<>(SB)
+DATA kernels<>+624(SB)/8, $fastarccosF32NEON<>(SB)
+DATA kernels<>+632(SB)/8, $fastarccosF64NEON<>(SB)
+DATA kernels<>+640(SB)/8, $fastpowF32NEON<>(SB)
+DATA kernels<>+648(SB)/8, $fastpowF64NEON<>(SB)
+DATA kernels<>+656(SB)/8, $fastexpF32NEON<>(SB)
+DATA kernels<>+664(SB)/8, $fastexpF64NEON<>(SB)
+DATA kernels<>+672(SB)/8, $fastlogF32NEON<>(SB)
+DATA kernels<>+680(SB)/8, $fastlogF64NEON<>(SB)
+DATA kernels<>+688(SB)/8, $fastsinF32NEON<>(SB)
+DATA kernels<>+696(SB)/8, $fastsinF64NEON<>(SB)
+DATA kernels<>+704(SB)/8, $fastcosF32NEON<>(SB)
+DATA kernels<>+712(SB)/8, $fastcosF64NEON<>(SB)
+DATA kernels<>+720(SB)/8, $tanhF32NEON<>(SB)
+DATA kernels<>+728(SB)/8, $tanhF64NEON<>(SB)
+DATA kernels<>+736(SB)/8, $activatereluF32NEON<>(SB)
+DATA kernels<>+744(SB)/8, $activatereluF64NEON<>(SB)
+DATA kernels<>+752(SB)/8, $activaterelu6F32NEON<>(SB)
+DATA kernels<>+760(SB)/8, $activaterelu6F64NEON<>(SB)
+DATA kernels<>+768(SB)/8, $activateeluF32NEON<>(SB)
+DATA kernels<>+776(SB)/8, $activateeluF64NEON<>(SB)
+DATA kernels<>+784(SB)/8, $activateseluF32NEON<>(SB)
+DATA kernels<>+792(SB)/8, $activateseluF64NEON<>(SB)
+DATA kernels<>+800(SB)/8, $activatesoftplusF32NEON<>(SB)
+DATA kernels<>+808(SB)/8, $activatesoftplusF64NEON<>(SB)
+DATA kernels<>+816(SB)/8, $activatesoftsignF32NEON<>(SB)
+DATA kernels<>+824(SB)/8, $activatesoftsignF64NEON<>(SB)
+DATA kernels<>+832(SB)/8, $activatesigmoidF32NEON<>(SB)
+DATA kernels<>+840(SB)/8, $activatesigmoidF64NEON<>(SB)
+DATA kernels<>+848(SB)/8, $activatetanhF32NEON<>(SB)
+DATA kernels<>+856(SB)/8, $activatetanhF64NEON<>(SB)
+DATA kernels<>+864(SB)/8, $activatesinF32NEON<>(SB)
+DATA kernels<>+872(SB)/8, $activatesinF64NEON<>(SB)
+DATA kernels<>+880(SB)/8, $penalizeF32NEON<>(SB)
+DATA kernels<>+888(SB)/8, $penalizeF64NEON<>(SB)
+DATA kernels<>+896(SB)/8, $penaltyF32NEON<>(SB)
+DATA kernels<>+904(SB)/8, $penaltyF64NEON<>(SB)
+DATA kernels<>+912(SB)/8, $stepproximalF32NEON<>(SB)
+DATA kernels<>+920(SB)/8, $stepproximalF64NEON<>(SB)
+DATA kernels<>+928(SB)/8, $stepadamF32NEON<>(SB)
+DATA kernels<>+936(SB)/8, $stepadamF64NEON<>(SB)
+DATA kernels<>+944(SB)/8, $stepadamaxF32NEON<>(SB)
+DATA kernels<>+952(SB)/8, $stepadamaxF64NEON<>(SB)
+DATA kernels<>+960(SB)/8, $stepadagradF32NEON<>(SB)
+DATA kernels<>+968(SB)/8, $stepadagradF64NEON<>(SB)
+DATA kernels<>+976(SB)/8, $steprmspropF32NEON<>(SB)
+DATA kernels<>+984(SB)/8, $steprmspropF64NEON<>(SB)
+GLOBL kernels<>(SB), RODATA, $992
 
 DATA pool<>+0(SB)/8, $0x3f800000
 DATA pool<>+8(SB)/8, $0x0
@@ -30827,115 +41959,168 @@ DATA pool<>+120(SB)/8, $0x3c088889
 DATA pool<>+128(SB)/8, $0x3d2aaaab
 DATA pool<>+136(SB)/8, $0x3e2aaaab
 DATA pool<>+144(SB)/8, $0x3f000000
-DATA pool<>+152(SB)/8, $0x7fc00000
-DATA pool<>+160(SB)/8, $0xc086200000000000
-DATA pool<>+168(SB)/8, $0x4086280000000000
-DATA pool<>+176(SB)/8, $0x3ff71547652b82fe
-DATA pool<>+184(SB)/8, $0x43380000000003ff
-DATA pool<>+192(SB)/8, $0xbfe62e42fefa39ef
-DATA pool<>+200(SB)/8, $0xbc7abc9e3b39803f
-DATA pool<>+208(SB)/8, $0x3de6124613a86d09
-DATA pool<>+216(SB)/8, $0x3e21eed8eff8d898
-DATA pool<>+224(SB)/8, $0x3e5ae64567f544e4
-DATA pool<>+232(SB)/8, $0x3e927e4fb7789f5c
-DATA pool<>+240(SB)/8, $0x3ec71de3a556c734
-DATA pool<>+248(SB)/8, $0x3efa01a01a01a01a
-DATA pool<>+256(SB)/8, $0x3f2a01a01a01a01a
-DATA pool<>+264(SB)/8, $0x3f56c16c16c16c17
-DATA pool<>+272(SB)/8, $0x3f81111111111111
-DATA pool<>+280(SB)/8, $0x3fa5555555555555
-DATA pool<>+288(SB)/8, $0x3fc5555555555555
-DATA pool<>+296(SB)/8, $0x3fe0000000000000
-DATA pool<>+304(SB)/8, $0x7ff8000000000001
-DATA pool<>+312(SB)/8, $0x4b000000
-DATA pool<>+320(SB)/8, $0x4b00007f
-DATA pool<>+328(SB)/8, $0x7fffff
-DATA pool<>+336(SB)/8, $0x3fb504f3
-DATA pool<>+344(SB)/8, $0x3e638e39
-DATA pool<>+352(SB)/8, $0x3e924925
-DATA pool<>+360(SB)/8, $0x3ecccccd
-DATA pool<>+368(SB)/8, $0x3f2aaaab
-DATA pool<>+376(SB)/8, $0x3f317218
-DATA pool<>+384(SB)/8, $0x7f800000
-DATA pool<>+392(SB)/8, $0x800000
-DATA pool<>+400(SB)/8, $0x4330000000000000
-DATA pool<>+408(SB)/8, $0x43300000000003ff
-DATA pool<>+416(SB)/8, $0xfffffffffffff
-DATA pool<>+424(SB)/8, $0x3ff6a09e667f3bcd
-DATA pool<>+432(SB)/8, $0x3fb8618618618618
-DATA pool<>+440(SB)/8, $0x3fbaf286bca1af28
-DATA pool<>+448(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA pool<>+456(SB)/8, $0x3fc1111111111111
-DATA pool<>+464(SB)/8, $0x3fc3b13b13b13b14
-DATA pool<>+472(SB)/8, $0x3fc745d1745d1746
-DATA pool<>+480(SB)/8, $0x3fcc71c71c71c71c
-DATA pool<>+488(SB)/8, $0x3fd2492492492492
-DATA pool<>+496(SB)/8, $0x3fd999999999999a
-DATA pool<>+504(SB)/8, $0x3fe5555555555555
-DATA pool<>+512(SB)/8, $0x3fe62e42fefa39ef
-DATA pool<>+520(SB)/8, $0x7ff0000000000000
-DATA pool<>+528(SB)/8, $0x10000000000000
-DATA pool<>+536(SB)/8, $0x3f22f983
-DATA pool<>+544(SB)/8, $0x4b400000
-DATA pool<>+552(SB)/8, $0xbfc90fdb
-DATA pool<>+560(SB)/8, $0x333bbd2e
-DATA pool<>+568(SB)/8, $0x27000000
-DATA pool<>+576(SB)/8, $0x3638ef1d
-DATA pool<>+584(SB)/8, $0xb9500d01
-DATA pool<>+592(SB)/8, $0xbe2aaaab
-DATA pool<>+600(SB)/8, $0xb493f27e
-DATA pool<>+608(SB)/8, $0x37d00d01
-DATA pool<>+616(SB)/8, $0xbab60b61
-DATA pool<>+624(SB)/8, $0xbf000000
-DATA pool<>+632(SB)/8, $0x80000000
-DATA pool<>+640(SB)/8, $0x461c4000
-DATA pool<>+648(SB)/8, $0xc61c4000
-DATA pool<>+656(SB)/8, $0x3fe45f306dc9c883
-DATA pool<>+664(SB)/8, $0x4338000000000000
-DATA pool<>+672(SB)/8, $0xbff921fb54442d18
-DATA pool<>+680(SB)/8, $0xbc91a62633145c07
-DATA pool<>+688(SB)/8, $0x391f1976b7ed8fbc
-DATA pool<>+696(SB)/8, $0x3ce952c77030ad4a
-DATA pool<>+704(SB)/8, $0xbd6ae7f3e733b81f
-DATA pool<>+712(SB)/8, $0xbe5ae64567f544e4
-DATA pool<>+720(SB)/8, $0xbf2a01a01a01a01a
-DATA pool<>+728(SB)/8, $0xbfc5555555555555
-DATA pool<>+736(SB)/8, $0x3d2ae7f3e733b81f
-DATA pool<>+744(SB)/8, $0xbda93974a8c07c9d
-DATA pool<>+752(SB)/8, $0xbe927e4fb7789f5c
-DATA pool<>+760(SB)/8, $0xbf56c16c16c16c17
-DATA pool<>+768(SB)/8, $0xbfe0000000000000
-DATA pool<>+776(SB)/8, $0x8000000000000000
-DATA pool<>+784(SB)/8, $0x41cdcd6500000000
-DATA pool<>+792(SB)/8, $0xc1cdcd6500000000
-DATA pool<>+800(SB)/8, $0xc0000000
-DATA pool<>+808(SB)/8, $0x40000000
-DATA pool<>+816(SB)/8, $0xc000000000000000
-DATA pool<>+824(SB)/8, $0x4000000000000000
-DATA pool<>+832(SB)/8, $0x40c00000
-DATA pool<>+840(SB)/8, $0x4018000000000000
-DATA pool<>+848(SB)/8, $0x3f867d5f
-DATA pool<>+856(SB)/8, $0x3fe10966
-DATA pool<>+864(SB)/8, $0x3ff0cfabd6a91132
-DATA pool<>+872(SB)/8, $0x3ffc212cc640f030
-DATA pool<>+880(SB)/8, $0x3e088889
-DATA pool<>+888(SB)/8, $0x3e1d89d9
-DATA pool<>+896(SB)/8, $0x3e3a2e8c
-DATA pool<>+904(SB)/8, $0x3faf07c1f07c1f08
-DATA pool<>+912(SB)/8, $0x3fb0842108421084
-DATA pool<>+920(SB)/8, $0x3fb1a7b9611a7b96
-DATA pool<>+928(SB)/8, $0x3fb2f684bda12f68
-DATA pool<>+936(SB)/8, $0x3fb47ae147ae147b
-DATA pool<>+944(SB)/8, $0x3fb642c8590b2164
-DATA pool<>+952(SB)/8, $0x3dcccccd
-DATA pool<>+960(SB)/8, $0x3a83126f
-DATA pool<>+968(SB)/8, $0x33d6bf95
-DATA pool<>+976(SB)/8, $0x3fb9999999999998
-DATA pool<>+984(SB)/8, $0x3f50624dd2f1aa00
-DATA pool<>+992(SB)/8, $0x3e7ad7f29abcaf48
-DATA pool<>+1000(SB)/8, $0x3f7fbe77
-DATA pool<>+1008(SB)/8, $0x3feff7ced916872b
-GLOBL pool<>(SB), RODATA|NOPTR, $1016
+DATA pool<>+152(SB)/8, $0x42a00000
+DATA pool<>+160(SB)/8, $0x7fc00000
+DATA pool<>+168(SB)/8, $0xc2a00000
+DATA pool<>+176(SB)/8, $0xc086200000000000
+DATA pool<>+184(SB)/8, $0x4086280000000000
+DATA pool<>+192(SB)/8, $0x3ff71547652b82fe
+DATA pool<>+200(SB)/8, $0x43380000000003ff
+DATA pool<>+208(SB)/8, $0xbfe62e42fefa39ef
+DATA pool<>+216(SB)/8, $0xbc7abc9e3b39803f
+DATA pool<>+224(SB)/8, $0x3de6124613a86d09
+DATA pool<>+232(SB)/8, $0x3e21eed8eff8d898
+DATA pool<>+240(SB)/8, $0x3e5ae64567f544e4
+DATA pool<>+248(SB)/8, $0x3e927e4fb7789f5c
+DATA pool<>+256(SB)/8, $0x3ec71de3a556c734
+DATA pool<>+264(SB)/8, $0x3efa01a01a01a01a
+DATA pool<>+272(SB)/8, $0x3f2a01a01a01a01a
+DATA pool<>+280(SB)/8, $0x3f56c16c16c16c17
+DATA pool<>+288(SB)/8, $0x3f81111111111111
+DATA pool<>+296(SB)/8, $0x3fa5555555555555
+DATA pool<>+304(SB)/8, $0x3fc5555555555555
+DATA pool<>+312(SB)/8, $0x3fe0000000000000
+DATA pool<>+320(SB)/8, $0x4054000000000000
+DATA pool<>+328(SB)/8, $0x7ff8000000000001
+DATA pool<>+336(SB)/8, $0xc054000000000000
+DATA pool<>+344(SB)/8, $0x4b000000
+DATA pool<>+352(SB)/8, $0x4b00007f
+DATA pool<>+360(SB)/8, $0x7fffff
+DATA pool<>+368(SB)/8, $0x3fb504f3
+DATA pool<>+376(SB)/8, $0x3e638e39
+DATA pool<>+384(SB)/8, $0x3e924925
+DATA pool<>+392(SB)/8, $0x3ecccccd
+DATA pool<>+400(SB)/8, $0x3f2aaaab
+DATA pool<>+408(SB)/8, $0x3f317218
+DATA pool<>+416(SB)/8, $0x7149f2ca
+DATA pool<>+424(SB)/8, $0x4330000000000000
+DATA pool<>+432(SB)/8, $0x43300000000003ff
+DATA pool<>+440(SB)/8, $0xfffffffffffff
+DATA pool<>+448(SB)/8, $0x3ff6a09e667f3bcd
+DATA pool<>+456(SB)/8, $0x3fb8618618618618
+DATA pool<>+464(SB)/8, $0x3fbaf286bca1af28
+DATA pool<>+472(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA pool<>+480(SB)/8, $0x3fc1111111111111
+DATA pool<>+488(SB)/8, $0x3fc3b13b13b13b14
+DATA pool<>+496(SB)/8, $0x3fc745d1745d1746
+DATA pool<>+504(SB)/8, $0x3fcc71c71c71c71c
+DATA pool<>+512(SB)/8, $0x3fd2492492492492
+DATA pool<>+520(SB)/8, $0x3fd999999999999a
+DATA pool<>+528(SB)/8, $0x3fe5555555555555
+DATA pool<>+536(SB)/8, $0x3fe62e42fefa39ef
+DATA pool<>+544(SB)/8, $0x46293e5939a08cea
+DATA pool<>+552(SB)/8, $0x80000000
+DATA pool<>+560(SB)/8, $0x8000000000000000
+DATA pool<>+568(SB)/8, $0x3f22f983
+DATA pool<>+576(SB)/8, $0x4b400000
+DATA pool<>+584(SB)/8, $0xbfc90fdb
+DATA pool<>+592(SB)/8, $0x333bbd2e
+DATA pool<>+600(SB)/8, $0x27000000
+DATA pool<>+608(SB)/8, $0x3638ef1d
+DATA pool<>+616(SB)/8, $0xb9500d01
+DATA pool<>+624(SB)/8, $0xbe2aaaab
+DATA pool<>+632(SB)/8, $0xb493f27e
+DATA pool<>+640(SB)/8, $0x37d00d01
+DATA pool<>+648(SB)/8, $0xbab60b61
+DATA pool<>+656(SB)/8, $0xbf000000
+DATA pool<>+664(SB)/8, $0x461c4000
+DATA pool<>+672(SB)/8, $0xc61c4000
+DATA pool<>+680(SB)/8, $0x3fe45f306dc9c883
+DATA pool<>+688(SB)/8, $0x4338000000000000
+DATA pool<>+696(SB)/8, $0xbff921fb54442d18
+DATA pool<>+704(SB)/8, $0xbc91a62633145c07
+DATA pool<>+712(SB)/8, $0x391f1976b7ed8fbc
+DATA pool<>+720(SB)/8, $0x3ce952c77030ad4a
+DATA pool<>+728(SB)/8, $0xbd6ae7f3e733b81f
+DATA pool<>+736(SB)/8, $0xbe5ae64567f544e4
+DATA pool<>+744(SB)/8, $0xbf2a01a01a01a01a
+DATA pool<>+752(SB)/8, $0xbfc5555555555555
+DATA pool<>+760(SB)/8, $0x3d2ae7f3e733b81f
+DATA pool<>+768(SB)/8, $0xbda93974a8c07c9d
+DATA pool<>+776(SB)/8, $0xbe927e4fb7789f5c
+DATA pool<>+784(SB)/8, $0xbf56c16c16c16c17
+DATA pool<>+792(SB)/8, $0xbfe0000000000000
+DATA pool<>+800(SB)/8, $0x41cdcd6500000000
+DATA pool<>+808(SB)/8, $0xc1cdcd6500000000
+DATA pool<>+816(SB)/8, $0x3ed413cd
+DATA pool<>+824(SB)/8, $0x401a827a
+DATA pool<>+832(SB)/8, $0x3fc90fdb
+DATA pool<>+840(SB)/8, $0x3f490fdb
+DATA pool<>+848(SB)/8, $0x3d70f0f1
+DATA pool<>+856(SB)/8, $0xbd888889
+DATA pool<>+864(SB)/8, $0x3d9d89d9
+DATA pool<>+872(SB)/8, $0xbdba2e8c
+DATA pool<>+880(SB)/8, $0x3de38e39
+DATA pool<>+888(SB)/8, $0xbe124925
+DATA pool<>+896(SB)/8, $0x3e4ccccd
+DATA pool<>+904(SB)/8, $0xbeaaaaab
+DATA pool<>+912(SB)/8, $0xf149f2ca
+DATA pool<>+920(SB)/8, $0x3fda827999fcef32
+DATA pool<>+928(SB)/8, $0x4003504f333f9de6
+DATA pool<>+936(SB)/8, $0x3ff921fb54442d18
+DATA pool<>+944(SB)/8, $0x3fe921fb54442d18
+DATA pool<>+952(SB)/8, $0x3f98f9c18f9c18fa
+DATA pool<>+960(SB)/8, $0xbf9a41a41a41a41a
+DATA pool<>+968(SB)/8, $0x3f9bacf914c1bad0
+DATA pool<>+976(SB)/8, $0xbf9d41d41d41d41d
+DATA pool<>+984(SB)/8, $0x3f9f07c1f07c1f08
+DATA pool<>+992(SB)/8, $0xbfa0842108421084
+DATA pool<>+1000(SB)/8, $0x3fa1a7b9611a7b96
+DATA pool<>+1008(SB)/8, $0xbfa2f684bda12f68
+DATA pool<>+1016(SB)/8, $0x3fa47ae147ae147b
+DATA pool<>+1024(SB)/8, $0xbfa642c8590b2164
+DATA pool<>+1032(SB)/8, $0x3fa8618618618618
+DATA pool<>+1040(SB)/8, $0xbfaaf286bca1af28
+DATA pool<>+1048(SB)/8, $0x3fae1e1e1e1e1e1e
+DATA pool<>+1056(SB)/8, $0xbfb1111111111111
+DATA pool<>+1064(SB)/8, $0x3fb3b13b13b13b14
+DATA pool<>+1072(SB)/8, $0xbfb745d1745d1746
+DATA pool<>+1080(SB)/8, $0x3fbc71c71c71c71c
+DATA pool<>+1088(SB)/8, $0xbfc2492492492492
+DATA pool<>+1096(SB)/8, $0x3fc999999999999a
+DATA pool<>+1104(SB)/8, $0xbfd5555555555555
+DATA pool<>+1112(SB)/8, $0xc6293e5939a08cea
+DATA pool<>+1120(SB)/8, $0x40490fdb
+DATA pool<>+1128(SB)/8, $0x400921fb54442d18
+DATA pool<>+1136(SB)/8, $0x7cf0bdc2
+DATA pool<>+1144(SB)/8, $0x2081cea
+DATA pool<>+1152(SB)/8, $0x41000000
+DATA pool<>+1160(SB)/8, $0x4085e00000000000
+DATA pool<>+1168(SB)/8, $0x7e37e43c8800759c
+DATA pool<>+1176(SB)/8, $0x1a56e1fc2f8f359
+DATA pool<>+1184(SB)/8, $0x4020000000000000
+DATA pool<>+1192(SB)/8, $0x7f800000
+DATA pool<>+1200(SB)/8, $0x800000
+DATA pool<>+1208(SB)/8, $0x7ff0000000000000
+DATA pool<>+1216(SB)/8, $0x10000000000000
+DATA pool<>+1224(SB)/8, $0xc0000000
+DATA pool<>+1232(SB)/8, $0x40000000
+DATA pool<>+1240(SB)/8, $0xc000000000000000
+DATA pool<>+1248(SB)/8, $0x4000000000000000
+DATA pool<>+1256(SB)/8, $0x40c00000
+DATA pool<>+1264(SB)/8, $0x4018000000000000
+DATA pool<>+1272(SB)/8, $0x3f867d5f
+DATA pool<>+1280(SB)/8, $0x3fe10966
+DATA pool<>+1288(SB)/8, $0x3ff0cfabd6a91132
+DATA pool<>+1296(SB)/8, $0x3ffc212cc640f030
+DATA pool<>+1304(SB)/8, $0x3e088889
+DATA pool<>+1312(SB)/8, $0x3e1d89d9
+DATA pool<>+1320(SB)/8, $0x3e3a2e8c
+DATA pool<>+1328(SB)/8, $0x3faf07c1f07c1f08
+DATA pool<>+1336(SB)/8, $0x3fb0842108421084
+DATA pool<>+1344(SB)/8, $0x3fb1a7b9611a7b96
+DATA pool<>+1352(SB)/8, $0x3fb2f684bda12f68
+DATA pool<>+1360(SB)/8, $0x3fb47ae147ae147b
+DATA pool<>+1368(SB)/8, $0x3fb642c8590b2164
+DATA pool<>+1376(SB)/8, $0x3dcccccd
+DATA pool<>+1384(SB)/8, $0x3a83126f
+DATA pool<>+1392(SB)/8, $0x33d6bf95
+DATA pool<>+1400(SB)/8, $0x3fb9999999999998
+DATA pool<>+1408(SB)/8, $0x3f50624dd2f1aa00
+DATA pool<>+1416(SB)/8, $0x3e7ad7f29abcaf48
+DATA pool<>+1424(SB)/8, $0x3f7fbe77
+DATA pool<>+1432(SB)/8, $0x3feff7ced916872b
+GLOBL pool<>(SB), RODATA|NOPTR, $1440
 
 // func callNEON(kernel int, args unsafe.Pointer)
 TEXT ·callNEON(SB), NOSPLIT|NOFRAME, $0-16

@@ -61,16 +61,6 @@ func Pad[T Float](n int) int {
 	return (n + lanes - 1) / lanes * lanes
 }
 
-// Make returns n zeros that start on a cache line.
-func Make[T Float](n int) []T {
-	s := make([]T, n+align/sizeOf[T]())
-	skip := int(-uintptr(unsafe.Pointer(&s[0]))%align) / sizeOf[T]()
-	if size := n * sizeOf[T](); size >= 2<<20 {
-		wantHugePages(unsafe.Pointer(&s[0]), size)
-	}
-	return s[skip : skip+n : skip+n]
-}
-
 // Convert copies src to dst, changing the precision.
 func Convert[To, From Float](dst []To, src []From) {
 	dst = dst[:len(src)]

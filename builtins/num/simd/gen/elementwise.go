@@ -51,7 +51,9 @@ func elementwise(m machine, k kernel) {
 		m.jump(name)
 		m.label(name + "_end")
 	}
-	loop("several", s.unroll, s.unroll*s.bytes)
+	const spare = 3 // registers for the constants of one operation
+	copies := max(1, min(s.unroll, (s.vecs-len(sums)-spare)/p.mostLive()))
+	loop("several", copies, copies*s.bytes)
 	loop("one", 1, s.bytes)
 	if p.sum != nil {
 		for _, v := range sums[1:] {
@@ -92,18 +94,7 @@ func loopBody(m machine, p *program, copies int, single bool, sums []vec) {
 	}
 	element := func(slice, c int) mem { return mem{mapFirstSlice + reg(slice), mapOffset, c * s.bytes} }
 
-	lastUse := make([]int, len(p.nodes))
-	for _, n := range p.nodes {
-		for _, in := range n.in {
-			lastUse[in.id] = n.id
-		}
-	}
-	for _, n := range append(slices.Clone(p.stores), p.sum) {
-		if n != nil {
-			lastUse[n.id] = len(p.nodes)
-		}
-	}
-
+	lastUse := p.lastUses()
 	held := make([][]vec, len(p.nodes))
 	for _, n := range p.nodes {
 		if n.uniform() {
@@ -172,4 +163,35 @@ func compute(m machine, n *node, dst vec, in []vec) {
 	default:
 		m.binary(n.op, dst, in[0], in[1])
 	}
+}
+
+// lastUses returns for each node the last one that reads it, or the end if it is stored.
+func (p *program) lastUses() []int {
+	lastUse := make([]int, len(p.nodes))
+	for _, n := range p.nodes {
+		for _, in := range n.in {
+			lastUse[in.id] = n.id
+		}
+	}
+	for _, n := range append(slices.Clone(p.stores), p.sum) {
+		if n != nil {
+			lastUse[n.id] = len(p.nodes)
+		}
+	}
+	return lastUse
+}
+
+// mostLive returns the most values that one copy of the program holds at once.
+func (p *program) mostLive() (most int) {
+	lastUse := p.lastUses()
+	for at := range p.nodes {
+		live := 0
+		for _, n := range p.nodes[:at+1] {
+			if !n.uniform() && lastUse[n.id] > at {
+				live++
+			}
+		}
+		most = max(most, live)
+	}
+	return most
 }

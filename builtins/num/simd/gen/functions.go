@@ -104,3 +104,33 @@ func sinCos(x *node) func(quarter int) *node {
 		return odd.below(0, cos, sin).xor(q.shift(8*p.size - 2).sign())
 	}
 }
+
+// log1p adds back what rounding 1 + x lost.
+func log1p(x *node) *node {
+	u := x.add(1)
+	return logarithm(u).add(x.sub(u.sub(1)).div(u))
+}
+
+// arctanRatio returns the angle of the point (b, a), for a and b that are not negative. It turns the point by a
+// multiple of pi/4 to within pi/8 of the axis.
+func arctanRatio(a, b *node) *node {
+	p := a.p
+	low, high := b.mul(math.Sqrt2-1), b.mul(math.Sqrt2+1)
+	t := a.below(low, a, a.above(high, b.mul(-1), a.sub(b))).div(a.below(low, b, a.above(high, a, a.add(b))))
+	turn, t2 := a.below(low, 0, a.above(high, math.Pi/2, math.Pi/4)), t.mul(t)
+	tail := horner(t2, pick(p, 8, 20), func(k int) float64 { return float64(2*(k%2)-1) / float64(2*k+3) })
+	return tail.mul(t2).fma(t, t).add(turn)
+}
+
+// cathetus returns sqrt(1 - x^2).
+func cathetus(x *node) *node { return x.from(1).mul(x.add(1)).sqrt() }
+
+// power is right to about |y| units in the last place, for a positive x. It carries the rounding errors of
+// log(x) and of its product with y.
+func power(x, y *node) *node {
+	l := logarithm(x)
+	product := y.mul(l)
+	lost := x.fma(exp(l.mul(-1)), -1).fma(y, y.fma(l, product.mul(-1)))
+	value := exp(product)
+	return product.abs().below(pick(x.p, 80, 700), value.fma(lost, value), math.NaN())
+}

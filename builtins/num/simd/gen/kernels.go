@@ -79,7 +79,38 @@ func guarded(name, what string, bounds func(p *program) (lo, hi float64), f func
 
 func sineBounds(p *program) (lo, hi float64) { return -p.sineRange(), p.sineRange() }
 
+func within(lo, hi float64) func(*program) (float64, float64) {
+	return func(*program) (float64, float64) { return lo, hi }
+}
+
 var elementary = []kernel{
+	guarded("fastExpm1", "exp(x) - 1", within(-80, 80), expm1),
+	guarded("fastLog1p", "log(1 + x)", within(-1, 1e30), log1p),
+	guarded("fastSinh", "sinh(x)", within(-80, 80), func(x *node) *node {
+		e := expm1(x.abs())
+		return e.div(e.add(1)).add(e).mul(0.5).or(x.sign())
+	}),
+	guarded("fastCosh", "cosh(x)", within(-80, 80), func(x *node) *node {
+		e := exp(x)
+		return e.into(1).add(e).mul(0.5)
+	}),
+	guarded("fastTan", "tan(x)", sineBounds, func(x *node) *node {
+		shifted := sinCos(x)
+		return shifted(0).div(shifted(1))
+	}),
+	guarded("fastArctan", "arctan(x)", within(-1e30, 1e30), func(x *node) *node { return arctanRatio(x.abs(), x.p.num(1)).or(x.sign()) }),
+	guarded("fastArcsin", "arcsin(x)", within(-1, 1), func(x *node) *node { return arctanRatio(x.abs(), cathetus(x)).or(x.sign()) }),
+	guarded("fastArccos", "arccos(x)", within(-1, 1), func(x *node) *node {
+		angle := arctanRatio(cathetus(x), x.abs())
+		return x.below(0, angle.from(math.Pi), angle)
+	}),
+	{"fastPow", "dst x y", "", "sets dst to x^y, or to NaN if y is whole or either is out of range, and returns the sum of dst.", func(p *program) {
+		x, y := p.get("x"), p.get("y")
+		value := x.above(pick(p, 1e-37, 1e-300), x.below(pick(p, 1e37, 1e300), power(x, y), math.NaN()), math.NaN())
+		fraction := y.add(p.rounder()).sub(p.rounder()).sub(y).abs()
+		p.sum = y.abs().below(8, fraction.above(0, value, math.NaN()), math.NaN())
+		p.set("dst", p.sum)
+	}},
 	guarded("fastExp", "exp(x)", (*program).expRange, exp),
 	guarded("fastLog", "log(x)", func(p *program) (lo, hi float64) {
 		return math.Ldexp(1, 1-int(p.exponentBias())), math.Inf(1)
