@@ -13,6 +13,7 @@ from pathlib import Path
 import harness
 import numpy as np
 import spgl1
+from scipy.sparse.linalg import aslinearoperator
 
 flags = harness.parser(__doc__)
 flags.add_argument("folder", type=Path)
@@ -35,7 +36,9 @@ def solved(s):
         exact, projected = harness.run_script(args.ersatz, source)
         A, b, u = dict(np.load(scratch + "/p.npz")).values()
     tolerances = {"bp_tol": 1e-10, "ls_tol": 1e-10, "opt_tol": 1e-10, "iter_lim": 100_000}
-    peer = functools.partial(spgl1.spgl1, A, b, 0, p["eta"], weights=u, **tolerances)
+    operator = aslinearoperator(A)
+    operator.imag = np.zeros(1)  # the port asks numpy whether its operator is real
+    peer = functools.partial(spgl1.spgl1, operator, b, 0, p["eta"], weights=u, **tolerances)
     miss, theirs = abs(u @ abs(peer()[0]) / p["objective"] - 1), harness.seconds(peer, 1)
     gains.append(theirs / exact)
     harness.row(
