@@ -49,6 +49,12 @@ Levels count from 0, which is the centre alone. The paper tests at levels 16, 15
 		{Sig: "gauss(d, n, bounds=None)", Doc: "The Gauss rule with n points for each of d inputs, exact to degree 2n-1 in each.",
 			Example: "rule = quad.gauss(1, 129, bounds=(0, 1))\nassert.close(rule.weights @ rule.points[:, 0]**200, 1 / 201)",
 			Fn:      func(c *Call) (any, error) { return quad.Gauss(c.domainOrCube(), c.Int("n")) }},
+		{Sig: "sobol(d, n, bounds=None)", Doc: "The rule of n Sobol points with equal weights.\n\nOn a function that is not smooth, it is safer than a sparse grid.",
+			Example: "rule = quad.sobol(8, 4096)\nassert.close(rule.weights @ funcs.halfspace(rule.points), 0.5, atol=0.02)",
+			Fn: func(c *Call) (any, error) {
+				dom, n := c.domainOrCube(), c.Int("n")
+				return quad.Sobol(c.Context(), dom, n)
+			}},
 		{Sig: "error(f, g, rule=None, d=None, bounds=None)", Doc: `The error of g as an approximation of f (equation 10).
 
 A sparse grid can be wrong by any factor on a function that is not smooth, so its figure is checked against

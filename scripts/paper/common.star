@@ -14,10 +14,16 @@ sizes = param("sizes", [20, 30] if tiny else size([125, 250, 500, 750], list(ran
 terms = 30 if tiny else 3000
 
 def problem(f, d):
-    """A function, with the paper's index set and test grid."""
-    grid = quad.sparse_grid(d, 2 if tiny else {1: 16, 2: 15, 4: 12, 8: 9}[d])
-    I = poly.hyperbolic_cross(d, size=terms)
-    return struct(f=f, d=d, I=I, truth=poly.project(f, I, grid), grid=grid if full else None)
+    """A function, with the paper's index set and test grid, and its true coefficients.
+
+    The grid gives those badly if the function is rough, and equation 11's eta is then far too large. The true ones
+    have the least error, which tells whether Sobol points have done better.
+    """
+    grid, I = quad.sparse_grid(d, 2 if tiny else {1: 16, 2: 15, 4: 12, 8: 9}[d]), poly.hyperbolic_cross(d, size=terms)
+    candidates = [poly.project(f, I, rule) for rule in [grid, quad.sobol(d, 64 if tiny else 2**22)]]
+    T = sample.sobol(16384, d, seed=0)
+    truth = min(candidates, key=lambda c: norm(poly.polynomial(c, I)(T) - f(T)))
+    return struct(f=f, d=d, I=I, truth=truth, grid=grid if full else None)
 
 def log_sin(k):
     return problem(lambda X: funcs.log_sin(X, k), 1)

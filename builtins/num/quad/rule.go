@@ -2,6 +2,7 @@
 package quad
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -12,11 +13,11 @@ import (
 
 	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/limit"
+	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/simd"
 )
 
-// A Rule approximates the mean of a function over a domain. Its weights sum to 1, and its points are in
-// lexicographic order.
+// A Rule approximates the mean of a function over a domain. Its weights sum to 1.
 type Rule struct {
 	Name    string
 	Domain  domain.Domain
@@ -31,6 +32,19 @@ func newRule(name string, dom domain.Domain, n float64) (*Rule, error) {
 	}
 	points := mat.NewDense(int(n), len(dom), simd.Make[float64](int(n)*len(dom)))
 	return &Rule{name, dom, points, simd.Make[float64](int(n))}, nil
+}
+
+// Sobol returns the rule of n scrambled Sobol points with equal weights.
+func Sobol(ctx context.Context, dom domain.Domain, n int) (*Rule, error) {
+	sequence, err := sample.NewSobol(len(dom), sample.Source(math.MaxUint64-1))
+	if err != nil {
+		return nil, err
+	}
+	points, err := sample.Draw(ctx, sequence.From(0), n, dom)
+	if err != nil {
+		return nil, err
+	}
+	return &Rule{"Sobol rule", dom, points, slices.Repeat([]float64{1 / float64(n)}, n)}, nil
 }
 
 // The most points per input of a Gauss rule.
