@@ -31,7 +31,7 @@ func (c *Chart) Save(path string) error {
 	case ".svg":
 		canvas = vgsvg.New(width, height)
 	case ".pdf":
-		canvas = vgpdf.New(width, height)
+		canvas = pdf{vgpdf.New(width, height)}
 	default:
 		return fmt.Errorf("a chart is saved as .png, .svg or .pdf, not as %q", filepath.Base(path))
 	}

@@ -34,7 +34,7 @@ const sampleRecords = 200
 func (s splitter) sample(text string) (records []record) {
 	for rest, line := text, 1; rest != "" && len(records) < sampleRecords; {
 		r, before := record{offset: len(text) - len(rest), line: line, quoted: rest[0] == '"'}, rest
-		closed := false
+		var closed bool
 		if r.fields, rest, closed = s.next(nil, rest); !closed {
 			r.fields = append(r.fields, "?") // for the reader to refuse
 		}

@@ -132,7 +132,8 @@ func (r *textReader) cut(p *piece) error {
 			text = text[:strings.LastIndexByte(text, r.newline)+1]
 		}
 		var fields []string
-		for rest, closed := text, true; !r.ended && rest != "" && strings.IndexByte(rest, '"') >= 0; {
+		var closed bool
+		for rest := text; !r.ended && rest != "" && strings.IndexByte(rest, '"') >= 0; {
 			before := rest
 			if fields, rest, closed = r.next(fields[:0], rest); !closed {
 				text = text[:len(text)-len(before)]
@@ -151,7 +152,8 @@ func (r *textReader) parse(p *piece) {
 	p.numbers, p.texts, p.lines, p.notText = p.numbers[:0], p.texts[:0], p.lines[:0], nil
 	n, quotes := len(r.names), strings.IndexByte(p.text, '"') >= 0
 	var fields []string
-	for rest, line, next, closed := p.text, p.line, p.line, true; rest != ""; line = next {
+	var closed bool
+	for rest, line, next := p.text, p.line, p.line; rest != ""; line = next {
 		before := rest
 		if fields, rest, closed = r.next(fields[:0], rest); !closed {
 			p.err = fmt.Errorf("line %d has a quote that is never closed; the file may be cut short", line)

@@ -1,4 +1,4 @@
-# Figure 6: trials of one training differ, and some never reach the tolerance.
+# Figure 6: how trials of one training differ.
 load("ersatz:paper/common.star", "models", "networks", "problem", "size", "sizes", "study")
 
 p, methods = problem(funcs.halfspace, 2), networks(size([(5, 50)], [(10, 100)]), 50000)

@@ -1,4 +1,4 @@
-# Imaizumi and Fukumizu, Figures 2 and 3: a 2-3-3-3-1 network finds a jump from noisy samples.
+# Imaizumi and Fukumizu, Figures 2 and 3: 2-3-3-3-1 networks fitted to noisy samples of a function with a jump.
 load("ersatz:paper/common.star", "size")
 
 m, noise = param("m", 100, "samples"), param("noise", 0.5, "its standard deviation")

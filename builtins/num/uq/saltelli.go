@@ -77,7 +77,7 @@ func saltelli(ctx context.Context, f model.Func, dom domain.Domain) (Estimate, e
 		}
 		e := over(len(centres), q.Len()*(d+2), func(r, k int) []float64 {
 			s, indices := all[r][k], make([]float64, 2*d)
-			variance := s.squares/s.count - math.Pow(s.values/s.count, 2)
+			variance := s.squares/s.count - s.values*s.values/(s.count*s.count)
 			if constant(centres[k], variance) {
 				variance = math.NaN()
 			}

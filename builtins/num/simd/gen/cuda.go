@@ -52,7 +52,7 @@ func cudaFunction(b *strings.Builder, function string, p *program) {
 		for _, operand := range n.in {
 			in = append(in, name(operand))
 		}
-		value := ""
+		var value string
 		switch {
 		case n.uniform():
 			continue
