@@ -72,7 +72,7 @@ func TestBadArguments(t *testing.T) {
 	for _, e := range New(Options{}).Entries() {
 		in, s := New(Options{}), specimen{}
 		in.observe = func(b *builtin, args starlark.Tuple, kwargs []starlark.Tuple) {
-			if b.def.Sig == e.Def.Sig && b.def.Doc == e.Doc {
+			if b.def.Sig == e.Sig && b.def.Doc == e.Doc {
 				s = specimen{b, slices.Clone(args), slices.Clone(kwargs)}
 			}
 		}

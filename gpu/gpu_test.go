@@ -180,7 +180,7 @@ func TestMemoryIsFreed(t *testing.T) {
 	}
 	before, calls := free(), 0
 	o.Device, o.Epochs, o.Batch = d, 2, 5
-	for err := error(context.Canceled); err != nil; {
+	for err := context.Canceled; err != nil; {
 		calls++
 		t.Setenv("STANDIN_FAIL", fmt.Sprint(calls))
 		if _, err = dnn.TrainAll(t.Context(), problems(2, 9), o); err != nil {

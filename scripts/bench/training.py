@@ -29,7 +29,7 @@ train = lambda epochs: dnn.train_all(data, {depth}, {width}, precision="{precisi
                                      epochs=epochs, tol=0)
 train(1)
 [seconds(lambda: train({epochs}), 1)]"""
-    return harness.run_script(args.ersatz, source)[0] / epochs / args.trials
+    return harness.run_script(args.ersatz, source)[0] / epochs / int(args.trials)
 
 
 def theirs(depth: int, width: int, m: int, d: int, precision: str, epochs: int) -> dict[str, float]:
