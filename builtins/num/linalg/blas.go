@@ -44,6 +44,9 @@ func (fastBLAS) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []flo
 }
 
 func (f fastBLAS) Dgemv(t blas.Transpose, m, n int, alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int) {
+	if t != blas.NoTrans && incY == 1 && m > 0 {
+		y = y[:n] // off amd64, gonum clears all of a longer one
+	}
 	if incX < 1 || incY != 1 || m*n < 1024 {
 		f.Implementation.Dgemv(t, m, n, alpha, a, lda, x, incX, beta, y, incY)
 		return

@@ -29,7 +29,9 @@ func TestBLASAgreesWithGonum(t *testing.T) {
 		beta := float64(rng.IntN(3))
 		for name, routine := range map[string]func(f blas.Float64, c []float64){
 			"gemm": func(f blas.Float64, c []float64) { f.Dgemm(tA, tB, m, n, k, 0.5, a, ld, b, ld, beta, c, ld) },
-			"gemv": func(f blas.Float64, c []float64) { f.Dgemv(tA, m, n, 0.5, a, ld, b, 1, beta, c, 1) },
+			"gemv": func(f blas.Float64, c []float64) {
+				f.Dgemv(tA, m, n, 0.5, a, ld, b, 1, beta, c[:map[bool]int{true: m, false: n}[tA == blas.NoTrans]], 1)
+			},
 			"ger":  func(f blas.Float64, c []float64) { f.Dger(m, n, 0.5, a, ld, b, 1, c, ld) },
 			"syrk": func(f blas.Float64, c []float64) { f.Dsyrk(ul, tA, n, k, 0.5, b, ld, beta, c, ld) },
 			"trsm": func(f blas.Float64, c []float64) { f.Dtrsm(blas.Left, ul, tA, blas.NonUnit, m, n, 0.5, a, ld, c, ld) },
