@@ -2,6 +2,7 @@ package files
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,6 +120,12 @@ func parseNumber(cell string, decimal byte) (float64, spelling) {
 	case decimal != 0:
 		cell = strings.ReplaceAll(cell, map[byte]string{',': ".", '.': ","}[decimal], "")
 	}
+	for marks, pattern := range grouped {
+		if len(cell) > 4 && strings.ContainsAny(cell, marks) && pattern.MatchString(cell) {
+			cell = strings.Join(strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(marks, r) }), "")
+			break
+		}
+	}
 	x, ok := parsePlain(respell.Replace(cell))
 	whole, fraction, comma := strings.Cut(strings.TrimLeft(cell, "+-"), ",")
 	switch {
@@ -132,6 +139,13 @@ func parseNumber(cell string, decimal byte) (float64, spelling) {
 		return x, withPoint
 	}
 	return x, unmarked
+}
+
+// grouped matches numbers with marks between thousands that cannot be decimal marks, by those marks.
+var grouped = map[string]*regexp.Regexp{
+	",":              regexp.MustCompile(`^[-+]?\d{1,3}(,\d{3})+\.\d+$`),
+	".":              regexp.MustCompile(`^[-+]?\d{1,3}(\.\d{3})+,\d+$`),
+	" '\u00a0\u202f": regexp.MustCompile(`^[-+]?\d{1,3}([ '\x{a0}\x{202f}]\d{3})+([.,]\d+)?$`),
 }
 
 // respell turns decimal commas, Fortran's exponents and typographic minus signs into what Go reads.

@@ -67,7 +67,7 @@ func width(records []record) (n int, score float64) {
 // likely a separator than a decimal mark, unless there is a header without one.
 func singleColumnOdds(records []record, score float64) float64 {
 	hasComma := func(r record) bool { return strings.Contains(r.fields[0], ",") }
-	if score < 1.4 || slices.ContainsFunc(records, hasComma) && (records[0].numbers > 0 || hasComma(records[0]) || len(records) > 1 && records[1].numbers == 0) {
+	if score < 1.4 || slices.ContainsFunc(records, func(r record) bool { return r.numbers > 0 && strings.Contains(r.fields[0], " ") }) || slices.ContainsFunc(records, hasComma) && (records[0].numbers > 0 || hasComma(records[0]) || len(records) > 1 && records[1].numbers == 0) {
 		return 0.2
 	}
 	return 0.95
