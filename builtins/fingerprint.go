@@ -152,6 +152,8 @@ func (o *object) content() starlark.Value {
 			parts = append(parts, starlark.String(c.Name), ToValue(c.Texts), ToValue(array.Vector(c.Numbers)))
 		}
 		return parts
+	case surrogate:
+		return starlark.String(must(savedModel(data).Digest()))
 	case interface{ content() starlark.Value }:
 		return data.content()
 	}

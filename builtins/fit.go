@@ -22,7 +22,7 @@ func (s surrogate) core() model.Model { return s.Surrogate }
 
 func (s surrogate) String() string {
 	if s.Reports == nil {
-		return fmt.Sprintf("surrogate(the mean of %d models)", len(s.Members[0].Parts))
+		return "surrogate(a posterior mean)"
 	}
 	var lines []string
 	for _, r := range s.Reports {

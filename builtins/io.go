@@ -105,11 +105,15 @@ func openModel(m *files.Model) modelData {
 	return surrogate{m.Model.(*fit.Surrogate), a}
 }
 
+func savedModel(m modelData) *files.Model {
+	a := m.facts()
+	return &files.Model{Model: m.core(), Inputs: a.inputs, Outputs: a.outputs, Domain: a.domain, Ranges: a.ranges, Column: a.column}
+}
+
 // toFile converts a value to one of the kinds that files.Write takes.
 func (c *Call) toFile(extension string, v starlark.Value) any {
 	if m, ok := dataOf[modelData](v); ok {
-		a := m.facts()
-		return &files.Model{Model: m.core(), Inputs: a.inputs, Outputs: a.outputs, Domain: a.domain, Ranges: a.ranges, Column: a.column}
+		return savedModel(m)
 	}
 	if text, ok := v.(starlark.String); ok {
 		return string(text)

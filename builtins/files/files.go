@@ -16,6 +16,7 @@ import (
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/onnx"
 	"ersatz/builtins/table"
+	"ersatz/builtins/version"
 )
 
 // JSON is the text of a valid JSON document.
@@ -110,7 +111,7 @@ func writer(ctx context.Context, extension string, value any) (func(io.Writer) e
 		return text(v), nil
 	case *Model:
 		if formats = "a model goes in .safetensors or .onnx"; extension == ".safetensors" {
-			return func(w io.Writer) error { return writeModel(w, v) }, nil
+			return func(w io.Writer) error { return writeModel(w, v, version.String()) }, nil
 		} else if extension == ".onnx" {
 			encoded, err := onnx.Encode(v.Model, v.Inputs, v.Outputs)
 			return text(view(encoded)), err

@@ -82,6 +82,7 @@ func (c *contest) blend(ctx context.Context, entrants []*entrant, probes *mat.De
 		} else if len(entrants) >= 3 { // the other splits have seen more of the domain
 			excess[k] = max(0, wide[k]*wide[k]-e.error()*e.error())
 		}
+		excess[k] = max(excess[k], e.doubt*e.doubt)
 	}
 	weights, heldOut = blend(misses, excess, c.rng)
 	return weights, heldOut, nil

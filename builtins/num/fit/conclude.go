@@ -43,7 +43,10 @@ func (c *contest) conclude(ctx context.Context) (*outcome, error) {
 	for _, e := range c.rivals() {
 		out.rivals = append(out.rivals, e.member(1))
 	}
-	out.ErrorEstimate = min(max(out.ErrorEstimate/c.size, 1e-16), 1e6)
+	const worthless = 1e6 // stands for an overflow somewhere in the domain
+	if out.ErrorEstimate = max(out.ErrorEstimate/c.size, 1e-16); !(out.ErrorEstimate < worthless) {
+		out.ErrorEstimate = worthless
+	}
 	return out, nil
 }
 
@@ -132,7 +135,7 @@ func (c *contest) report(entrants []*entrant, weights []float64, held float64) *
 	r.Learnt = held*held < stat.PopVariance(r.Actual, nil)*max(0.5, 1-8/float64(len(r.Rows))) || held < c.spread/2
 	seen := map[Family]int{}
 	for k, e := range slices.Concat(entrants, c.entrants) {
-		entry := Entry{Error: e.error() / c.size}
+		entry := Entry{Error: rms(e.misses) / c.size}
 		if k < len(entrants) {
 			entry.Weight = weights[k]
 			floats.AddScaled(r.Predicted, weights[k], e.misses)

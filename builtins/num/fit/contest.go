@@ -124,6 +124,9 @@ func (c *contest) scout(ctx context.Context, frames []*Frame) (*entrant, error) 
 	if err != nil {
 		return nil, err
 	}
+	if err := c.doubt(ctx, polynomials); err != nil {
+		return nil, err
+	}
 	leader := polynomials[0]
 	if !c.wants(Processes) || len(c.entrants) > 0 && c.best().error() < 1e-9*c.spread {
 		return leader, nil
@@ -144,6 +147,23 @@ func (c *contest) scout(ctx context.Context, frames []*Frame) (*entrant, error) 
 		return nil, err
 	}
 	return slices.MinFunc([]*entrant{leader, processes[0]}, byError), nil
+}
+
+// doubt tests the polynomials that seem to have won outright, and puts them in order again. One of high
+// degree can be exact at every held-out row, and still swing in the gaps at the edge of the domain.
+func (c *contest) doubt(ctx context.Context, polynomials []*entrant) error {
+	probes, err := c.probes(ctx)
+	for tested := map[*entrant]bool{}; err == nil && len(c.y) < manyRows && !tested[polynomials[0]] && polynomials[0].error() < 1e-6*c.spread; {
+		e := polynomials[0]
+		var final *entrant
+		if final, err = c.again(ctx, e, c.everything(), false); err == nil {
+			e.doubt, err = c.steepBound(ctx, final, probes)
+		}
+		e.doubt, tested[e] = min(e.doubt/4, 1e100), true
+		slices.SortStableFunc(polynomials, byError)
+	}
+	c.enter()
+	return err
 }
 
 // looksNoisy reports whether an entrant is little nearer to its own samples than to others.

@@ -33,10 +33,11 @@ type entrant struct {
 	frame  *Frame
 	stages []stage
 	misses []float64  // at the held-out rows of each split that it has run on
+	doubt  float64    // an error that those rows miss, if one has been found
 	others []*entrant // itself on the later splits
 }
 
-func (e *entrant) error() float64 { return rms(e.misses) }
+func (e *entrant) error() float64 { return max(rms(e.misses), e.doubt) }
 
 func (e *entrant) member(weight float64) Member {
 	m := Member{Frame: *e.frame, Weight: weight}

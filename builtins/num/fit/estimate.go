@@ -95,7 +95,7 @@ type evidence struct {
 //
 // Errors gather in corners and at fronts, which a few held-out rows miss. So the main measure is how far the
 // last fifth of the samples moved the fit over the whole domain (a jackknife), raised where the rivals show that
-// the errors are uneven. The exponents are a regression over scripts/bench/problems.star.
+// the errors are uneven. The constants are a regression over scripts/bench/problems.star, leaning high.
 //
 // Noise is no error. It shows as a fit that is little better at its own samples than at others, and that they
 // hardly move.
@@ -103,7 +103,7 @@ func (e evidence) estimate() (err, noise float64) {
 	if e.training > 0.55*e.held && e.unevenness < 2 && e.moved < 0.7*e.held {
 		return apartFromNoise(e.held, max(2*e.moved, 0.7*e.apart))
 	}
-	return 0.9 * math.Pow(max(e.moved, e.held/3), 0.85) * math.Pow(e.held, 0.15) * math.Pow(e.unevenness, 0.45), 0
+	return 1.4 * math.Pow(max(e.moved, e.held/3), 0.85) * math.Pow(e.held, 0.15) * math.Pow(e.unevenness, 0.45), 0
 }
 
 // apartFromNoise splits a held-out error into the error proper, of which there is a measure, and noise.
@@ -194,7 +194,10 @@ func (c *contest) rivals() []*entrant { return c.entrants[:min(len(c.entrants), 
 // samples, by how far the last twentieth moves it.
 func (c *contest) steepBound(ctx context.Context, e *entrant, probes *mat.Dense) (float64, error) {
 	most := c.everything()
-	most.train = slices.DeleteFunc(most.train, func(i int) bool { return i%20 == 0 })
+	// One row in twenty goes, and the outermost in the first input, since the edges are where it matters.
+	x := mat.Col(nil, e.frame.Inputs[0], c.X)
+	lowest, highest := floats.MinIdx(x), floats.MaxIdx(x)
+	most.train = slices.DeleteFunc(most.train, func(i int) bool { return i%20 == 0 || i == lowest || i == highest })
 	twin, err := c.again(ctx, e, most, true)
 	if err != nil {
 		return 0, err
