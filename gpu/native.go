@@ -98,7 +98,7 @@ type matrix struct {
 
 func (m matrix) t() matrix { return matrix{m.at, m.stride, !m.transposed} }
 
-func flag(b bool) C.int { return map[bool]C.int{true: 1}[b] }
+func flag(b bool) C.int { return C.int(number(b)) }
 
 // multiply sets the m x n matrix c to a b, or adds that to it, in each of some slots.
 func (b blas) multiply(l *layout, slots int, c, x, y matrix, m, n, k int, add bool) error {

@@ -32,7 +32,7 @@ func (c *contest) conclude(ctx context.Context) (*outcome, error) {
 		out = c.constant()
 		out.Leaderboard = append(out.Leaderboard, c.report(near, make([]float64, len(near)), held).Leaderboard...)
 		return out, nil
-	case c.everything().held != nil:
+	case len(c.y) >= manyRows:
 		out, err = c.concludeOnMany(ctx, near, weights, probes)
 	default:
 		err = c.refitBlend(ctx, out, near, weights, probes)

@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/kernel"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/work"
@@ -19,7 +18,6 @@ import (
 // A contest chooses the model of one output, whose values have been scaled to about 1.
 type contest struct {
 	Options
-	domain       domain.Domain
 	X            *mat.Dense
 	y            []float64
 	size, spread float64 // the root mean square of y, and its standard deviation
@@ -60,7 +58,7 @@ type trial struct {
 	method method
 }
 
-// try runs trials on the first split, enters them, and returns them best first.
+// try runs trials on the first split, and returns them best first.
 func (c *contest) try(ctx context.Context, trials []trial) ([]*entrant, error) {
 	results := make([]*entrant, len(trials))
 	err := par.Try(ctx, len(trials), func(i int) (err error) {
@@ -70,7 +68,6 @@ func (c *contest) try(ctx context.Context, trials []trial) ([]*entrant, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.enter(results...)
 	slices.SortStableFunc(results, byError)
 	return results, nil
 }
@@ -127,6 +124,7 @@ func (c *contest) scout(ctx context.Context, frames []*Frame) (*entrant, error) 
 	if err := c.doubt(ctx, polynomials); err != nil {
 		return nil, err
 	}
+	c.enter(polynomials...)
 	leader := polynomials[0]
 	if !c.wants(Processes) || len(c.entrants) > 0 && c.best().error() < 1e-9*c.spread {
 		return leader, nil
@@ -146,6 +144,7 @@ func (c *contest) scout(ctx context.Context, frames []*Frame) (*entrant, error) 
 	if err != nil {
 		return nil, err
 	}
+	c.enter(processes...)
 	return slices.MinFunc([]*entrant{leader, processes[0]}, byError), nil
 }
 
@@ -162,14 +161,16 @@ func (c *contest) doubt(ctx context.Context, polynomials []*entrant) error {
 		e.doubt, tested[e] = min(e.doubt/4, 1e100), true
 		slices.SortStableFunc(polynomials, byError)
 	}
-	c.enter()
 	return err
 }
+
+// noisyShare is the share of a model's held-out error above which its error at its own samples suggests noise.
+const noisyShare = 0.55
 
 // looksNoisy reports whether an entrant is little nearer to its own samples than to others.
 func (c *contest) looksNoisy(ctx context.Context, e *entrant) (bool, error) {
 	misses, err := c.missesAt(ctx, []Member{e.member(1)}, c.splits[0].train)
-	return rms(misses) > 0.55*e.error() && e.error() > 1e-9*c.size, err
+	return rms(misses) > noisyShare*e.error() && e.error() > 1e-9*c.size, err
 }
 
 // addNetworks enters the race's runners. If one has found jumps, it returns the contest's outcome.
@@ -225,9 +226,7 @@ func (c *contest) addStages(ctx context.Context) error {
 		}
 	}
 	// A stage takes the place of its base if it clearly helps. Both together would pass for two opinions.
-	before := slices.Clone(c.entrants)
 	results, err := c.try(ctx, trials)
-	c.entrants = before
 	for _, e := range results {
 		at := slices.IndexFunc(c.entrants, func(base *entrant) bool { return base.stages[0].Model == e.stages[0].Model })
 		if e.error() < 0.8*c.entrants[at].error() {

@@ -59,7 +59,7 @@ func (c *contest) missesAt(ctx context.Context, members []Member, rows []int) ([
 }
 
 func (c *contest) surrogate(members []Member) *Surrogate {
-	return &Surrogate{Domain: c.domain, Outputs: 1, Members: members}
+	return &Surrogate{Domain: c.Domain, Outputs: 1, Members: members}
 }
 
 // extend returns an entrant with further stages, which it fits to a split's training rows and tries on the rest.

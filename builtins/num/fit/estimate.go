@@ -28,7 +28,7 @@ func (c *contest) probes(ctx context.Context) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	for j, in := range c.domain {
+	for j, in := range c.Domain {
 		column := mat.Col(nil, j, X)
 		for i := max(0, j-compared); i < j; i++ {
 			if math.Abs(stat.Correlation(column, mat.Col(nil, i, X), nil)) > 0.2+4/math.Sqrt(float64(m)) {
@@ -100,7 +100,7 @@ type evidence struct {
 // Noise is no error. It shows as a fit that is little better at its own samples than at others, and that they
 // hardly move.
 func (e evidence) estimate() (err, noise float64) {
-	if e.training > 0.55*e.held && e.unevenness < 2 && e.moved < 0.7*e.held {
+	if e.training > noisyShare*e.held && e.unevenness < 2 && e.moved < 0.7*e.held {
 		return apartFromNoise(e.held, max(2*e.moved, 0.7*e.apart))
 	}
 	return 1.4 * math.Pow(max(e.moved, e.held/3), 0.85) * math.Pow(e.held, 0.15) * math.Pow(e.unevenness, 0.45), 0
@@ -120,8 +120,8 @@ func apartFromNoise(held, measure float64) (err, noise float64) {
 // held-out row resembles that at its nearest neighbour.
 func (c *contest) estimateOnMany(ctx context.Context, final []Member, refitted []*entrant, probes *mat.Dense, held float64) (estimate, noise float64, err error) {
 	rows, others := c.splits[0].held, c.everything().train
-	others = pick(others, sample.Subset(len(others), max(1000, 100_000/len(c.domain))))
-	here, there := c.domain.Standardize(model.Take(c.X, rows)), c.domain.Standardize(model.Take(c.X, others))
+	others = pick(others, sample.Subset(len(others), max(1000, 100_000/len(c.Domain))))
+	here, there := c.Domain.Standardize(model.Take(c.X, rows)), c.Domain.Standardize(model.Take(c.X, others))
 	nearest := make([]int, len(rows))
 	par.For(len(rows), func(i int) {
 		least := math.Inf(1)

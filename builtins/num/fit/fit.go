@@ -78,7 +78,7 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 	}
 	s := &Surrogate{Domain: o.Domain, Outputs: Y.RawMatrix().Cols}
 	for k := range s.Outputs {
-		c := &contest{Options: o, domain: o.Domain, X: X, y: mat.Col(nil, k, Y), splits: splits, rng: sample.Source(o.Seed + 1)}
+		c := &contest{Options: o, X: X, y: mat.Col(nil, k, Y), splits: splits, rng: sample.Source(o.Seed + 1)}
 		// A power of two loses no bits, and the sign lets a negative output have a logarithm.
 		_, exponent := math.Frexp(floats.Norm(c.y, math.Inf(1)))
 		unit := math.Copysign(math.Ldexp(1, max(exponent-1, -1000)), c.y[0])

@@ -18,7 +18,7 @@ import (
 func (c *contest) frames() []*Frame {
 	plain := Frame{}
 	var lows []float64
-	for j, in := range c.domain {
+	for j, in := range c.Domain {
 		if lo := mat.Min(c.X.ColView(j)); lo < mat.Max(c.X.ColView(j)) {
 			plain.Inputs, plain.Scales, lows = append(plain.Inputs, j), append(plain.Scales, in), append(lows, lo)
 		}
@@ -118,7 +118,7 @@ func (c *contest) mostLogarithmic(frames []*Frame) (last *Frame) {
 	for _, f := range frames {
 		safe := true
 		for k, j := range f.Inputs {
-			safe = safe && (f.Scales[k] == c.domain[j] || c.domain[j].A > 0)
+			safe = safe && (f.Scales[k] == c.Domain[j] || c.Domain[j].A > 0)
 		}
 		if safe {
 			last = f
