@@ -103,6 +103,9 @@ type Table struct {
 	// A table that was read from a file knows its name, and the line of each row.
 	File  string
 	Lines []int32
+	// Notes tell, in whole sentences with line numbers, what reading the file set aside or had to decide.
+	// Tables made from this one have none.
+	Notes []string
 }
 
 // New checks that the columns have different names and the same length.
