@@ -2,15 +2,12 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -109,11 +106,3 @@ func report(err error) int {
 }
 
 func complain(w io.Writer, text string) { _, _ = fmt.Fprintln(w, text) }
-
-// interruptible returns a context that Ctrl-C ends. A second Ctrl-C ends the process, for the few
-// computations that cannot stop sooner. SIGTERM, which is how schedulers ask, counts the same.
-func interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
-}

@@ -122,9 +122,15 @@ func (r *repl) line(continued bool) (line string, waiting bool, err error) {
 
 // run runs a statement or one of the prompt's own commands, and reports what went wrong.
 func (r *repl) run(text string) error {
-	ctx, stop := r.interruptible()
+	alive, release := terminable()
+	defer release()
+	ctx, stop := r.interruptible(alive)
 	err := r.dispatch(ctx, text)
 	stop()
+	if alive.Err() != nil {
+		r.lines.close()
+		os.Exit(exitInterrupted)
+	}
 	if errors.Is(err, builtins.ErrInterrupted) {
 		complain(os.Stderr, "interrupted")
 		r.rescue()
@@ -182,8 +188,8 @@ func (r *repl) rescue() {
 
 // interruptible returns a context that Ctrl-C ends. The third Ctrl-C ends the process, and not the second,
 // since the variables are lost with it.
-func (r *repl) interruptible() (ctx context.Context, stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
+func (r *repl) interruptible(parent context.Context) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancel(parent)
 	done := make(chan struct{})
 	go func() {
 		for presses := 1; ; presses++ {
