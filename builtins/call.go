@@ -258,5 +258,10 @@ func (c *Call) place() syntax.Position {
 
 // warn reports something that the user should know of a result, which is still returned.
 func (c *Call) warn(format string, args ...any) {
-	c.note("%s: warning: %s", c.place(), fmt.Sprintf(format, args...))
+	message := fmt.Sprintf(format, args...)
+	if isBuiltIn(c.thread.CallStack()[0].Pos.Filename()) {
+		c.note("warning: %s", c.inTermsOfFlags(message))
+		return
+	}
+	c.note("%s: warning: %s", c.place(), message)
 }

@@ -16,7 +16,6 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
-	"path/filepath"
 	"sync"
 
 	"go.starlark.net/lib/time"
@@ -69,6 +68,7 @@ type Interpreter struct {
 	scopes   map[string]*dialect.Scope      // that each file ran in
 	loaded   map[string]starlark.StringDict // nil while a file is loading
 	params   params
+	outputs  outputs
 	sweeps   sweepState
 	observe  func(b *builtin, args starlark.Tuple, kwargs []starlark.Tuple) // told of every call, in tests
 
@@ -83,6 +83,7 @@ func New(o Options) *Interpreter {
 	in := &Interpreter{
 		Options: o, display: progress.New(o.Stderr), stream: sample.Source(math.MaxUint64),
 		sources: map[string]string{}, scopes: map[string]*dialect.Scope{}, loaded: map[string]starlark.StringDict{},
+		outputs: outputs{written: map[string]bool{}},
 	}
 	in.modules = append(in.modules, standard...)
 	for i := range o.Modules {
@@ -153,6 +154,7 @@ var ErrInterrupted = errors.New("interrupted")
 // run is spawn for a whole script or chunk.
 func (in *Interpreter) run(ctx context.Context, f func(t *task) error) error {
 	in.Rescued = nil
+	in.outputs.protection = nil
 	defer in.display.Watch()()
 	err := in.spawn(work.With(ctx, &in.display.Board), in.stream, f)
 	if err != nil && ctx.Err() != nil {
@@ -180,11 +182,6 @@ func (in *Interpreter) Call(ctx context.Context, f starlark.Value, args ...starl
 	return result, err
 }
 
-// Explain returns an error of Exec or Call with its place, its source line and a hint.
-func (in *Interpreter) Explain(err error) string {
-	return dialect.Explain(err, func(file string) string { return in.sources[file] })
-}
-
 // Println writes a line of results.
 func (in *Interpreter) Println(text string) { in.display.Print(in.Stdout, text+"\n") }
 
@@ -208,14 +205,6 @@ func (in *Interpreter) show(thread *starlark.Thread, v starlark.Value, last bool
 		in.Println(v.String())
 	}
 	return nil
-}
-
-// outputPath returns where a file that a script names should be written.
-func (in *Interpreter) outputPath(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(in.Out, path)
 }
 
 // Run runs a script as a command: unknown flags are refused, if possible before it starts, and it fails

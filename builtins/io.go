@@ -18,7 +18,7 @@ import (
 )
 
 func init() {
-	register(Module{Name: "io", Doc: "Files, and programs as functions. docs/files.md describes the formats.", Types: []*Type{commandType()}, Defs: []Def{
+	register(Module{Name: "io", Doc: "Files, and programs as functions. docs/tables.md, arrays.md and files.md describe the formats.", Types: []*Type{commandType()}, Defs: []Def{
 		{Sig: "read(path, sep=None, decimal=None, header=None)", Doc: `Reads a file, by its extension.
 
   .npy                     an array
@@ -38,13 +38,15 @@ so, and sep (" " for any blanks), decimal or header settles it.`,
   a dict of arrays         .npz, .mat (version 7), .safetensors, .json
   a string                 any file, as it is
 
-A relative path is under the runner's --out.`,
+A relative path is under the runner's --out, where io.read then finds it.`,
 			Example: "io.write(\"data.mat\", {\"A\": eye(2)})\nassert.eq(io.read(\"data.mat\")[\"A\"], eye(2))",
 			Fn: func(c *Call) (any, error) {
-				path := c.outputPath(c.Text("path"))
-				value := c.toFile(files.Extension(path), c.Value("value"))
-				return nil, files.Write(c.ctx, path, value)
+				name := c.Text("path")
+				value := c.toFile(files.Extension(name), c.Value("value"))
+				c.writeOutput(name, func(path string) error { return files.Write(c.ctx, path, value) })
+				return nil, nil
 			}},
+		protectDef,
 		commandDef,
 	}})
 }
@@ -67,7 +69,7 @@ func readFile(c *Call) (any, error) {
 	if c.Has("header") {
 		o.Header = new(c.Bool("header"))
 	}
-	path := c.Text("path")
+	path := c.inputPath(c.Text("path"))
 	c.dependOn(path)
 	value := must(files.Read(c.Context(), path, o))
 	switch c.acquire(); value := value.(type) {
@@ -76,15 +78,11 @@ func readFile(c *Call) (any, error) {
 	case *files.Model:
 		return openModel(value), nil
 	case []files.Named:
-		fields := []table.Field{}
-		for _, entry := range value {
-			if what, skipped := entry.Value.(error); skipped {
-				c.warn("%s: %q is left out: it is %v", path, entry.Name, what)
-			} else {
-				fields = append(fields, table.Field{Name: entry.Name, Cell: entry.Value})
-			}
+		return c.fromNamed(path, value), nil
+	case *table.Table:
+		for _, note := range value.Notes {
+			c.warn("%s: %s", path, note)
 		}
-		return fields, nil
 	}
 	return value, nil
 }

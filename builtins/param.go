@@ -28,6 +28,7 @@ var RunnerFlags = []string{"threads", "device", "out", "help", "interactive", "s
 type params struct {
 	given     map[string]*string // nil for a flag without a value
 	declared  []string
+	switches  []string // those of the declared that need no value
 	lateCheck bool // the flags can only be checked once the script has run
 }
 
@@ -138,6 +139,9 @@ its opening comment and its flags.`,
 			failf("--%s is a flag of ersatz itself; choose another name", name)
 		}
 		c.params.declared = append(c.params.declared, name)
+		if like.Type() == "bool" {
+			c.params.switches = append(c.params.switches, name)
+		}
 		text, given := must(c.flags())[name]
 		switch {
 		case !given:
@@ -180,7 +184,10 @@ func parseFlag(name, text string, like starlark.Value) starlark.Value {
 			element = starlark.MakeInt(0)
 		}
 		list := starlark.NewList(nil)
-		for part := range strings.FieldsFuncSeq(strings.Trim(text, "[]"), func(r rune) bool { return r == ',' }) {
+		if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+			text = text[1 : len(text)-1]
+		}
+		for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
 			check(list.Append(parseFlag(name, strings.TrimSpace(part), element)))
 		}
 		return list
