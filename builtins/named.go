@@ -6,6 +6,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/files"
+	"ersatz/builtins/num/array"
 )
 
 // maxLeftOutWarnings keeps a cell array of thousands of objects from filling the screen.
@@ -15,7 +16,7 @@ const maxLeftOutWarnings = 10
 // part is None, so that the others keep their places.
 func (c *Call) fromNamed(path string, entries []files.Named) starlark.Value {
 	leftOut := 0
-	converter := namedConverter{leaveOut: func(place string, what error) {
+	converter := namedConverter{seen: map[*array.Array]bool{}, leaveOut: func(place string, what error) {
 		leftOut++
 		if leftOut <= maxLeftOutWarnings {
 			c.warn("%s: %q is left out: it is %v", path, place, what)
@@ -31,6 +32,7 @@ func (c *Call) fromNamed(path string, entries []files.Named) starlark.Value {
 // A namedConverter turns what a file holds into Starlark values. A place is a path such as runs[2].mesh.
 type namedConverter struct {
 	leaveOut func(place string, what error)
+	seen     map[*array.Array]bool // a file may refer to one array twice, and a script may change either
 }
 
 func (n namedConverter) dict(prefix string, entries []files.Named) starlark.Value {
@@ -49,6 +51,11 @@ func (n namedConverter) value(place string, value any) starlark.Value {
 	case error:
 		n.leaveOut(place, value)
 		return starlark.None
+	case *array.Array:
+		if n.seen[value] {
+			return ToValue(value.Copy())
+		}
+		n.seen[value] = true
 	case []files.Named:
 		return n.dict(place+".", value)
 	case []any:

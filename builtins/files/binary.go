@@ -13,19 +13,22 @@ import (
 	"ersatz/builtins/num/limit"
 )
 
-// A Named is an entry of a file that holds several: an *array.Array or a string. One that cannot be read
-// is an error, which says what it is.
+// A Named is an entry of a file that holds several. Its value is an *array.Array, a string, a []string, a []Named
+// for a struct, or a []any of such values. One that cannot be read is an error, which says what it is.
 type Named struct {
 	Name  string
 	Value any
 }
 
-// An element is a way to store a number: a kind of numpy's (b, i, u or f) and a size in bytes.
+// An element is a way to store a number: a kind of numpy's (b, i, u or f) or bfloat, and a size in bytes.
 type element struct {
 	kind      byte
 	size      int
 	bigEndian bool
 }
+
+// bfloat is the kind of bfloat16, which is the upper half of a single.
+const bfloat = 'B'
 
 func elementOf(t array.DType) element {
 	return map[array.DType]element{array.Bool: {kind: 'b', size: 1}, array.Int: {kind: 'i', size: 8}, array.Single: {kind: 'f', size: 4}, array.Double: {kind: 'f', size: 8}}[t]
@@ -35,7 +38,7 @@ func (e element) dtype() array.DType {
 	switch {
 	case e.kind == 'b':
 		return array.Bool
-	case e.kind != 'f':
+	case e.kind == 'i' || e.kind == 'u':
 		return array.Int
 	case e.size < 8:
 		return array.Single
@@ -44,10 +47,29 @@ func (e element) dtype() array.DType {
 }
 
 func (e element) known() bool {
-	return slices.Contains([]int{1, 2, 4, 8}, e.size) && (e.kind == 'i' || e.kind == 'u' || e.kind == 'f' && e.size > 1 || e.kind == 'b' && e.size == 1)
+	switch e.kind {
+	case 'b':
+		return e.size == 1
+	case bfloat:
+		return e.size == 2
+	case 'f':
+		return slices.Contains([]int{2, 4, 8}, e.size)
+	case 'i', 'u':
+		return slices.Contains([]int{1, 2, 4, 8}, e.size)
+	}
+	return false
 }
 
-var errShort = errors.New("the file is cut short")
+var (
+	errShort   = errors.New("the file is cut short")
+	errDamaged = errors.New("the file is damaged")
+
+	// errInexact leaves out an array of a file that holds several.
+	errInexact = errors.New("an array with a whole number beyond 2**53, which cannot be held exactly")
+)
+
+// unsupported is the value of an entry that is left out.
+func unsupported(what string) error { return fmt.Errorf("%s, which is not supported", what) }
 
 // deflation is the most that DEFLATE can shrink data by.
 const deflation = 1032
@@ -104,7 +126,7 @@ func readArray(r io.Reader, e element, shape []int, available float64) (*array.A
 		for i := range block {
 			var exact bool
 			if block[i], exact = e.decode(buffer[i*e.size:][:e.size]); !exact {
-				return nil, fmt.Errorf("a whole number near %g is beyond 2**53, and cannot be held exactly", block[i])
+				return nil, fmt.Errorf("%w (near %g)", errInexact, block[i])
 			}
 		}
 	}
@@ -127,6 +149,8 @@ func (e element) decode(b []byte) (x float64, exact bool) {
 		return float64(bits), bits <= 1<<53
 	case e.kind == 'i':
 		return float64(whole), -1<<53 <= whole && whole <= 1<<53
+	case e.kind == bfloat:
+		return float64(math.Float32frombits(uint32(bits) << 16)), true
 	case e.size == 8:
 		return math.Float64frombits(bits), true
 	case e.size == 4:
@@ -173,5 +197,8 @@ type budget struct{ bytes float64 }
 
 func (b *budget) take(bytes float64) error {
 	b.bytes += bytes
+	if b.bytes < 1<<20 {
+		return nil
+	}
 	return limit.Check(b.bytes, "what it claims to hold")
 }

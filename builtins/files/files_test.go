@@ -35,7 +35,7 @@ func entriesOf(t *testing.T, path string) map[string]any {
 func TestFilesOfOtherPrograms(t *testing.T) {
 	for _, name := range []string{"numpy.npz", "scipy5.mat", "scipy7.mat", "h5py.mat", "octave6.mat", "octave7.mat"} {
 		entries := entriesOf(t, "testdata/"+name)
-		if _, skipped := entries["other"].(error); !skipped || len(entries) < 5 {
+		if _, skipped := entries["other"].(error); skipped == strings.HasPrefix(name, "octave") || len(entries) < 5 {
 			t.Errorf("%s: got %v", name, entries)
 		}
 		for key, value := range entries {
@@ -168,10 +168,12 @@ func fuzz(f *testing.F, extension, pattern string, seeds ...string) {
 }
 
 func FuzzText(f *testing.F)  { fuzz(f, ".csv", "none", slices.Collect(maps.Values(sameTable))...) }
-func FuzzMAT(f *testing.F)   { fuzz(f, ".mat", "[so]*.mat") }
-func FuzzHDF5(f *testing.F)  { fuzz(f, ".mat", "h5py.mat") }
+func FuzzMAT(f *testing.F)   { fuzz(f, ".mat", "*[^3y].mat") }
+func FuzzHDF5(f *testing.F)  { fuzz(f, ".mat", "*[3y].mat") }
 func FuzzNPZ(f *testing.F)   { fuzz(f, ".npz", "*.npz") }
 func FuzzModel(f *testing.F) { fuzz(f, ".safetensors", "format1/[clmprs]*[^s].safetensors") }
+
+func FuzzTensors(f *testing.F) { fuzz(f, ".safetensors", "*.safetensors") }
 
 func FuzzNPY(f *testing.F) {
 	var seed strings.Builder

@@ -3,10 +3,8 @@ package files
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
-	"strings"
 )
 
 // MAT 7.3 is HDF5 after 512 bytes. This reads the part of HDF5 that MATLAB writes: the original superblock,
@@ -23,13 +21,18 @@ type hdf struct {
 	size    int64
 	err     error
 	visited map[uint64]bool // the nodes of trees and headers, which a sound file has no circle of
+	heaps   map[uint64]map[int]string
 	budget
 }
 
-func (h *hdf) failf(format string, args ...any) {
+func (h *hdf) check(err error) {
 	if h.err == nil {
-		h.err = fmt.Errorf(format, args...)
+		h.err = err
 	}
+}
+
+func (h *hdf) failf(format string, args ...any) {
+	h.check(fmt.Errorf(format, args...))
 }
 
 // A cursor takes fields from the front of some bytes.
@@ -87,40 +90,82 @@ func (c *cursor) text() string {
 	return string(text)
 }
 
-func readHDF5(file io.ReaderAt, size int64) (entries []Named, err error) {
-	h := &hdf{file: file, size: size, visited: map[uint64]bool{}}
+// root returns the address of the root group.
+func (h *hdf) root() uint64 {
 	super := h.at(0, 100)
 	super.expect("\x89HDF\r\n\x1a\n")
 	version := super.int(1)
-	if super.take(4); version > 1 || super.int(2) != 0x0808 {
+	super.take(4)
+	addressSizes := super.int(2)
+	if version > 1 || addressSizes != 0x0808 {
 		h.failf("it uses a later form of HDF5 than MATLAB writes (superblock %d), which is not supported", version)
 	}
 	super.take(9 + 4*version + 4*8 + 8)
-	group := h.messages(super.number(8))[symbolTableMessage]
-	if len(group) == 0 {
-		return nil, errors.Join(h.err, errors.New("it has no list of variables in a form that is supported"))
-	}
-	tree, heap := group[0].number(8), h.at(group[0].number(8), 32)
+	return super.number(8)
+}
+
+// A link is a member of a group.
+type link struct {
+	name    string
+	address uint64
+}
+
+// links lists the members of a group, given its symbol table message.
+func (h *hdf) links(table *cursor) (links []link) {
+	const symbolBytes = 40
+	tree := table.number(8)
+	heap := h.at(table.number(8), 32)
 	heap.expect("HEAP")
 	heap.take(4)
-	length, _ := heap.number(8), heap.number(8)
+	length := heap.number(8)
+	heap.take(8)
 	names := h.at(heap.number(8), length)
+	h.check(h.take(float64(length)))
 	h.walk(tree, 8, 0, func(_ *cursor, address uint64) {
 		head := h.at(address, 8)
 		head.expect("SNOD")
 		head.take(2)
-		for list := h.at(address+8, 40*head.number(2)); len(list.data) > 0 && h.err == nil; {
-			symbol, name := list.take(40), *names
+		list := h.at(address+8, symbolBytes*head.number(2))
+		for len(list.data) > 0 && h.err == nil {
+			symbol, name := list.take(symbolBytes), *names
 			name.take(symbol.int(8))
-			if entry := (Named{Name: name.text()}); !strings.HasPrefix(entry.Name, "#") { // those hold the insides of cells
-				if entry.Value = h.variable(symbol.number(8)); h.err != nil {
-					h.err = fmt.Errorf("in the variable %q: %w", entry.Name, h.err)
-				}
-				entries = append(entries, entry)
-			}
+			links = append(links, link{name.text(), symbol.number(8)})
 		}
 	})
-	return entries, h.err
+	return links
+}
+
+// heapString returns a string of variable length: its length, and then where a global heap keeps it.
+func (h *hdf) heapString(field *cursor) string {
+	field.take(4)
+	address, index := field.number(8), field.int(4)
+	if h.heaps[address] == nil {
+		h.heaps[address] = h.globalHeap(address)
+	}
+	return h.heaps[address][index]
+}
+
+// globalHeap returns the objects of a collection, by index.
+func (h *hdf) globalHeap(address uint64) map[int]string {
+	const headerBytes = 16 // of the collection, and of each object
+	head := h.at(address, headerBytes)
+	head.expect("GCOL")
+	head.take(4)
+	list := h.at(address, head.number(8))
+	h.check(h.take(float64(len(list.data))))
+	list.take(headerBytes)
+	objects := map[int]string{}
+	for len(list.data) >= headerBytes && h.err == nil {
+		index := list.int(2)
+		if index == 0 { // the free space, which comes last
+			break
+		}
+		list.take(6)
+		length := list.int(8)
+		objects[index] = string(list.take(length).data)
+		list.take(min(len(list.data), -length&7))
+	}
+	return objects
 }
 
 // walk visits the children of a B-tree's leaves, each with the key before it.
@@ -147,6 +192,8 @@ func (h *hdf) walk(address uint64, keyBytes, depth int, visit func(key *cursor, 
 const (
 	dataspaceMessage    = 0x01
 	datatypeMessage     = 0x03
+	oldFillMessage      = 0x04
+	fillMessage         = 0x05
 	layoutMessage       = 0x08
 	filtersMessage      = 0x0b
 	attributeMessage    = 0x0c
@@ -154,11 +201,17 @@ const (
 	symbolTableMessage  = 0x11
 )
 
-// messages returns an object's header by kind.
-func (h *hdf) messages(address uint64) map[int][]*cursor {
-	head, found := h.at(address, 16), map[int][]*cursor{}
+// An objectHeader is an object's messages, by kind.
+type objectHeader map[int][]*cursor
+
+// header returns an object's header, or nil if it is of the later form.
+func (h *hdf) header(address uint64) objectHeader {
+	head, found := h.at(address, 16), objectHeader{}
+	if bytes.HasPrefix(head.data, []byte("OHDR")) {
+		return nil
+	}
 	if head.int(1) != 1 {
-		h.failf("it uses a later form of HDF5 object than MATLAB writes, which is not supported")
+		h.failf("the file is damaged: no object starts at byte %d", address)
 	}
 	head.take(7)
 	for blocks := [][2]uint64{{address + 16, head.number(4)}}; len(blocks) > 0 && h.enter(blocks[0][0]); blocks = blocks[1:] {

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"compress/zlib"
+	"errors"
 	"io"
+	"math"
 	"slices"
-	"strings"
 
 	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/limit"
 )
 
 // attributes returns the data of an object's attributes, by name.
@@ -28,73 +30,135 @@ func attributes(messages []*cursor) map[string]*cursor {
 	return found
 }
 
-// variable returns the value of the object at an address, or an error that says what it is instead.
-func (h *hdf) variable(address uint64) any {
-	messages := h.messages(address)
-	about, class := attributes(messages[attributeMessage]), ""
-	if about["MATLAB_class"] != nil {
-		class = about["MATLAB_class"].text()
+// The classes of datatype.
+const (
+	integerClass   = 0
+	floatClass     = 1
+	referenceClass = 7
+)
+
+// The classes of layout.
+const (
+	compactLayout = iota
+	contiguousLayout
+	chunkedLayout
+)
+
+func (header objectHeader) isDataset() bool {
+	return header[dataspaceMessage] != nil && header[datatypeMessage] != nil && header[layoutMessage] != nil
+}
+
+// shape returns the sizes of a dataset's axes.
+func (header objectHeader) shape() []int {
+	space := *header[dataspaceMessage][0]
+	version := space.int(1)
+	shape := make([]int, space.int(1))
+	space.take(2)
+	if version == 1 {
+		space.take(4)
 	}
-	if about["MATLAB_sparse"] != nil {
-		return unsupported("a sparse matrix")
-	}
-	plain := slices.Contains([]string{"", "double", "single", "logical", "char"}, class) || strings.HasPrefix(strings.TrimPrefix(class, "u"), "int")
-	if !plain || messages[dataspaceMessage] == nil || messages[datatypeMessage] == nil || messages[layoutMessage] == nil {
-		return unsupported("a " + cmp.Or(class, "group"))
-	}
-	space, datatype := messages[dataspaceMessage][0], messages[datatypeMessage][0]
-	version, shape := space.int(1), make([]int, space.int(1))
-	space.take(map[bool]int{true: 6, false: 2}[version == 1])
 	for i := range shape {
 		shape[i] = space.int(8)
 	}
-	kind, bits := datatype.int(1)&15, datatype.int(3)
-	if kind > 1 {
-		return unsupported("complex, or made of other parts")
-	}
-	e := element{kind: "uiff"[2*kind+bits>>3&1], size: datatype.int(4), bigEndian: bits&1 != 0}
-	a := h.array(messages[layoutMessage][0], messages[filtersMessage], e, shape)
-	if about["MATLAB_empty"] != nil && h.err == nil { // the data are its sizes
-		shape = nil
-		for _, n := range a.Floats() {
-			shape = append(shape, int(n))
-		}
-		if h.err = array.CheckShape(array.Double, shape); h.err == nil && !slices.Contains(shape, 0) {
-			h.failf("the file is damaged: an empty array has elements")
-		}
-		a = array.Of(array.Double, nil, reversed(shape)...)
-	}
-	if h.err != nil {
-		return nil
-	}
-	var value any
-	value, h.err = matValue(a, class)
-	return value
+	return shape
 }
 
-// array reads a dataset that is compact, contiguous or chunked.
-func (h *hdf) array(layout *cursor, filters []*cursor, e element, shape []int) (a *array.Array) {
-	size, err := e.checkClaim(shape, deflation*float64(h.size))
-	if h.err = cmp.Or(h.err, err, h.take(8*float64(size)/float64(max(e.size, 1)))); h.err != nil {
+// datatype returns the class of a dataset's elements and how they are stored. A reference is an address.
+func (header objectHeader) datatype() (class int, e element) {
+	const bigEndianBit, signedBit = 1 << 0, 1 << 3
+	message := *header[datatypeMessage][0]
+	class = message.int(1) & 15
+	bits := message.int(3)
+	e = element{kind: 'u', size: message.int(4), bigEndian: bits&bigEndianBit != 0}
+	switch {
+	case class == floatClass:
+		e.kind = 'f'
+	case class == integerClass && bits&signedBit != 0:
+		e.kind = 'i'
+	}
+	return class, e
+}
+
+// fillValue returns the element that stands wherever nothing was written, or nil for zero.
+func (header objectHeader) fillValue() []byte {
+	if header[fillMessage] == nil {
+		if header[oldFillMessage] == nil {
+			return nil
+		}
+		message := header[oldFillMessage][0]
+		return message.take(message.int(4)).data
+	}
+	message := header[fillMessage][0]
+	var defined bool
+	if message.int(1) < 3 {
+		message.take(2) // when space is allocated, and when it is filled
+		defined = message.int(1) != 0
+	} else {
+		const definedBit = 1 << 5
+		defined = message.int(1)&definedBit != 0
+	}
+	if !defined {
 		return nil
 	}
-	var data []byte
-	switch version, class := layout.int(1), layout.int(1); {
-	case version != 3 || class > 2:
-		h.failf("it uses a layout of HDF5 data (version %d, class %d) that is not supported", version, class)
-	case size == 0:
-	case class == 0:
-		data = layout.take(layout.int(2)).data
-	case class == 1:
-		data = h.at(layout.number(8), uint64(size)).data
-	default:
-		data = make([]byte, size)
-		h.chunks(data, layout, filterList(filters), e, shape)
+	return message.take(message.int(4)).data
+}
+
+// unwritten returns the data of a dataset before anything is written to it.
+func (h *hdf) unwritten(header objectHeader, e element, size int) []byte {
+	fill := header.fillValue()
+	if len(fill) == e.size {
+		return bytes.Repeat(fill, size/e.size)
+	}
+	if len(fill) != 0 {
+		h.failf("the file is damaged: the fill value does not suit the array")
+	}
+	return make([]byte, size)
+}
+
+// array reads a dataset that is compact, contiguous or chunked. The error is for one that is to be left out.
+func (h *hdf) array(header objectHeader) (*array.Array, error) {
+	_, e := header.datatype()
+	shape := header.shape()
+	// What is unwritten takes no room in the file, so only memory bounds the size.
+	size, err := e.checkClaim(shape, math.MaxInt64/2)
+	h.check(err)
+	if h.err == nil {
+		h.check(h.take(8 * float64(size/e.size)))
 	}
 	if h.err == nil {
-		a, h.err = readArray(bytes.NewReader(data), e, shape, float64(len(data)))
+		h.check(limit.Check(h.bytes+float64(size), "an array of shape %s", array.ShapeString(reversed(shape))))
 	}
-	return a
+	if h.err != nil {
+		return nil, nil
+	}
+	var data []byte
+	layout := header[layoutMessage][0]
+	switch version, class := layout.int(1), layout.int(1); {
+	case version != 3 || class > chunkedLayout:
+		h.failf("it uses a layout of HDF5 data (version %d, class %d) that is not supported", version, class)
+	case size == 0:
+	case class == compactLayout:
+		data = layout.take(layout.int(2)).data
+	case class == contiguousLayout:
+		address := layout.number(8)
+		if address == undefined {
+			data = h.unwritten(header, e, size)
+		} else {
+			data = h.at(address, uint64(size)).data
+		}
+	default:
+		data = h.unwritten(header, e, size)
+		h.chunks(data, layout, filterList(header[filtersMessage]), e, shape)
+	}
+	if h.err != nil {
+		return nil, nil
+	}
+	a, err := readArray(bytes.NewReader(data), e, shape, float64(len(data)))
+	if errors.Is(err, errInexact) {
+		return nil, err
+	}
+	h.check(err)
+	return a, nil
 }
 
 // The filters that a chunk may have gone through.
@@ -125,15 +189,15 @@ func filterList(messages []*cursor) (filters []int) {
 // chunks copies every chunk to its place in data.
 func (h *hdf) chunks(data []byte, layout *cursor, filters []int, e element, shape []int) {
 	axes, tree, extent := layout.int(1)-1, layout.number(8), make([]int, len(shape))
+	if tree == undefined { // no chunk was written
+		return
+	}
 	for i := range extent {
 		extent[i] = layout.int(4)
 	}
 	size, err := e.checkClaim(extent, deflation*float64(h.size))
 	if h.err = cmp.Or(h.err, err); axes != len(shape) || axes == 0 || size == 0 {
 		h.failf("the file is damaged: the chunks do not suit the array")
-	}
-	if tree == undefined {
-		return
 	}
 	h.walk(tree, 8+8*(axes+1), 0, func(key *cursor, address uint64) {
 		chunk, skipped, corner := h.at(address, key.number(4)).data, key.int(4), make([]int, axes)

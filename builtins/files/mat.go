@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"regexp"
-	"strings"
+	"slices"
 	"unicode/utf16"
 
 	"ersatz/builtins/num/array"
@@ -27,24 +25,28 @@ const (
 	miCompressed = 15
 	miUTF8       = 16
 	miUTF16      = 17
+	miUTF32      = 18
 
-	mxChar   = 4
-	mxDouble = 6
-	mxSingle = 7
-	mxUint8  = 9
-	mxInt64  = 14
+	mxCell     = 1
+	mxStruct   = 2
+	mxChar     = 4
+	mxSparse   = 5
+	mxDouble   = 6
+	mxSingle   = 7
+	mxUint8    = 9
+	mxInt64    = 14
+	mxUint64   = 15
+	mxFunction = 16
+	mxOpaque   = 17
 
 	logicalFlag = 0x200
 	complexFlag = 0x800
 )
 
 var matElements = map[uint32]element{
-	1: {kind: 'i', size: 1}, 2: {kind: 'u', size: 1}, 3: {kind: 'i', size: 2}, 4: {kind: 'u', size: 2}, 5: {kind: 'i', size: 4}, 6: {kind: 'u', size: 4},
-	7: {kind: 'f', size: 4}, 9: {kind: 'f', size: 8}, 12: {kind: 'i', size: 8}, 13: {kind: 'u', size: 8}, miUTF16: {kind: 'u', size: 2}, 18: {kind: 'u', size: 4},
-}
-
-func unsupported(what string) error {
-	return fmt.Errorf("%s, and only real arrays and strings are supported", what)
+	1: {kind: 'i', size: 1}, 2: {kind: 'u', size: 1}, 3: {kind: 'i', size: 2}, 4: {kind: 'u', size: 2},
+	5: {kind: 'i', size: 4}, 6: {kind: 'u', size: 4}, 7: {kind: 'f', size: 4}, 9: {kind: 'f', size: 8},
+	12: {kind: 'i', size: 8}, 13: {kind: 'u', size: 8}, miUTF16: {kind: 'u', size: 2}, miUTF32: {kind: 'u', size: 4},
 }
 
 func readMAT(file io.ReaderAt, size int64) (entries []Named, err error) {
@@ -68,189 +70,316 @@ func readMAT(file io.ReaderAt, size int64) (entries []Named, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("in the variable %q at byte %d: %w", entry.Name, at, err)
 		}
-		if at += length; entry.Name != "" {
+		at += length
+		if entry.Name != "" { // the one without a name holds the insides of objects
 			entries = append(entries, entry)
 		}
 	}
 	return entries, nil
 }
 
+// A matReader reads one variable after another.
 type matReader struct {
 	order binary.ByteOrder
 	budget
-	r         io.Reader
-	available float64
+	source   io.Reader
+	position int64 // in the variable, after any decompression
+	end      int64 // the variable can reach no further
+}
+
+func (m *matReader) Read(b []byte) (int, error) {
+	n, err := m.source.Read(b)
+	m.position += int64(n)
+	return n, err
+}
+
+func (m *matReader) skipTo(position int64) error {
+	if position == m.position {
+		return nil
+	}
+	if position < m.position {
+		return errDamaged
+	}
+	_, err := io.CopyN(io.Discard, m, position-m.position)
+	if errors.Is(err, io.EOF) {
+		return errShort
+	}
+	return err
 }
 
 // variable reads the element at the start of a section, and returns its length.
 func (m *matReader) variable(section *io.SectionReader) (entry Named, length int64, err error) {
-	m.r = section
-	kind, n, _, err := m.tag()
-	if length = 8 + int64(n); err == nil && length > section.Size() {
-		err = errShort
+	m.source, m.position, m.end = section, 0, section.Size()
+	kind, n, err := m.tag()
+	if err != nil {
+		return entry, 0, err
 	}
-	if m.r, m.available = bufio.NewReader(io.NewSectionReader(section, 8, int64(n))), float64(n); err == nil && kind == miCompressed {
-		if m.r, err = zlib.NewReader(m.r); err == nil {
-			kind, n, _, err = m.tag()
-			m.available = min(float64(n), deflation*m.available)
+	length = m.position + n
+	if length > section.Size() {
+		return entry, 0, errShort
+	}
+	m.source, m.end = bufio.NewReader(io.NewSectionReader(section, m.position, n)), length
+	if kind == miCompressed {
+		inflated, err := zlib.NewReader(m.source)
+		if err != nil {
+			return entry, 0, err
+		}
+		m.source, m.position, m.end = bufio.NewReader(inflated), 0, deflation*n
+		kind, _, err = m.tag()
+		if err != nil {
+			return entry, 0, err
 		}
 	}
-	if err == nil && kind != miMatrix {
-		err = errors.New("the file is damaged")
+	if kind != miMatrix {
+		return entry, 0, errDamaged
 	}
-	if err == nil {
-		entry, err = m.matrix()
-	}
-	if _, skipped := entry.Value.(error); err == nil && !skipped {
-		_, err = io.Copy(io.Discard, io.LimitReader(m.r, 64)) // its end checks the sum
+	entry, err = m.matrix(0)
+	if _, leftOut := entry.Value.(error); err == nil && !leftOut {
+		_, err = io.Copy(io.Discard, io.LimitReader(m, 64)) // its end checks the sum
 	}
 	return entry, length, err
 }
 
-// tag returns the type and the length of the next element, and how many bytes it takes with padding. A
-// short element shares eight bytes with its tag.
-func (m *matReader) tag() (kind uint32, n, padded int, err error) {
-	word := make([]byte, 4)
-	err = readFull(m.r, word)
-	if kind = m.order.Uint32(word); err != nil || kind>>16 != 0 {
-		return kind & 0xffff, min(4, int(kind>>16)), 4, err
+// tag returns the type and the length of the next element. Each starts at a multiple of eight bytes, and a short
+// one shares those with its tag.
+func (m *matReader) tag() (kind uint32, n int64, err error) {
+	var padded [12]byte
+	padding := -m.position & 7
+	if err := readFull(m, padded[:padding+4]); err != nil {
+		return 0, 0, err
 	}
-	err = readFull(m.r, word)
-	n = int(m.order.Uint32(word))
-	return kind, n, (n + 7) &^ 7, err
+	kind = m.order.Uint32(padded[padding:])
+	if kind>>16 != 0 {
+		return kind & 0xffff, min(4, int64(kind>>16)), nil
+	}
+	err = readFull(m, padded[:4])
+	return kind, int64(m.order.Uint32(padded[:4])), err
 }
 
-// small returns the data of an element of a matrix's header.
-func (m *matReader) small() ([]byte, error) {
-	_, n, padded, err := m.tag()
-	if err != nil || n > 4096 {
-		return nil, errors.Join(err, errors.New("the file is damaged"))
+// data returns the next n bytes.
+func (m *matReader) data(n int64) ([]byte, error) {
+	if n > m.end-m.position {
+		return nil, errShort
 	}
-	data := make([]byte, padded)
-	return data[:n], readFull(m.r, data)
+	if err := m.take(float64(n)); err != nil {
+		return nil, err
+	}
+	data := make([]byte, n)
+	return data, readFull(m, data)
 }
 
-func (m *matReader) matrix() (entry Named, err error) {
-	var parts [3][]byte // flags, sizes and name
+// element returns the data of the next element.
+func (m *matReader) element() ([]byte, error) {
+	_, n, err := m.tag()
+	if err != nil {
+		return nil, err
+	}
+	return m.data(n)
+}
+
+// matrix reads a value of any class, after its tag. Of one that is left out, it may not reach the end.
+func (m *matReader) matrix(depth int) (entry Named, err error) {
+	var parts [3][]byte
 	for i := range parts {
-		if parts[i], err = m.small(); err != nil || len(parts[0]) < 4 {
-			return entry, errors.Join(err, errors.New("its header is damaged"))
+		parts[i], err = m.element()
+		if err != nil {
+			return entry, err
 		}
 	}
-	flags, shape := m.order.Uint32(parts[0]), []int{}
+	if len(parts[0]) < 4 {
+		return entry, errDamaged
+	}
+	flags, sizes, name := m.order.Uint32(parts[0]), parts[1], parts[2]
 	class := flags & 0xff
-	if entry.Name = string(parts[2]); class == 17 { // an object has its name in place of sizes
-		entry.Name = string(parts[1])
+	if class == mxOpaque { // it has no sizes, and after its name come its type system and its class
+		className, err := m.element()
+		return Named{string(parts[1]), unsupported(fmt.Sprintf("an object of the class %.63s", className))}, err
 	}
-	if what := map[uint32]string{1: "a cell array", 2: "a struct", 5: "a sparse matrix"}[class]; what != "" {
-		return Named{entry.Name, unsupported(what)}, nil
-	} else if class < mxChar || class > 15 || flags&complexFlag != 0 {
-		return Named{entry.Name, unsupported("complex, or an object")}, nil
-	}
-	for sizes := parts[1]; len(sizes) >= 4; sizes = sizes[4:] {
+	var shape []int
+	for ; len(sizes) >= 4; sizes = sizes[4:] {
 		shape = append(shape, int(int32(m.order.Uint32(sizes))))
 	}
-	kind, n, _, err := m.tag()
-	e := matElements[kind]
-	if kind == miUTF8 {
-		e, shape = matElements[2], []int{1, n}
-	}
-	e.bigEndian = m.order == binary.BigEndian
-	if err == nil {
-		err = m.take(8 * float64(n) / float64(max(e.size, 1)))
-	}
-	if err != nil {
-		return entry, err
-	}
-	a, err := readArray(m.r, e, reversed(shape), min(float64(n), m.available))
-	if err != nil {
-		return entry, err
-	}
-	name := map[uint32]string{mxChar: "char", mxDouble: "double", mxSingle: "single"}[class]
-	if flags&logicalFlag != 0 {
-		name = "logical"
-	}
-	if entry.Value, err = matValue(a, name); kind == miUTF8 && err == nil {
-		text := make([]byte, n)
-		for i, b := range a.Floats() {
-			text[i] = byte(b)
-		}
-		entry.Value = strings.ToValidUTF8(string(text), "\uFFFD")
+	entry.Name = string(name)
+	switch {
+	case depth > maxNesting:
+		err = errTooDeep
+	case class == mxCell:
+		entry.Value, err = m.cells(shape, depth)
+	case class == mxStruct:
+		entry.Value, err = m.structs(shape, depth)
+	case class == mxChar:
+		entry.Value, err = m.text(shape)
+	case class == mxSparse:
+		entry.Value = unsupported("a sparse matrix")
+	case class == mxFunction:
+		entry.Value = unsupported("a function handle")
+	case class < mxDouble || class > mxUint64:
+		entry.Value = unsupported("an object")
+	case flags&complexFlag != 0:
+		entry.Value = unsupported("complex")
+	default:
+		entry.Value, err = m.numbers(shape, flags)
 	}
 	return entry, err
 }
 
-// matValue converts an array, as it is stored with its axes reversed, to its MATLAB class.
-func matValue(a *array.Array, class string) (any, error) {
-	dtype, known := map[string]array.DType{"double": array.Double, "single": array.Single, "logical": array.Bool}[class]
-	switch a = a.Transpose(); {
-	case class == "char" && a.Axes() > 0 && a.Shape[0] > 1:
-		return unsupported("a matrix of characters"), nil
-	case class == "char":
-		units := make([]uint16, a.Size())
-		for i, x := range a.Floats() {
-			units[i] = uint16(x)
-		}
-		return string(utf16.Decode(units)), nil
-	case known && dtype != a.DType:
-		return a.As(dtype)
+// nested reads the value of a cell or a field.
+func (m *matReader) nested(depth int) (any, error) {
+	kind, n, err := m.tag()
+	switch {
+	case err != nil:
+		return nil, err
+	case kind != miMatrix:
+		return nil, errDamaged
+	case n == 0:
+		return array.New(array.Double, 0, 0)
 	}
-	return a.Copy(), nil
+	end := m.position + n
+	entry, err := m.matrix(depth + 1)
+	if _, leftOut := entry.Value.(error); err == nil && leftOut {
+		err = m.skipTo(end)
+	}
+	return entry.Value, err
 }
 
-var matName = regexp.MustCompile(`^[A-Za-z]\w{0,62}$`)
-
-// writeMAT writes version 7. A vector becomes a column.
-func writeMAT(w io.Writer, entries []Named) error {
-	if _, err := fmt.Fprintf(w, "%-116s\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01IM", "MATLAB 5.0 MAT-file, written by Ersatz"); err != nil {
-		return err
+func (m *matReader) cells(shape []int, depth int) (any, error) {
+	count, err := m.items(shape)
+	if err != nil {
+		return nil, err
 	}
-	for _, entry := range entries {
-		if !matName.MatchString(entry.Name) {
-			return fmt.Errorf("%q is not a name that MATLAB allows: a letter, and then up to 62 letters, digits and underscores", entry.Name)
-		}
-		matrix, err := matMatrix(entry)
+	var items []any
+	for range count {
+		item, err := m.nested(depth)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		var packed bytes.Buffer
-		z, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed) // neither it nor writing to memory can fail
-		_, _ = z.Write(matElement(nil, miMatrix, matrix))
-		_ = z.Close()
-		if _, err := w.Write(matElement(nil, miCompressed, packed.Bytes())[:8+packed.Len()]); err != nil {
-			return err
-		}
+		items = append(items, item)
 	}
-	return nil
+	return matList(items, shape), nil
 }
 
-func matElement(out []byte, kind uint32, data []byte) []byte {
-	out = append(append(out, words(kind, uint32(len(data)))...), data...)
-	return append(out, make([]byte, -len(data)&7)...)
-}
-
-func words[T int | uint32](values ...T) (out []byte) {
-	for _, x := range values {
-		out = binary.LittleEndian.AppendUint32(out, uint32(x))
+// fieldNames reads the names of a struct's fields, which are padded with zeros to one length.
+func (m *matReader) fieldNames() (names []string, err error) {
+	word, err := m.element()
+	if err != nil {
+		return nil, err
 	}
-	return out
-}
-
-func matMatrix(entry Named) ([]byte, error) {
-	var data bytes.Buffer
-	var err error
-	flags, kind, shape := uint32(mxChar), uint32(miUTF16), []int{}
-	if a, ok := entry.Value.(*array.Array); ok {
-		if a.Size() > math.MaxInt32/9 {
-			return nil, fmt.Errorf("%q is too large for MAT version 7, which holds 2 GiB in a variable; use .npy", entry.Name)
+	padded, err := m.element()
+	if err != nil || len(padded) == 0 {
+		return nil, err
+	}
+	if len(word) < 4 || int32(m.order.Uint32(word)) < 1 {
+		return nil, errDamaged
+	}
+	length := int(m.order.Uint32(word))
+	if _, err := m.items([]int{len(padded) / length}); err != nil {
+		return nil, err
+	}
+	taken := map[string]int{}
+	for field := range slices.Chunk(padded, length) {
+		field, _, _ = bytes.Cut(field, []byte{0})
+		name := string(field)
+		taken[name]++
+		if taken[name] > 1 { // old versions of MATLAB cut long names short; no name of its own has a blank
+			name = fmt.Sprintf("%s (%d)", name, taken[name])
 		}
-		flags = map[array.DType]uint32{array.Bool: mxUint8 | logicalFlag, array.Int: mxInt64, array.Single: mxSingle, array.Double: mxDouble}[a.DType]
-		kind = map[array.DType]uint32{array.Bool: 2, array.Int: 12, array.Single: 7, array.Double: 9}[a.DType]
-		shape, err = append(append(shape, a.Shape...), 1, 1)[:max(2, a.Axes())], writeArray(&data, a.Transpose())
-	} else {
-		units := utf16.Encode([]rune(entry.Value.(string)))
-		shape, err = []int{1, len(units)}, binary.Write(&data, binary.LittleEndian, units)
+		names = append(names, name)
 	}
-	out := matElement(matElement(nil, miUint32, words(flags, 0)), miInt32, words(shape...))
-	return matElement(matElement(out, miInt8, []byte(entry.Name)), kind, data.Bytes()), err
+	return names, nil
+}
+
+func (m *matReader) structs(shape []int, depth int) (any, error) {
+	names, err := m.fieldNames()
+	if err != nil {
+		return nil, err
+	}
+	count, err := m.items(shape)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := m.items([]int{count, len(names)}); err != nil {
+		return nil, err
+	}
+	var elements []any
+	for range count {
+		fields := make([]Named, len(names))
+		for i, name := range names {
+			value, err := m.nested(depth)
+			if err != nil {
+				return nil, err
+			}
+			fields[i] = Named{name, value}
+		}
+		elements = append(elements, fields)
+	}
+	return matStruct(elements, shape), nil
+}
+
+// stored reads the n bytes of an element of the given type as an array, with its axes reversed.
+func (m *matReader) stored(kind uint32, n int64, shape []int) (*array.Array, error) {
+	e, known := matElements[kind]
+	if !known {
+		return nil, errDamaged
+	}
+	e.bigEndian = m.order == binary.BigEndian
+	if err := m.take(8 * float64(n) / float64(e.size)); err != nil {
+		return nil, err
+	}
+	end := m.position + n
+	a, err := readArray(m, e, reversed(shape), float64(min(n, m.end-m.position)))
+	if err != nil {
+		return nil, err
+	}
+	return a, m.skipTo(end)
+}
+
+func (m *matReader) numbers(shape []int, flags uint32) (any, error) {
+	kind, n, err := m.tag()
+	if err != nil {
+		return nil, err
+	}
+	a, err := m.stored(kind, n, shape)
+	if errors.Is(err, errInexact) {
+		return err, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if flags&logicalFlag != 0 {
+		return matArray(a, "logical")
+	}
+	return matArray(a, map[uint32]string{mxDouble: "double", mxSingle: "single"}[flags&0xff])
+}
+
+func (m *matReader) text(shape []int) (any, error) {
+	kind, n, err := m.tag()
+	if err != nil || n == 0 {
+		return "", err
+	}
+	if kind != miUTF8 {
+		a, err := m.stored(kind, n, shape)
+		if err != nil {
+			return nil, err
+		}
+		return matText(&m.budget, a.Floats(), shape, fromCodes)
+	}
+	encoded, err := m.data(n)
+	if err != nil {
+		return nil, err
+	}
+	// The shape counts bytes if Octave wrote it, characters if scipy did, and units of UTF-16 if MATLAB did.
+	count := 1
+	for _, size := range shape {
+		count *= size
+	}
+	if count == len(encoded) {
+		return matText(&m.budget, encoded, shape, fromUTF8)
+	}
+	runes := bytes.Runes(encoded)
+	if count == len(runes) {
+		return matText(&m.budget, runes, shape, func(row []rune) string { return string(row) })
+	}
+	if len(shape) == 2 && shape[0] == 1 {
+		return string(runes), nil
+	}
+	return matText(&m.budget, utf16.Encode(runes), shape, func(row []uint16) string { return string(utf16.Decode(row)) })
 }

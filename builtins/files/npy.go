@@ -93,6 +93,8 @@ func readNPZ(file io.ReaderAt, size int64) (entries []Named, err error) {
 		}
 		if errors.Is(err, errNotNumbers) {
 			entry.Value = errNotNumbers
+		} else if errors.Is(err, errInexact) {
+			entry.Value = err
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("in %q: %w", entry.Name, err)
 		}

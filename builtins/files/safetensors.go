@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ersatz/builtins/num/array"
@@ -24,15 +23,29 @@ type tensor struct {
 	Offsets [2]int64 `json:"data_offsets"`
 }
 
-func (t tensor) element() (e element) {
-	if t.DType == "BOOL" {
-		return elementOf(array.Bool)
+var tensorElements = map[string]element{
+	"BOOL": {kind: 'b', size: 1}, "BF16": {kind: bfloat, size: 2},
+	"F16": {kind: 'f', size: 2}, "F32": {kind: 'f', size: 4}, "F64": {kind: 'f', size: 8},
+	"I8": {kind: 'i', size: 1}, "I16": {kind: 'i', size: 2}, "I32": {kind: 'i', size: 4}, "I64": {kind: 'i', size: 8},
+	"U8": {kind: 'u', size: 1}, "U16": {kind: 'u', size: 2}, "U32": {kind: 'u', size: 4}, "U64": {kind: 'u', size: 8},
+}
+
+// read returns the array in the tensor's data, or as the value an error that says why it is left out.
+func (t tensor) read(data *io.SectionReader) (any, error) {
+	e, known := tensorElements[t.DType]
+	if !known {
+		return unsupported(fmt.Sprintf("of the type %.20q", t.DType)), nil
 	}
-	if t.DType != "" {
-		bits, _ := strconv.Atoi(t.DType[1:]) // a size of 0 is refused
-		e.kind, e.size = t.DType[0]|0x20, bits/8
+	a, err := readArray(data, e, t.Shape, float64(data.Size()))
+	switch {
+	case errors.Is(err, errInexact):
+		return err, nil
+	case err != nil:
+		return nil, err
+	case int64(a.Size()*e.size) != data.Size():
+		return nil, fmt.Errorf("%w: %d bytes do not suit the shape %s", errDamaged, data.Size(), array.ShapeString(t.Shape))
 	}
-	return e
+	return a, nil
 }
 
 func readTensors(file io.ReaderAt, size int64) (entries []Named, metadata map[string]string, err error) {
@@ -53,23 +66,27 @@ func readTensors(file io.ReaderAt, size int64) (entries []Named, metadata map[st
 		return nil, nil, fmt.Errorf("its header is damaged: %w", err)
 	}
 	delete(header, metadataKey)
+	_, isModel := metadata["ersatz_format"]
 	start := 8 + int64(length)
 	left := size - start
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		var t tensor
-		var a *array.Array
+		var value any
 		err := json.Unmarshal(header[name], &t)
 		lo, hi := t.Offsets[0], t.Offsets[1]
 		if left -= hi - lo; err == nil && (lo < 0 || lo > hi || hi > size-start || left < 0) {
 			err = errShort
 		}
 		if err == nil {
-			a, err = readArray(io.NewSectionReader(file, start+lo, hi-lo), t.element(), t.Shape, float64(hi-lo))
+			value, err = t.read(io.NewSectionReader(file, start+lo, hi-lo))
+		}
+		if what, leftOut := value.(error); leftOut && isModel { // a model needs all its arrays
+			err = fmt.Errorf("it is %w", what)
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("in the array %q: %w", name, err)
 		}
-		entries = append(entries, Named{name, a})
+		entries = append(entries, Named{name, value})
 	}
 	return entries, metadata, nil
 }
