@@ -98,9 +98,10 @@ const trainingDoc = `Trains a network, by default with the paper's recipe, and r
   precision      "single", the default, or "double".
   device         "auto", "cpu" or "gpu". The default is the runner's --device.
   epochs, tol    Training stops at either: 50,000 and 5e-7 in single precision, 200,000 and 5e-16 in double.
-                 tol=0 runs every epoch.
+                 That default falls with the square of an output whose root mean square is below 0.1, or whose
+                 standard deviation is below 0.0032. A tol that is given is the loss itself; 0 runs every epoch.
   rate           The first learning rate. The schedule, "exponential", "linear" or "constant", takes it to
-                 final_rate at the last epoch; that is by default tol, or the usual tol if it is 0.
+                 final_rate at the last epoch; that is by default tol if given and not 0, else 5e-7 or 5e-16.
   batch          Samples per step, shuffled each epoch. The default is all.
   init           "normal" (variance 0.01), "scaled_normal" (variance 2/N), "uniform" (within 2/N), "he",
                  "xavier", or a network to continue from, whose shape, activation and precision then apply.
@@ -213,6 +214,7 @@ func (c *Call) trainingOptions() dnn.Options {
 	if c.Has("epochs") {
 		o.Epochs = c.Int("epochs")
 	}
+	o.ScaleTol = !c.Has("tol")
 	if c.Has("tol") {
 		o.Tol = c.Float("tol")
 	}

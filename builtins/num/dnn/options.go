@@ -34,6 +34,7 @@ type Options struct {
 	Optimizer   Optimizer
 	Epochs      int
 	Tol         float64 // stop at this loss; 0 runs every epoch
+	ScaleTol    bool    // Tol is meant for outputs like the paper's, and falls with the square of smaller ones
 	Rate        float64
 	FinalRate   float64 // where a decaying schedule ends; 0 means Tol, or the precision's usual tolerance
 	Schedule    Schedule

@@ -83,14 +83,11 @@ func (o *Options) architecture(d Data) Architecture {
 
 func (o *Options) plan(d Data) *Plan {
 	p := &Plan{
-		Architecture: o.architecture(d), Samples: d.Len(), Batch: d.Len(), Update: o.Optimizer.update(), Tol: o.Tol,
-		L1: o.L1, L2: o.L2, Proximal: o.Optimizer == "pgd", Validation: o.Validation,
+		Architecture: o.architecture(d), Samples: d.Len(), Batch: d.Len(), Update: o.Optimizer.update(),
+		Tol: o.tolerance(d.Y), L1: o.L1, L2: o.L2, Proximal: o.Optimizer == "pgd", Validation: o.Validation,
 	}
 	if o.Batch > 0 {
 		p.Batch = min(o.Batch, d.Len())
-	}
-	if o.Tol == 0 {
-		p.Tol = -1 // not even a loss of zero stops it
 	}
 	return p
 }
@@ -137,11 +134,12 @@ func group(problems []Problem, o *Options) ([][]attempt, error) {
 	type key struct {
 		samples, inputs, outputs int
 		shuffle                  uint64
+		tol                      float64
 	}
 	var keys []key
 	alike := map[key][]attempt{}
 	for i, p := range problems {
-		k := key{p.Len(), p.X.RawMatrix().Cols, p.Y.RawMatrix().Cols, 0}
+		k := key{p.Len(), p.X.RawMatrix().Cols, p.Y.RawMatrix().Cols, 0, o.tolerance(p.Y)}
 		if o.Batch > 0 {
 			k.shuffle = p.Seed // a session has one order of samples
 		}
