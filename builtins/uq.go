@@ -42,6 +42,22 @@ func figures(m *mat.Dense, lo, hi int, alone bool) *array.Array {
 
 func method(e uq.Estimate) string { return map[bool]string{true: "exact", false: "qmc"}[e.Points == 0] }
 
+func (m moments) value(which int) *array.Array { return figures(m.Values, which, which+1, true) }
+
+func (m moments) errorOf(which int) *array.Array { return figures(m.Errors, which, which+1, true) }
+
+func (m moments) String() string {
+	mean, variance := ToValue(m.value(uq.Mean)), ToValue(m.value(uq.Variance))
+	return fmt.Sprintf("moments(mean=%s, variance=%s, method=%q)", mean, variance, method(m.Estimate))
+}
+
+// warnUnbounded warns of an estimate that has an infinite error.
+func (c *Call) warnUnbounded(name string, e uq.Estimate) {
+	if slices.Contains(e.Errors.RawMatrix().Data, math.Inf(1)) {
+		c.warn("%s: the variance is infinite, overflows, or lies in a tail that cannot be sampled; its error is inf", name)
+	}
+}
+
 func (s indices) half(m *mat.Dense, which int) *array.Array {
 	d := m.RawMatrix().Cols / 2
 	return figures(m, which*d, (which+1)*d, false)
@@ -67,15 +83,17 @@ func (s indices) table() *table.Table {
 func (s indices) defined() bool { return !slices.ContainsFunc(s.Values.RawMatrix().Data, math.IsNaN) }
 
 func uqTypes() []*Type {
-	const methodDoc, errorDoc = `"exact" or "qmc".`, "Its standard error, which is 0 if it is exact."
+	const methodDoc = `"exact" or "qmc".`
+	const errorDoc = "Its standard error, which is 0 if it is exact and inf if the samples cannot tell."
 	return []*Type{
-		newType("moments", "The mean and variance of each output.", func(m moments) string {
-			return fmt.Sprintf("moments(mean=%s, variance=%s, method=%q)", ToValue(figures(m.Values, 0, 1, true)), ToValue(figures(m.Values, 1, 2, true)), method(m.Estimate))
-		}, []Attr{
-			attr("mean", "The mean.", func(m moments) any { return figures(m.Values, 0, 1, true) }),
-			attr("mean_error", errorDoc, func(m moments) any { return figures(m.Errors, 0, 1, true) }),
-			attr("variance", "The variance.", func(m moments) any { return figures(m.Values, 1, 2, true) }),
-			attr("variance_error", errorDoc, func(m moments) any { return figures(m.Errors, 1, 2, true) }),
+		newType("moments", "The mean and variance of each output.", moments.String, []Attr{
+			attr("mean", "The mean.", func(m moments) any { return m.value(uq.Mean) }),
+			attr("mean_error", errorDoc, func(m moments) any { return m.errorOf(uq.Mean) }),
+			attr("variance", "The variance.", func(m moments) any { return m.value(uq.Variance) }),
+			attr("variance_error", errorDoc, func(m moments) any { return m.errorOf(uq.Variance) }),
+			attr("std", "The standard deviation, which is right even where its square overflows or underflows.",
+				func(m moments) any { return m.value(uq.Deviation) }),
+			attr("std_error", errorDoc, func(m moments) any { return m.errorOf(uq.Deviation) }),
 			attr("method", methodDoc, func(m moments) any { return method(m.Estimate) }),
 		}),
 		newType("sobol_indices", "Each input's share of the variance, with a row per output if there are several.", func(s indices) string {
@@ -113,11 +131,16 @@ Moments and indices are exact for a polynomial on its own domain. Otherwise they
 Carlo, with standard errors, which leave out the model's own error. The inputs follow the model's bounds unless
 others are given. A plain function needs d or bounds.
 
+Where much of the variance lies in the tails of normal or lognormal inputs, moments and indices find those places
+and sample them with weights. So the function is also tried 12 or more standard deviations out, where it may fail.
+
 ` + boundsDoc, Defs: []Def{
 		{Sig: "moments(model, d=None, bounds=None)", Doc: "The mean and the variance.", Example: line + "assert.eq(uq.moments(p).mean, 5)",
 			Fn: func(c *Call) (any, error) {
 				f, dom := c.randomInputs()
-				return moments{must(uq.Moments(c.Context(), f, dom))}, nil
+				e := must(uq.Moments(c.Context(), f, dom))
+				c.warnUnbounded("uq.moments", e)
+				return moments{e}, nil
 			}},
 		{Sig: "sobol(model, d=None, bounds=None)", Doc: "Sobol's sensitivity indices.", Example: line + "assert.close(uq.sobol(p).first, [0.2, 0.8])",
 			Fn: func(c *Call) (any, error) {
@@ -126,6 +149,7 @@ others are given. A plain function needs d or bounds.
 				if m, ok := dataOf[modelData](c.Value("model")); ok {
 					s.about = m.facts()
 				}
+				c.warnUnbounded("uq.sobol", s.Estimate)
 				if !s.defined() {
 					c.warn("uq.sobol: the indices of a constant are undefined")
 				}

@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/limit"
+	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/poly"
 	"ersatz/builtins/num/quad"
@@ -20,7 +20,8 @@ import (
 	"ersatz/builtins/num/work"
 )
 
-// An Estimate is some figures for each output, a row each, and their standard errors.
+// An Estimate is some figures for each output, a row each, and their standard errors. An error is infinite
+// where the samples cannot tell.
 type Estimate struct {
 	Values, Errors *mat.Dense
 	Points         int // at which the function was evaluated; 0 if the figures are exact
@@ -42,6 +43,29 @@ func zeros(outputs, figures int) Estimate {
 	return Estimate{Values: mat.NewDense(outputs, figures, nil), Errors: mat.NewDense(outputs, figures, nil)}
 }
 
+// meanAndDeviation returns the mean and the standard deviation of values with weights, or with equal ones for
+// nil. No square overflows or underflows, and a large offset costs no digits.
+func meanAndDeviation(y, weights []float64) (mean, deviation float64) {
+	shares := make([]float64, len(y))
+	if weights == nil {
+		simd.Fill(shares, 1/float64(len(y)))
+	} else {
+		simd.Scale(shares, weights, 1/simd.Sum(weights))
+	}
+	rough, residuals := simd.Dot(shares, y), make([]float64, len(y))
+	for i := range y {
+		residuals[i] = y[i] - rough
+	}
+	correction := simd.Dot(shares, residuals)
+	for i, share := range shares {
+		residuals[i] = math.Sqrt(share) * (y[i] - rough - correction)
+	}
+	if slices.Min(y) == slices.Max(y) {
+		return y[0], 0
+	}
+	return rough + correction, linalg.Norm(residuals)
+}
+
 // over returns the mean over the replicates of some figures, with its standard error.
 func over(outputs, points int, figures func(replicate, output int) []float64) (e Estimate) {
 	for k := range outputs {
@@ -54,9 +78,9 @@ func over(outputs, points int, figures func(replicate, output int) []float64) (e
 			e = zeros(outputs, table.RawMatrix().Cols)
 		}
 		for j := range table.RawMatrix().Cols {
-			mean, deviation := stat.MeanStdDev(mat.Col(nil, j, table), nil)
+			mean, deviation := meanAndDeviation(mat.Col(nil, j, table), nil)
 			e.Values.Set(k, j, mean)
-			e.Errors.Set(k, j, deviation/math.Sqrt(quad.NumReplicates))
+			e.Errors.Set(k, j, deviation/math.Sqrt(quad.NumReplicates-1))
 		}
 	}
 	e.Points = points
@@ -79,112 +103,89 @@ func columns(ctx context.Context, f model.Func, X *mat.Dense, outputs int) ([][]
 	return values, nil
 }
 
-// sampled evaluates f at more and more points until settled accepts what figures makes of each
-// replicate's values of each output, or the points run out.
-func sampled(ctx context.Context, f model.Func, dom domain.Domain, figures func(values []float64) []float64, settled func(row, errors []float64, spread float64) bool) (Estimate, error) {
+// replicated holds a number for each point of each replicate.
+type replicated [quad.NumReplicates][]float64
+
+// draws are the values of each output at the points so far, and the points' weights, which are nil if equal.
+type draws struct {
+	values  []replicated
+	weights replicated
+	points  int
+}
+
+// sampled evaluates f at more and more points, until the estimate from them is settled or the points run out.
+func sampled(ctx context.Context, f model.Func, p proposal, estimate func(*draws) (Estimate, bool)) (Estimate, error) {
 	const mostPoints = 1 << 20
-	q, err := quad.NewReplicates(dom, 1)
+	q, err := quad.NewReplicates(p.source(), 1)
 	if err != nil {
 		return Estimate{}, err
 	}
 	task := work.Start(ctx, "sampling", mostPoints)
 	defer task.End()
-	var values [][quad.NumReplicates][]float64
-	for {
-		err := q.Double(ctx, func(r int, X *mat.Dense) error {
-			fresh, err := columns(ctx, f, X, len(values))
-			if err == nil && values == nil {
-				values, err = make([][quad.NumReplicates][]float64, len(fresh)), limit.Check(16*mostPoints*float64(len(fresh)), "sampling %d outputs", len(fresh))
-			}
-			for k, y := range fresh {
-				values[k][r] = append(values[k][r], y...)
-			}
-			task.Add(X.RawMatrix().Rows)
-			return err
-		})
+	var d draws
+	visit := func(r int, U *mat.Dense) error {
+		X, weights := p.place(U)
+		fresh, err := columns(ctx, f, X, len(d.values))
 		if err != nil {
+			return err
+		}
+		if d.values == nil {
+			d.values = make([]replicated, len(fresh))
+		}
+		for k, y := range fresh {
+			d.values[k][r] = append(d.values[k][r], y...)
+		}
+		d.weights[r] = append(d.weights[r], weights...)
+		task.Add(X.RawMatrix().Rows)
+		return limit.Check(16*mostPoints*float64(len(fresh)), "sampling %d outputs", len(fresh))
+	}
+	for {
+		if err := q.Double(ctx, visit); err != nil {
 			return Estimate{}, err
 		}
-		e, done := over(len(values), q.Len(), func(r, k int) []float64 { return figures(values[k][r]) }), true
-		for k := range values {
-			done = done && settled(e.Values.RawRowView(k), e.Errors.RawRowView(k), stat.PopStdDev(values[k][0], nil))
-		}
-		if done || q.Len() >= mostPoints {
+		d.points = q.Len()
+		e, settled := estimate(&d)
+		if settled || d.points >= mostPoints {
 			return e, nil
 		}
 	}
 }
 
-// Moments returns each output's mean and variance.
-func Moments(ctx context.Context, f model.Func, dom domain.Domain) (Estimate, error) {
-	if p := exactly(f, dom); p != nil {
-		e := zeros(p.Outputs(), 2)
-		for t, nu := range p.Terms {
-			for k, c := range p.Coefficients.RawRowView(t) {
-				if len(nu) == 0 {
-					e.Values.Set(k, 0, c)
-				} else {
-					e.Values.RawRowView(k)[1] += c * c
-				}
-			}
-		}
-		return e, nil
-	}
-	return sampled(ctx, f, dom, func(y []float64) []float64 {
-		mean, variance := stat.PopMeanVariance(y, nil)
-		return []float64{mean, variance}
-	}, func(row, errors []float64, spread float64) bool {
-		return errors[0] <= 1e-5*spread && errors[1] <= 1e-4*row[1]
-	})
-}
-
 // Quantiles returns the values below which the given shares of each output lie.
 func Quantiles(ctx context.Context, f model.Func, dom domain.Domain, shares []float64) (Estimate, error) {
+	const (
+		goal        = 1e-3 // the error to reach, in standard deviations
+		leastBeyond = 5    // points of each replicate beyond every quantile
+	)
 	if len(shares) == 0 || len(shares) > 1e5 || !(slices.Min(shares) > 0 && slices.Max(shares) < 1) {
-		return Estimate{}, fmt.Errorf("q must be 1 to 100000 shares, each above 0 and below 1, got %.4g", shares[:min(len(shares), 5)])
+		first := shares[:min(len(shares), 5)]
+		return Estimate{}, fmt.Errorf("q must be 1 to 100000 shares, each above 0 and below 1, got %.4g", first)
 	}
 	tail, enough := min(slices.Min(shares), 1-slices.Max(shares)), false
-	e, err := sampled(ctx, f, dom, func(y []float64) (quantiles []float64) {
-		slices.Sort(y)
-		for _, share := range shares {
-			at := max(0, share*float64(len(y))-0.5)
-			lo, hi := y[int(at)], y[min(int(at)+1, len(y)-1)]
-			quantiles = append(quantiles, lo+(at-math.Floor(at))*(hi-lo))
+	e, err := sampled(ctx, f, proposal{dom: dom}, func(d *draws) (Estimate, bool) {
+		e := over(len(d.values), d.points, func(r, k int) []float64 { return quantilesOf(d.values[k][r], shares) })
+		enough = tail*float64(d.points) >= leastBeyond*quad.NumReplicates
+		settled := enough
+		for k, y := range d.values {
+			_, deviation := meanAndDeviation(y[0], nil)
+			settled = settled && slices.Max(e.Errors.RawRowView(k)) <= goal*deviation
 		}
-		enough = tail*float64(len(y)) >= 5
-		return quantiles
-	}, func(_, errors []float64, spread float64) bool { return enough && slices.Max(errors) <= 1e-3*spread })
+		return e, settled
+	})
 	if err == nil && !enough {
 		err = fmt.Errorf("a tail of %.1g is too thin to sample; the least is 1e-4", tail)
 	}
 	return e, err
 }
 
-// constant reports whether a variance is no more than the rounding of the values. Shares of it mean nothing.
-func constant(mean, variance float64) bool { return variance <= 1e-26*mean*mean }
-
-// Sobol returns for each output the first-order index of every input, and then its total index. They are
-// NaN for a constant output.
-func Sobol(ctx context.Context, f model.Func, dom domain.Domain) (Estimate, error) {
-	p, d := exactly(f, dom), len(dom)
-	if p == nil {
-		return saltelli(ctx, f, dom)
+// quantilesOf sorts y, and returns its quantiles.
+func quantilesOf(y, shares []float64) []float64 {
+	slices.Sort(y)
+	quantiles := make([]float64, len(shares))
+	for i, share := range shares {
+		at := max(0, share*float64(len(y))-0.5)
+		lo, hi := y[int(at)], y[min(int(at)+1, len(y)-1)]
+		quantiles[i] = lo + (at-math.Floor(at))*(hi-lo)
 	}
-	moments, err := Moments(ctx, p, dom)
-	e := zeros(p.Outputs(), 2*d)
-	for k := range p.Outputs() {
-		row, variance := e.Values.RawRowView(k), moments.Values.At(k, 1)
-		for t, nu := range p.Terms {
-			share := math.Pow(p.Coefficients.At(t, k), 2) / variance
-			for _, factor := range nu {
-				if row[d+int(factor.Input)] += share; len(nu) == 1 {
-					row[factor.Input] += share
-				}
-			}
-		}
-		if constant(moments.Values.At(k, 0), variance) {
-			simd.Fill(row, math.NaN())
-		}
-	}
-	return e, err
+	return quantiles
 }

@@ -1,0 +1,129 @@
+package uq
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/poly"
+)
+
+// The columns of an estimate of moments. The standard deviation is a number even where its square overflows.
+const (
+	Mean = iota
+	Variance
+	Deviation
+	numMoments
+)
+
+// Moments returns each output's mean, variance and standard deviation.
+func Moments(ctx context.Context, f model.Func, dom domain.Domain) (Estimate, error) {
+	if p := exactly(f, dom); p != nil {
+		return exactMoments(p), nil
+	}
+	return reachingTails(ctx, f, dom, func(p proposal) (Estimate, error) { return sampled(ctx, f, p, sampleMoments) })
+}
+
+func exactMoments(p *poly.Polynomial) Estimate {
+	e := zeros(p.Outputs(), numMoments)
+	for k := range p.Outputs() {
+		row := e.Values.RawRowView(k)
+		var varying []float64
+		for t, nu := range p.Terms {
+			c := p.Coefficients.At(t, k)
+			if len(nu) == 0 {
+				row[Mean] = c
+				continue
+			}
+			row[Variance] += c * c
+			varying = append(varying, c)
+		}
+		row[Deviation] = linalg.Norm(varying)
+	}
+	return e
+}
+
+// sampleMoments estimates the moments, and reports whether they are accurate enough.
+func sampleMoments(d *draws) (e Estimate, settled bool) {
+	const meanGoal, varianceGoal = 1e-5, 1e-4 // as shares of the standard deviation, and of the variance
+	e = over(len(d.values), d.points, func(r, k int) []float64 {
+		mean, deviation := meanAndDeviation(d.values[k][r], d.weights[r])
+		return []float64{Mean: mean, Variance: 0, Deviation: deviation}
+	})
+	settled = true
+	for k := range d.values {
+		row, errors := e.Values.RawRowView(k), e.Errors.RawRowView(k)
+		if row[Deviation] == 0 {
+			continue
+		}
+		// The variance is the mean square of the replicates' deviations, and the variance of their means.
+		between := math.Hypot(errors[Deviation], errors[Mean]) * math.Sqrt(float64(len(d.weights)-1))
+		deviation := math.Hypot(row[Deviation], between)
+		first, second := d.tails(k, row[Mean], deviation)
+		share := math.Hypot(2*errors[Deviation]/deviation, second.unseen())
+		row[Deviation], errors[Deviation] = deviation, deviation*share/2
+		row[Variance], errors[Variance] = deviation*deviation, deviation*share*deviation
+		errors[Mean] = math.Hypot(errors[Mean], deviation*first.unseen())
+		settled = settled && errors[Mean] <= meanGoal*deviation && share <= varianceGoal
+	}
+	return e, settled
+}
+
+// tails returns the largest terms of an output's first and second absolute moments, in standard units.
+func (d *draws) tails(output int, mean, deviation float64) (first, second tail) {
+	for r, values := range d.values[output] {
+		for i, y := range values {
+			z := math.Abs(y-mean) / deviation
+			term := z / float64(d.points)
+			if d.weights[r] != nil {
+				term *= d.weights[r][i]
+			}
+			first.add(term)
+			second.add(term * z)
+		}
+	}
+	return first, second
+}
+
+// A tail holds the largest terms of a sum, in ascending order.
+type tail []float64
+
+// Hill's estimate from n terms is within about 1/sqrt(n) of itself. The few show where a tail levels off.
+const manyTerms, fewTerms = 128, 16
+
+func (t *tail) add(term float64) {
+	if len(*t) > manyTerms {
+		if term <= (*t)[0] {
+			return
+		}
+		*t = slices.Delete(*t, 0, 1)
+	}
+	at, _ := slices.BinarySearch(*t, term)
+	*t = slices.Insert(*t, at, term)
+}
+
+// hill returns Hill's estimate, from the n largest terms, of the shape k of a Pareto tail: the share p of all
+// terms exceeds a multiple of p^-k.
+func (t tail) hill(n int) float64 {
+	threshold, sum := t[len(t)-n-1], 0.0
+	for _, term := range t[len(t)-n:] {
+		if term > threshold {
+			sum += math.Log(term / threshold)
+		}
+	}
+	return sum / float64(n)
+}
+
+// unseen returns how much the sum lacks for want of terms beyond its largest, if its tail goes on as it has.
+// The spread of the replicates cannot show that, since they all lack it.
+func (t tail) unseen() float64 {
+	const divergent = 0.85 // a shape that cannot be told from 1, at which the sum has no limit
+	shape := min(t.hill(manyTerms), 2*t.hill(fewTerms))
+	if shape >= divergent {
+		return math.Inf(1)
+	}
+	return t[len(t)-1] * shape / (1 - shape)
+}

@@ -1,0 +1,94 @@
+package uq
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/simd"
+)
+
+// A proposal is the distribution from which points are drawn: the inputs' own, or for importance sampling a
+// mixture in which half of the points have their unbounded inputs shifted into the tails. No weight exceeds 2.
+type proposal struct {
+	dom    domain.Domain
+	shifts []shift
+}
+
+// A shift moves the standard coordinates of some unbounded inputs.
+type shift struct {
+	inputs []int
+	by     []float64
+}
+
+// standard returns the distribution of the coordinates in which shifts apply: standard normal for an unbounded
+// input, and its own for any other.
+func standard(dom domain.Domain) domain.Domain {
+	coordinates := slices.Clone(dom)
+	for j, in := range dom {
+		if !in.Bounded() {
+			coordinates[j] = domain.Input{Kind: domain.Normal, A: 0, B: 1}
+		}
+	}
+	return coordinates
+}
+
+// toInputs replaces such coordinates by the values of the inputs.
+func toInputs(dom domain.Domain, t []float64) {
+	for j, in := range dom {
+		if !in.Bounded() {
+			t[j] = in.At(t[j])
+		}
+	}
+}
+
+// source returns the distribution of the points that place takes. In a mixture, the first column picks the part.
+func (p proposal) source() domain.Domain {
+	if p.shifts == nil {
+		return p.dom
+	}
+	return slices.Concat(domain.Domain{{Kind: domain.Uniform, A: 0, B: 1}}, standard(p.dom))
+}
+
+// place returns the inputs' values for points of the source, and their weights, which are nil if all are 1.
+func (p proposal) place(U *mat.Dense) (X *mat.Dense, weights []float64) {
+	if p.shifts == nil {
+		return U, nil
+	}
+	// The shifts take turns at a power of two of slots, which Sobol points fill equally.
+	n := len(p.shifts)
+	slots := 1 << bits.Len(uint(n-1))
+	shares, offsets := make([]float64, n), make([]float64, n)
+	for slot := range slots {
+		shares[slot%n] += 0.5 / float64(slots)
+	}
+	for c, s := range p.shifts {
+		offsets[c] = -simd.Dot(s.by, s.by) / 2
+	}
+	m, columns := U.Dims()
+	X, weights = mat.DenseCopyOf(U.Slice(0, m, 1, columns)), make([]float64, m)
+	for i := range m {
+		t := X.RawRowView(i)
+		slot := int(U.At(i, 0) * float64(2*slots))
+		if slot < slots {
+			s := p.shifts[slot%n]
+			for k, j := range s.inputs {
+				t[j] += s.by[k]
+			}
+		}
+		density := 0.5 // of the mixture, over that of the inputs
+		for c, s := range p.shifts {
+			exponent := offsets[c]
+			for k, j := range s.inputs {
+				exponent += s.by[k] * t[j]
+			}
+			density += shares[c] * math.Exp(exponent)
+		}
+		weights[i] = 1 / density
+		toInputs(p.dom, t)
+	}
+	return X, weights
+}
