@@ -2,6 +2,7 @@ package array
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/bits"
 	"slices"
@@ -25,9 +26,12 @@ func Key(x float64) uint64 {
 // An item is a key, and perhaps the position that it came from.
 type item interface{ [1]uint64 | [2]uint64 }
 
+// pollItems is how many items a pass handles between looks at its context: some milliseconds of work.
+const pollItems = 1 << 20
+
 // sortKeys sorts stably by spreading the items over buckets by the leading bits in which they differ,
-// which is several times quicker than comparing them. scratch is as long as items.
-func sortKeys[T item](items, scratch []T) {
+// which is several times quicker than comparing them. scratch is as long as items. It gives up if ctx ends.
+func sortKeys[T item](ctx context.Context, items, scratch []T) {
 	n := len(items)
 	if n <= 24 {
 		for i := 1; i < n; i++ {
@@ -40,10 +44,12 @@ func sortKeys[T item](items, scratch []T) {
 		return
 	}
 	lo, hi := items[0][0], items[0][0]
-	for _, item := range items {
-		lo, hi = min(lo, item[0]), max(hi, item[0])
+	for from := 0; from < n && ctx.Err() == nil; from += pollItems {
+		for _, item := range items[from:min(n, from+pollItems)] {
+			lo, hi = min(lo, item[0]), max(hi, item[0])
+		}
 	}
-	if lo == hi {
+	if lo == hi || ctx.Err() != nil {
 		return
 	}
 	const most = 2048
@@ -58,10 +64,15 @@ func sortKeys[T item](items, scratch []T) {
 	for b := 1; b < len(ends); b++ {
 		ends[b] += ends[b-1]
 	}
-	for _, item := range items {
-		b := (item[0] - lo) >> shift
-		scratch[ends[b]] = item
-		ends[b]++
+	for from := 0; from < n; from += pollItems {
+		if ctx.Err() != nil {
+			return
+		}
+		for _, item := range items[from:min(n, from+pollItems)] {
+			b := (item[0] - lo) >> shift
+			scratch[ends[b]] = item
+			ends[b]++
+		}
 	}
 	copy(items, scratch)
 	bucket := func(b int) {
@@ -69,7 +80,7 @@ func sortKeys[T item](items, scratch []T) {
 		if b > 0 {
 			start = ends[b-1]
 		}
-		sortKeys(items[start:ends[b]], scratch[start:ends[b]])
+		sortKeys(ctx, items[start:ends[b]], scratch[start:ends[b]])
 	}
 	if n > pieceSize {
 		par.For(len(ends)-1, bucket)
@@ -80,30 +91,43 @@ func sortKeys[T item](items, scratch []T) {
 	}
 }
 
+// A Sorter puts numbers in order. It gives up when its context ends, and its results then mean nothing.
+type Sorter struct{ Context context.Context }
+
 // Sort sets dst to x in ascending order, with NaN last.
-func Sort(dst, x []float64) {
+func (s Sorter) Sort(dst, x []float64) {
+	if s.Context.Err() != nil {
+		return
+	}
 	space := linalg.Borrow[float64](len(x))
 	defer space.Return()
 	keys := func(x []float64) [][1]uint64 {
 		return unsafe.Slice((*[1]uint64)(unsafe.Pointer(unsafe.SliceData(x))), len(x))
 	}
 	items := keys(dst)
-	for i, value := range x {
-		items[i][0] = Key(value)
+	for from := 0; from < len(x) && s.Context.Err() == nil; from += pollItems {
+		for i := from; i < min(len(x), from+pollItems); i++ {
+			items[i][0] = Key(x[i])
+		}
 	}
-	sortKeys(items, keys(space.Data))
+	sortKeys(s.Context, items, keys(space.Data))
 	for i, item := range items {
 		items[i][0] = item[0] ^ (uint64(int64(^item[0])>>63) | 1<<63)
 	}
 }
 
 // ArgSort sets dst to the positions that sort x. Equal elements keep their order.
-func ArgSort(dst, x []float64) {
+func (s Sorter) ArgSort(dst, x []float64) {
 	items := make([][2]uint64, 2*len(x))
-	for i, value := range x {
-		items[i] = [2]uint64{Key(value), uint64(i)}
+	for from := 0; from < len(x) && s.Context.Err() == nil; from += pollItems {
+		for i := from; i < min(len(x), from+pollItems); i++ {
+			items[i] = [2]uint64{Key(x[i]), uint64(i)}
+		}
 	}
-	sortKeys(items[:len(x)], items[len(x):])
+	sortKeys(s.Context, items[:len(x)], items[len(x):])
+	if s.Context.Err() != nil {
+		return
+	}
 	for i, item := range items[:len(x)] {
 		dst[i] = float64(item[1])
 	}
@@ -111,14 +135,14 @@ func ArgSort(dst, x []float64) {
 
 // around returns, in order, some elements of x that include those of a given rank and the next, and how many
 // lie below them. A sample says between which values to look.
-func around(x []float64, rank int) (sorted []float64, below int) {
+func (s Sorter) around(x []float64, rank int) (sorted []float64, below int) {
 	const samples, margin = 4096, 160 // five standard deviations of a rank in the sample
 	if len(x) > 8*samples {
 		some := make([]float64, samples+2)
 		for i := range some {
 			some[i] = x[i*(len(x)/len(some))]
 		}
-		Sort(some, some)
+		s.Sort(some, some)
 		some[0], some[samples+1] = math.Inf(-1), math.Inf(1)
 		at := rank * samples / len(x)
 		lo, hi := Key(some[max(0, at-margin)]), Key(some[min(samples+1, at+margin)])
@@ -132,27 +156,27 @@ func around(x []float64, rank int) (sorted []float64, below int) {
 	if rank < below || min(rank+1, len(x)-1) >= below+len(sorted) {
 		sorted, below = slices.Clone(x), 0
 	}
-	Sort(sorted, sorted)
+	s.Sort(sorted, sorted)
 	return sorted, below
 }
 
 // Unique returns the different elements in ascending order.
-func Unique(a *Array) *Array {
+func (s Sorter) Unique(a *Array) *Array {
 	sorted := make([]float64, a.Size())
-	Sort(sorted, a.Floats())
+	s.Sort(sorted, a.Floats())
 	sorted = slices.CompactFunc(sorted, func(x, y float64) bool { return cmp.Compare(x, y) == 0 })
 	return result(a.DType, sorted, len(sorted))
 }
 
 // Quantile returns the q quantile of x, interpolating linearly as numpy does. It is NaN if any element is.
-func Quantile(x []float64, q float64) float64 {
-	if len(x) == 0 || floats.HasNaN(x) {
+func (s Sorter) Quantile(x []float64, q float64) float64 {
+	if len(x) == 0 || s.Context.Err() != nil || floats.HasNaN(x) {
 		return math.NaN()
 	}
 	whole, fraction := math.Modf(q * float64(len(x)-1))
 	sorted, below := x, 0
 	if !slices.IsSorted(x) {
-		sorted, below = around(x, int(whole))
+		sorted, below = s.around(x, int(whole))
 	}
 	sorted = sorted[int(whole)-below:]
 	if fraction == 0 || sorted[0] == sorted[1] {
@@ -160,3 +184,15 @@ func Quantile(x []float64, q float64) float64 {
 	}
 	return sorted[0] + fraction*(sorted[1]-sorted[0])
 }
+
+// Quantile is a Sorter's, for work that is too short to interrupt.
+func Quantile(x []float64, q float64) float64 { return Sorter{context.Background()}.Quantile(x, q) }
+
+// Sort is a Sorter's, without interruption.
+func Sort(dst, x []float64) { Sorter{context.Background()}.Sort(dst, x) }
+
+// ArgSort is a Sorter's, without interruption.
+func ArgSort(dst, x []float64) { Sorter{context.Background()}.ArgSort(dst, x) }
+
+// Unique is a Sorter's, without interruption.
+func Unique(a *Array) *Array { return Sorter{context.Background()}.Unique(a) }
