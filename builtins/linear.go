@@ -27,22 +27,24 @@ Of a whole matrix it is the Frobenius norm, or with ord 1, 2 or inf the operator
 				Example: "assert.eq(norm([3, 4]), 5)\nassert.eq(norm([3, -4], inf), 4)", Fn: norm},
 			{Sig: "solve(A, b)", Doc: "The solution of A x = b, for a square matrix that is not singular.",
 				Example: "assert.close(solve([[2, 0], [1, 1]], [2, 3]), [1, 2])",
-				Fn:      func(c *Call) (any, error) { return array.Solve(c.Array("A"), c.Array("b")) }},
+				Fn: func(c *Call) (any, error) {
+					a, b := c.Array("A"), c.Array("b")
+					return array.Solve(c.Context(), a, b)
+				}},
 			{Sig: "lstsq(A, b)", Doc: "The x that minimises norm(A @ x - b); among several, the one of least norm.",
 				Example: "assert.close(lstsq([[1, 0], [1, 1], [1, 2]], [6, 0, 0]), [5, -3])",
-				Fn:      func(c *Call) (any, error) { return array.LeastSquares(c.Array("A"), c.Array("b")) }},
+				Fn: func(c *Call) (any, error) {
+					a, b := c.Array("A"), c.Array("b")
+					return array.LeastSquares(c.Context(), a, b)
+				}},
 			{Sig: "svdvals(A)", Doc: "The singular values, largest first.", Example: "assert.close(svdvals(diag([-3, 4])), [4, 3])",
-				Fn: func(c *Call) (any, error) { return singularValues(c.Matrix("A")), nil }},
+				Fn: func(c *Call) (any, error) { return c.singularValues(c.Matrix("A")), nil }},
 		}})
 }
 
-func singularValues(a *mat.Dense) []float64 {
+func (c *Call) singularValues(a *mat.Dense) []float64 {
 	check(linalg.CheckFinite("the matrix", a))
-	var svd mat.SVD
-	if !svd.Factorize(a, mat.SVDNone) {
-		failf("the singular value decomposition did not converge")
-	}
-	return svd.Values(nil)
+	return must(linalg.SingularValues(c.Context(), linalg.ViewOf(a)))
 }
 
 func norm(c *Call) (any, error) {
@@ -55,7 +57,7 @@ func norm(c *Call) (any, error) {
 	}
 	switch matrix := c.Matrix("a"); {
 	case order == 2:
-		return singularValues(matrix)[0], nil
+		return c.singularValues(matrix)[0], nil
 	case order == 1 || order > 1e308:
 		return mat.Norm(matrix, order), nil
 	}

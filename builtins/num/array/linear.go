@@ -66,16 +66,16 @@ func solveWith(a, b *Array, solve func(a, b *mat.Dense) (*mat.Dense, error)) (*A
 }
 
 // Solve returns x with a x = b.
-func Solve(a, b *Array) (*Array, error) {
+func Solve(ctx context.Context, a, b *Array) (*Array, error) {
 	if a.Axes() == 2 && a.Shape[0] != a.Shape[1] {
 		return nil, fmt.Errorf("the matrix must be square, got shape %s; lstsq takes any", ShapeString(a.Shape))
 	}
-	return solveWith(a, b, linalg.Solve)
+	return solveWith(a, b, func(a, b *mat.Dense) (*mat.Dense, error) { return linalg.Solve(ctx, a, b) })
 }
 
 // LeastSquares returns the x of least norm that minimises the norm of a x - b.
-func LeastSquares(a, b *Array) (*Array, error) {
+func LeastSquares(ctx context.Context, a, b *Array) (*Array, error) {
 	return solveWith(a, b, func(a, b *mat.Dense) (*mat.Dense, error) {
-		return linalg.LeastSquares(linalg.ViewOf(a), linalg.ViewOf(b))
+		return linalg.LeastSquares(ctx, linalg.ViewOf(a), linalg.ViewOf(b))
 	})
 }

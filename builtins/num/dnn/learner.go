@@ -94,24 +94,24 @@ func (l *Learner) Run(ctx context.Context, work float64) error {
 	for end := l.work + work; l.work < end && !l.done; {
 		before, began := l.sse, l.work
 		for range stepsPerRound {
-			if l.step() < 1e-6 || ctx.Err() != nil || l.work > end+work {
+			if l.step(ctx) < 1e-6 || ctx.Err() != nil || l.work > end+work {
 				break
 			}
 		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		l.reweigh()
+		l.reweigh(ctx)
 		l.work, l.done = max(l.work, began+stepsPerRound*leastStepWork), !(math.Abs(l.sse-before) > 1e-5*before)
 	}
-	return nil
+	return ctx.Err()
 }
 
 func (l *Learner) rest() { l.ridge, l.linear = nil, false }
 
 // reweigh sets the noise and the priors to the values that the fit suggests.
-func (l *Learner) reweigh() {
-	l.linearize()
+func (l *Learner) reweigh(ctx context.Context) {
+	l.linearize(ctx)
 	l.factor(l.lambda)
 	l.work += 2 * l.factorCost()
 	determined, freedom := make([]float64, len(l.w)), float64(l.count())
@@ -153,9 +153,9 @@ func (l *Learner) reweigh() {
 }
 
 // LeaveOneOut returns the mean squared error at the samples had each been left out, by linearisation.
-func (l *Learner) LeaveOneOut() (mean float64) {
+func (l *Learner) LeaveOneOut(ctx context.Context) (mean float64) {
 	defer l.rest()
-	l.linearize()
+	l.linearize(ctx)
 	l.factor(l.lambda)
 	for i, leverage := range l.ridge.Leverages() {
 		mean += math.Pow(l.r[i]/max(1-leverage, 1e-6), 2) / float64(l.count())

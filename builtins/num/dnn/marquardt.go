@@ -1,6 +1,7 @@
 package dnn
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -61,12 +62,12 @@ func (m *marquardt) factorCost() float64 {
 	return k*k*k/6 + 50*k*k
 }
 
-func (m *marquardt) linearize() {
+func (m *marquardt) linearize(ctx context.Context) {
 	if m.linear {
 		return
 	}
 	if m.ridge == nil || m.ridge.N != len(m.free) {
-		m.ridge = linalg.NewRidge(m.count(), len(m.free))
+		m.ridge = linalg.NewRidge(ctx, m.count(), len(m.free))
 	}
 	m.jacobian(m.ridge.Columns, m.w, m.scales)
 	m.size, m.linear, m.refined = m.ridge.Prepare(), true, false
@@ -83,8 +84,8 @@ func (m *marquardt) factor(shift float64) float64 {
 }
 
 // step takes one step downhill, and returns the share by which the objective fell: 0 if no step helps.
-func (m *marquardt) step() float64 {
-	if m.linearize(); m.damping == 0 {
+func (m *marquardt) step(ctx context.Context) float64 {
+	if m.linearize(ctx); m.damping == 0 {
 		m.damping = 1e-3 * m.size
 	}
 	u := make([]float64, len(m.free))
@@ -94,6 +95,9 @@ func (m *marquardt) step() float64 {
 	before := m.sse + m.lambda*simd.Dot(u, u)
 	for growth := 2.0; growth < 1e4 && before > 0; growth *= 2 {
 		shift := m.factor(m.lambda + m.damping)
+		if ctx.Err() != nil {
+			return 0
+		}
 		m.damping = max(m.damping, shift-m.lambda)
 		after, promised := m.try(u, shift, before)
 		if after < before {

@@ -37,7 +37,7 @@ func (d secondOrder) Capacity(p *Plan) (int, error) {
 	return 1, limit.Check(linalg.RidgeBytes(float64(p.Samples*p.Outputs()), p.size()), "the Jacobian of %d parameters at %d samples", p.Count(), p.Samples)
 }
 
-func (d secondOrder) Open(_ context.Context, plan *Plan, trials []Trial) (Session, error) {
+func (d secondOrder) Open(ctx context.Context, plan *Plan, trials []Trial) (Session, error) {
 	s := &curvedSession{plan: plan, trial: &trials[0], w: slices.Clone(trials[0].Params), best: slices.Clone(trials[0].Params), least: math.Inf(1)}
 	if plan.Validation.Len() > 0 {
 		s.checks = newResiduals(plan.Architecture, plan.Validation)
@@ -52,7 +52,7 @@ func (d secondOrder) Open(_ context.Context, plan *Plan, trials []Trial) (Sessio
 	count := float64(plan.Samples * plan.Outputs())
 	m := newMarquardt(plan.Architecture, s.trial.Data, s.w, slices.Repeat([]float64{1}, len(s.w)), plan.L2*count)
 	s.loss = func() float64 { return m.sse/count + plan.L2*simd.Dot(s.w, s.w) }
-	s.step = func() bool { return m.step() > 0 }
+	s.step = func() bool { return m.step(ctx) > 0 }
 	return s, nil
 }
 
@@ -82,7 +82,12 @@ func (s *curvedSession) Advance(ctx context.Context, b *Block) error {
 			break
 		}
 		s.stuck = s.stuck || !s.step()
-		if b.Stalled = s.stuck && s.plan.Tol >= 0; b.Stalled || ctx.Err() != nil {
+		if ctx.Err() != nil {
+			b.Epochs = e + 1
+			break
+		}
+		b.Stalled = s.stuck && s.plan.Tol >= 0
+		if b.Stalled {
 			b.Epochs = e + 1
 			break
 		}

@@ -48,7 +48,7 @@ func noisyWave(m int) (X, y *mat.Dense) {
 func TestLikelihoodGradient(t *testing.T) {
 	X, y := noisyWave(37)
 	for _, kind := range ProcessKinds {
-		l, x, got := newLikelihood(kind, X, y), []float64{-0.3, 0.2, 1, -3}, make([]float64, 4)
+		l, x, got := newLikelihood(t.Context(), kind, X, y), []float64{-0.3, 0.2, 1, -3}, make([]float64, 4)
 		want := fd.Gradient(nil, l.value, x, &fd.Settings{Formula: fd.Central})
 		l.value(x)
 		l.gradient(got, x)

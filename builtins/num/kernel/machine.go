@@ -255,16 +255,19 @@ func (m *Machine) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error
 }
 
 // factor returns the factors of the centres' kernel matrix with the penalty, which it raises if it must.
-func (m *Machine) factor() (*linalg.Cholesky, float64) {
+func (m *Machine) factor(ctx context.Context) (*linalg.Cholesky, float64) {
 	n := m.Centres.RawMatrix().Rows
-	K, factors := linalg.Padded(n, n), linalg.NewCholesky(n)
+	K, factors := linalg.Padded(n, n), linalg.NewCholesky(ctx, n)
 	m.gram(K, simd.Matrix[float64]{}, m.scaled(m.Centres), n)
 	return factors, factors.FactorAtLeast(K, m.Penalty)
 }
 
 // solve sets the coefficients for values at the centres.
-func (m *Machine) solve(Y *mat.Dense) error {
-	factors, penalty := m.factor()
+func (m *Machine) solve(ctx context.Context, Y *mat.Dense) error {
+	factors, penalty := m.factor(ctx)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if m.Penalty = penalty; math.IsInf(penalty, 0) {
 		return errors.New("the kernel overflows at these points; scale them to about 1")
 	}

@@ -48,7 +48,7 @@ func Process(ctx context.Context, X, Y *mat.Dense, kinds []Kind) (*Machine, erro
 		if !slices.Contains(ProcessKinds, kinds[i]) {
 			return fmt.Errorf("the kernel must be one of %q, got %q", ProcessKinds, kinds[i])
 		}
-		tuned[i] = newLikelihood(kinds[i], model.Take(X, rows), model.Take(Y, rows))
+		tuned[i] = newLikelihood(ctx, kinds[i], model.Take(X, rows), model.Take(Y, rows))
 		return tuned[i].maximise(ctx, task)
 	})
 	if err != nil {
@@ -71,7 +71,7 @@ func (m *Machine) Condition(ctx context.Context, X, Y *mat.Dense) (*Machine, err
 	out, rows := *m, X.RawMatrix().Rows
 	if rows <= ExactRows {
 		out.Centres = mat.DenseCopyOf(X)
-		return &out, out.solve(Y)
+		return &out, out.solve(ctx, Y)
 	}
 	out.Centres = model.Take(X, sample.Subset(rows, sparseCentres))
 	return &out, out.project(ctx, X, Y)
@@ -84,7 +84,7 @@ func (m *Machine) project(ctx context.Context, X, Y *mat.Dense) error {
 	n, rows, outputs := m.Centres.RawMatrix().Rows, X.RawMatrix().Rows, len(m.Mean)
 	noiseless := *m
 	noiseless.Penalty = leastPenalty
-	basis, _ := noiseless.factor()
+	basis, _ := noiseless.factor(ctx)
 	factors, features, gram := m.factors(m.scaled(m.Centres), n), linalg.Padded(n+outputs, chunk), linalg.Padded(n+outputs, n+outputs)
 	task := work.Start(ctx, "Gaussian process", rows)
 	defer task.End()
@@ -95,10 +95,10 @@ func (m *Machine) project(ctx context.Context, X, Y *mat.Dense) error {
 		for k, mean := range m.Mean {
 			copy(features.Row(n+k, count), centred(model.Rows(Y, lo, lo+count), k, mean))
 		}
-		linalg.AddGram(gram, features, n+outputs, count)
+		linalg.AddGram(ctx, gram, features, n+outputs, count)
 		task.Add(count)
 	}
-	normal := linalg.NewCholesky(n)
+	normal := linalg.NewCholesky(ctx, n)
 	normal.FactorAtLeast(gram, m.Penalty)
 	m.Coefficients = linalg.Dense(linalg.ViewOfRows(gram.From(0, n), n, outputs))
 	for k := range outputs {
@@ -118,7 +118,7 @@ func (m *Machine) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error
 	if err := checkSize(m.Centres.RawMatrix().Rows); err != nil {
 		return nil, err
 	}
-	factors, _ := m.factor()
+	factors, _ := m.factor(ctx)
 	V := mat.NewDense(X.RawMatrix().Rows, len(m.Mean), nil)
 	return V, m.overBlocks(ctx, X, false, func(b block) {
 		factors.Whiten(b.values, b.n)
@@ -138,6 +138,9 @@ const (
 	// leastPenalty keeps the kernel matrix positive definite in the face of rounding.
 	leastPenalty    = 1e-13
 	mostEvaluations = 80
+	// unvarying stretches the length scale of an input that is constant in the samples, until the process does not
+	// depend on it. Any shorter scale would invent an effect, as the process fell back to its mean.
+	unvarying = 1e20
 )
 
 // A likelihood is the negative logarithm of the marginal likelihood, per sample, with the signal's variance
@@ -156,12 +159,15 @@ type likelihood struct {
 	least          float64
 }
 
-func newLikelihood(kind Kind, X, Y *mat.Dense) *likelihood {
+func newLikelihood(ctx context.Context, kind Kind, X, Y *mat.Dense) *likelihood {
 	n := X.RawMatrix().Rows
-	l := &likelihood{Y: Y, values: linalg.Padded(n, n), slopes: linalg.Padded(n, n), factors: linalg.NewCholesky(n), least: math.Inf(1)}
-	l.Kind, l.Centres = kind, X
-	for _, in := range domain.Around(X) {
+	l := &likelihood{Y: Y, values: linalg.Padded(n, n), slopes: linalg.Padded(n, n), least: math.Inf(1)}
+	l.Kind, l.Centres, l.factors = kind, X, linalg.NewCholesky(ctx, n)
+	for j, in := range domain.Around(X) {
 		centre, width := in.Affine()
+		if mat.Min(X.ColView(j)) == mat.Max(X.ColView(j)) {
+			width *= unvarying
+		}
 		l.Origin, l.widths = append(l.Origin, centre), append(l.widths, width)
 	}
 	for k := range Y.RawMatrix().Cols {

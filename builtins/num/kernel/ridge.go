@@ -52,7 +52,7 @@ func Ridge(ctx context.Context, X, Y *mat.Dense, kind Kind, settings, penalties 
 	}
 	best := floats.MinIdx(scores)
 	m := &Machine{Kernel: kernels[best/len(penalties)], Centres: mat.DenseCopyOf(X), Mean: make([]float64, Y.RawMatrix().Cols), Penalty: penalties[best%len(penalties)]}
-	return m, scores[best], m.solve(Y)
+	return m, scores[best], m.solve(ctx, Y)
 }
 
 func checkGrid(kind Kind, settings, penalties []float64) error {
@@ -93,7 +93,7 @@ func (k Kernel) crossValidate(ctx context.Context, X, Y *mat.Dense, penalties, s
 			}
 		}
 	} else {
-		K, factors := linalg.Padded(m, m), linalg.NewCholesky(m)
+		K, factors := linalg.Padded(m, m), linalg.NewCholesky(ctx, m)
 		k.gram(K, simd.Matrix[float64]{}, points, m)
 		misses = func(penalty float64) func([]float64) {
 			factors.FactorAtLeast(K, penalty)
@@ -127,7 +127,7 @@ func (k Kernel) lowRank(ctx context.Context, points simd.Matrix[float64], m int,
 	for rank := 0; rank <= most && ctx.Err() == nil; rank++ {
 		pivot := floats.MaxIdx(left)
 		if rank > 0 && left[pivot] <= tolerance {
-			ridge := linalg.NewRidge(m, rank)
+			ridge := linalg.NewRidge(ctx, m, rank)
 			copy(ridge.Columns.Data, L.Data)
 			return ridge
 		}

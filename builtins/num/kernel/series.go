@@ -50,14 +50,15 @@ func FitSeries(ctx context.Context, X, Y *mat.Dense, box domain.Domain, frequenc
 	waves := waves(box, highest)
 	n := waves.RawMatrix().Rows
 	A := linalg.Padded(n, m)
-	for t := range n {
+	for t := 0; t < n && ctx.Err() == nil; t++ {
 		for i := range m {
 			A.Row(t, m)[i] = simd.Dot(X.RawRowView(i), waves.RawRowView(t)) + waves.At(t, len(box))
 		}
 		simd.Sin(A.Row(t, m), slices.Clone(A.Row(t, m)))
 	}
-	gram, factors, Q := linalg.Padded(n, n), linalg.NewCholesky(n), simd.Matrix[float64]{Data: slices.Clone(A.Data), Stride: A.Stride}
-	linalg.AddGram(gram, A, n, m)
+	gram, factors := linalg.Padded(n, n), linalg.NewCholesky(ctx, n)
+	Q := simd.Matrix[float64]{Data: slices.Clone(A.Data), Stride: A.Stride}
+	linalg.AddGram(ctx, gram, A, n, m)
 	factors.FactorAtLeast(gram, 1e-13*float64(m))
 	factors.Whiten(Q, m)
 
@@ -79,7 +80,7 @@ func FitSeries(ctx context.Context, X, Y *mat.Dense, box domain.Domain, frequenc
 		}
 	}
 	n = int(terms(s.Frequency))
-	coefficients, err := linalg.LeastSquares(linalg.ViewOfRows(A, n, m).T(), linalg.ViewOf(Y))
+	coefficients, err := linalg.LeastSquares(ctx, linalg.ViewOfRows(A, n, m).T(), linalg.ViewOf(Y))
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return nil, err
 	}

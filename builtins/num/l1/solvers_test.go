@@ -231,7 +231,7 @@ func TestTheEndOfThePath(t *testing.T) {
 	rng := numtest.Random(4)
 	for trial := range 400 {
 		a, b, weights := awkward(rng, 30)
-		x := numtest.Must(linalg.LeastSquares(linalg.ViewOf(a), linalg.RowMajor(b, len(b), 1, 1)))(t)
+		x := numtest.Must(linalg.LeastSquares(t.Context(), linalg.ViewOf(a), linalg.RowMajor(b, len(b), 1, 1)))(t)
 		p, least := problem(a, b, weights), floats.Distance(times(a, x.RawMatrix().Data), b, 2)
 		what := fmt.Sprint("trial ", trial)
 		numtest.Near(t, what, optimum(t, l1.Solve, p, l1.Lasso, 0).Residual, least, 1e-9)

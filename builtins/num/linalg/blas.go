@@ -33,6 +33,7 @@ func rescale(x []float64, beta float64) {
 }
 
 func (fastBLAS) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
+	unwindIfAbandoned(a)
 	if n == 0 {
 		return
 	}
@@ -44,6 +45,7 @@ func (fastBLAS) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []flo
 }
 
 func (f fastBLAS) Dgemv(t blas.Transpose, m, n int, alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int) {
+	unwindIfAbandoned(a)
 	if t != blas.NoTrans && incY == 1 && m > 0 {
 		y = y[:n] // off amd64, gonum clears all of a longer one
 	}
@@ -106,21 +108,25 @@ func (f fastBLAS) Dtrsm(side blas.Side, ul blas.Uplo, t blas.Transpose, diag bla
 	for i := range m {
 		rescale(rhs.Row(i, n), alpha)
 	}
-	solveTriangular(operand(t, a, m, m, lda), (ul == blas.Lower) == (t == blas.NoTrans), diag == blas.Unit, rhs, n)
+	lower := (ul == blas.Lower) == (t == blas.NoTrans)
+	solveTriangular(context.Background(), operand(t, a, m, m, lda), lower, diag == blas.Unit, rhs, n)
 }
 
-// solveTriangular replaces the n columns of b by the solution of a x = b.
-func solveTriangular(a View[float64], lower, unit bool, b simd.Matrix[float64], n int) {
+// solveTriangular replaces the n columns of b by the solution of a x = b, unless ctx ends.
+func solveTriangular(ctx context.Context, a View[float64], lower, unit bool, b simd.Matrix[float64], n int) {
+	if ctx.Err() != nil {
+		return
+	}
 	m := a.Rows
 	if m > 16 {
 		first, size, second := 0, m/2, m/2
 		if !lower {
 			first, size, second = m/2, m-m/2, 0
 		}
-		solveTriangular(a.Slice(first, first, size, size), lower, unit, b.From(first, 0), n)
+		solveTriangular(ctx, a.Slice(first, first, size, size), lower, unit, b.From(first, 0), n)
 		solved := RowMajor(b.From(first, 0).Data, size, n, b.Stride)
-		Gemm(context.Background(), b.From(second, 0), -1, a.Slice(second, first, m-size, size), solved)
-		solveTriangular(a.Slice(second, second, m-size, m-size), lower, unit, b.From(second, 0), n)
+		Gemm(ctx, b.From(second, 0), -1, a.Slice(second, first, m-size, size), solved)
+		solveTriangular(ctx, a.Slice(second, second, m-size, m-size), lower, unit, b.From(second, 0), n)
 		return
 	}
 	for step := range m {

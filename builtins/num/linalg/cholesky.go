@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -25,7 +26,7 @@ const (
 
 // addProducts adds a[k, i] times row k of b to row i of c, for each i in rows and k in terms. The
 // matrices are Padded, with n columns. Unlike Gemm it packs nothing, which pays at a few hundred rows.
-func addProducts(c, a, b simd.Matrix[float64], rows, terms []int32, n int, s shape) {
+func addProducts(ctx context.Context, c, a, b simd.Matrix[float64], rows, terms []int32, n int, s shape) {
 	const width, height, depth = 192, 24, 256
 	first, last := 0, simd.Pad[float64](n)
 	switch s {
@@ -39,6 +40,9 @@ func addProducts(c, a, b simd.Matrix[float64], rows, terms []int32, n int, s sha
 		hi := min(last, lo+width)
 		p := simd.Product[float64]{A: a.Data, RowStride: 1, ColStride: a.Stride, Finish: simd.Accumulate}
 		for p.Terms = range slices.Chunk(terms, depth) {
+			if ctx.Err() != nil {
+				return
+			}
 			if s == fromLower && int(p.Terms[len(p.Terms)-1]) < lo {
 				continue
 			}
@@ -65,12 +69,16 @@ func addProducts(c, a, b simd.Matrix[float64], rows, terms []int32, n int, s sha
 }
 
 // AddGram adds to the upper triangle of c the dot products of the first rows of a, which have n elements.
-func AddGram(c, a simd.Matrix[float64], rows, n int) {
+// It stops early, with c unfinished, when ctx ends.
+func AddGram(ctx context.Context, c, a simd.Matrix[float64], rows, n int) {
 	const height, depth = 24, 768
 	all := simd.All(rows)
-	for lo := 0; lo < n; lo += depth {
+	for lo := 0; lo < n && ctx.Err() == nil; lo += depth {
 		part := a.From(0, lo)
 		par.For(par.Count(rows, height), func(block int) {
+			if ctx.Err() != nil {
+				return
+			}
 			from := all[block*height:]
 			simd.Dots(c, part, part, from[:min(height, len(from))], from, min(depth, n-lo), nil)
 		})
@@ -78,16 +86,23 @@ func AddGram(c, a simd.Matrix[float64], rows, n int) {
 }
 
 // A Cholesky is a factorisation U'U of a symmetric matrix. It can be used again for another of its size.
+// Once its context has ended, Factor fails and the other results are unfinished.
 type Cholesky struct {
+	ctx      context.Context
 	N        int
 	u, minus simd.Matrix[float64] // U and -U; below the diagonal they hold nothing of use
 }
 
 // NewCholesky returns room for an n x n matrix.
-func NewCholesky(n int) *Cholesky { return &Cholesky{n, Padded(n, n), Padded(n, n)} }
+func NewCholesky(ctx context.Context, n int) *Cholesky {
+	return &Cholesky{ctx, n, Padded(n, n), Padded(n, n)}
+}
 
 // Factor factorises a + shift I from the upper triangle of a, and reports whether it is positive definite.
 func (c *Cholesky) Factor(a simd.Matrix[float64], shift float64) bool {
+	if c.ctx.Err() != nil {
+		return false
+	}
 	for i := range c.N {
 		row := c.u.Row(i, c.N)
 		clear(row[i&^7 : i])
@@ -132,8 +147,8 @@ func (c *Cholesky) eliminate(b simd.Matrix[float64], lo, hi, n int, s shape, fin
 	if !c.eliminate(b, lo, mid, n, s, finish) {
 		return false
 	}
-	addProducts(b, c.minus, b, simd.All(hi)[mid:], simd.All(mid)[lo:], n, s)
-	return c.eliminate(b, mid, hi, n, s, finish)
+	addProducts(c.ctx, b, c.minus, b, simd.All(hi)[mid:], simd.All(mid)[lo:], n, s)
+	return c.ctx.Err() == nil && c.eliminate(b, mid, hi, n, s, finish)
 }
 
 func (c *Cholesky) pivot(i int) float64 { return c.u.Data[i*(c.u.Stride+1)] }
@@ -191,7 +206,7 @@ func (c *Cholesky) Inverse(dst simd.Matrix[float64]) {
 	clear(dst.Data)
 	for terms := range slices.Chunk(simd.All(c.N), 96) {
 		n := int(terms[len(terms)-1]) + 1
-		addProducts(dst, z, z, simd.All(n), terms, n, upper)
+		addProducts(c.ctx, dst, z, z, simd.All(n), terms, n, upper)
 	}
 }
 

@@ -87,6 +87,9 @@ func blockedProduct[T simd.Float](ctx context.Context, c simd.Matrix[T], alpha T
 	}
 	stride := simd.Pad[T](min(n, blockWidth) + 1)
 	par.For(par.Count(m, height)*across, func(task int) {
+		if ctx.Err() != nil {
+			return
+		}
 		i, j := task/across*height, task%across*blockWidth
 		rows, cols := min(height, m-i), min(blockWidth, n-j)
 		space := Borrow[T]((min(k, blockDepth) + rows) * stride)

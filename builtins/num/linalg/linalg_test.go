@@ -56,7 +56,7 @@ func TestLeastSquares(t *testing.T) {
 		"twin rows": {2, 3, []float64{1, 2, 2, 1, 2, 2}, []float64{8, 10}, []float64{1, 2, 2}},
 		"zero":      {2, 2, []float64{0, 0, 0, 0}, []float64{1, 1}, []float64{0, 0}},
 	} {
-		x := numtest.Must(LeastSquares(RowMajor(c.a, c.m, c.n, c.n), RowMajor(c.b, c.m, 1, 1)))(t)
+		x := numtest.Must(LeastSquares(t.Context(), RowMajor(c.a, c.m, c.n, c.n), RowMajor(c.b, c.m, 1, 1)))(t)
 		numtest.Close(t, name, x.RawMatrix().Data, c.want, 1e-13)
 	}
 }
@@ -68,22 +68,22 @@ func TestSolversRecoverAKnownSolution(t *testing.T) {
 	a := mat.NewDense(2*n, n, numtest.Normal[float64](rng, 2*n*n))
 	var b mat.Dense
 	b.Mul(a, x)
-	got := numtest.Must(LeastSquares(ViewOf(a), ViewOf(&b)))(t)
+	got := numtest.Must(LeastSquares(t.Context(), ViewOf(a), ViewOf(&b)))(t)
 	numtest.Close(t, "least squares", got.RawMatrix().Data, x.RawMatrix().Data, 1e-12)
-	got = numtest.Must(Solve(a.Slice(0, n, 0, n).(*mat.Dense), b.Slice(0, n, 0, 3).(*mat.Dense)))(t)
+	got = numtest.Must(Solve(t.Context(), a.Slice(0, n, 0, n).(*mat.Dense), b.Slice(0, n, 0, 3).(*mat.Dense)))(t)
 	numtest.Close(t, "solve", got.RawMatrix().Data, x.RawMatrix().Data, 1e-10)
 }
 
 func TestSolveTellsBadScalingFromSingularity(t *testing.T) {
-	x := numtest.Must(Solve(mat.NewDense(2, 2, []float64{1e-30, 0, 0, 1e30}), mat.NewDense(2, 1, []float64{1e-30, 2e30})))(t)
+	x := numtest.Must(Solve(t.Context(), mat.NewDense(2, 2, []float64{1e-30, 0, 0, 1e30}), mat.NewDense(2, 1, []float64{1e-30, 2e30})))(t)
 	numtest.Close(t, "x", x.RawMatrix().Data, []float64{1, 2}, 1e-15)
-	_, err := Solve(mat.NewDense(3, 3, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9}), mat.NewDense(3, 1, []float64{1, 0, 0}))
+	_, err := Solve(t.Context(), mat.NewDense(3, 3, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9}), mat.NewDense(3, 1, []float64{1, 0, 0}))
 	numtest.Refused(t, err, "singular")
 }
 
 func BenchmarkSolve(b *testing.B) {
 	a, x := mat.NewDense(1000, 1000, numtest.Normal[float64](numtest.Random(1), 1e6)), mat.NewDense(1000, 1, nil)
 	for b.Loop() {
-		numtest.Must(Solve(a, x))(b)
+		numtest.Must(Solve(b.Context(), a, x))(b)
 	}
 }

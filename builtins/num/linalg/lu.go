@@ -13,20 +13,20 @@ import (
 )
 
 // factorLU is LAPACK's Getrf for columns lo to hi of an n x n matrix, by halves. Unlike gonum's, it does nearly
-// all its work in large products, and the rest on contiguous copies of a few columns.
-func factorLU(a simd.Matrix[float64], n, lo, hi int, pivots []int) (regular bool) {
+// all its work in large products, and the rest on contiguous copies of a few columns. It fails if ctx ends.
+func factorLU(ctx context.Context, a simd.Matrix[float64], n, lo, hi int, pivots []int) (regular bool) {
 	const narrow = 16
 	if hi-lo <= narrow {
-		return factorPanel(a, n, lo, hi, pivots)
+		return ctx.Err() == nil && factorPanel(a, n, lo, hi, pivots)
 	}
 	mid := lo + (hi-lo+narrow)/(2*narrow)*narrow
-	if !factorLU(a, n, lo, mid, pivots) {
+	if !factorLU(ctx, a, n, lo, mid, pivots) {
 		return false
 	}
 	all := ViewOfRows(a, n, n)
-	solveTriangular(all.Slice(lo, lo, mid-lo, mid-lo), true, true, a.From(lo, mid), hi-mid)
-	Gemm(context.Background(), a.From(mid, mid), -1, all.Slice(mid, lo, n-mid, mid-lo), all.Slice(lo, mid, mid-lo, hi-mid))
-	return factorLU(a, n, mid, hi, pivots)
+	solveTriangular(ctx, all.Slice(lo, lo, mid-lo, mid-lo), true, true, a.From(lo, mid), hi-mid)
+	Gemm(ctx, a.From(mid, mid), -1, all.Slice(mid, lo, n-mid, mid-lo), all.Slice(lo, mid, mid-lo, hi-mid))
+	return factorLU(ctx, a, n, mid, hi, pivots)
 }
 
 func factorPanel(a simd.Matrix[float64], n, lo, hi int, pivots []int) (regular bool) {

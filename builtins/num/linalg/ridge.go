@@ -1,6 +1,8 @@
 package linalg
 
 import (
+	"context"
+
 	"ersatz/builtins/num/simd"
 )
 
@@ -13,6 +15,7 @@ import (
 type Ridge struct {
 	M, N    int
 	Columns simd.Matrix[float64] // of A, as rows; the caller fills them and then calls Prepare
+	ctx     context.Context
 	gram    simd.Matrix[float64]
 	size    float64 // the largest entry of gram
 	factors *Cholesky
@@ -33,10 +36,13 @@ type secondRound struct {
 // roundingShare is the share of a Gram matrix's size below which a shift is lost.
 const roundingShare = 16 * Epsilon
 
-// NewRidge returns room for an m x n matrix.
-func NewRidge(m, n int) *Ridge {
+// NewRidge returns room for an m x n matrix. Once ctx has ended, the results mean nothing.
+func NewRidge(ctx context.Context, m, n int) *Ridge {
 	k := min(m, n)
-	return &Ridge{M: m, N: n, Columns: Padded(n, m), gram: Padded(k, k), factors: NewCholesky(k), dual: make([]float64, m)}
+	return &Ridge{
+		M: m, N: n, Columns: Padded(n, m),
+		ctx: ctx, gram: Padded(k, k), factors: NewCholesky(ctx, k), dual: make([]float64, m),
+	}
 }
 
 // RidgeBytes returns the most memory that a Ridge takes.
@@ -45,9 +51,9 @@ func RidgeBytes(m, n float64) float64 { return 8 * (3*m*n + 10*min(m, n)*min(m, 
 // Prepare takes in the columns, and returns the largest diagonal entry of their product.
 func (r *Ridge) Prepare() float64 {
 	if clear(r.gram.Data); r.N <= r.M {
-		AddGram(r.gram, r.Columns, r.N, simd.Pad[float64](r.M))
+		AddGram(r.ctx, r.gram, r.Columns, r.N, simd.Pad[float64](r.M))
 	} else {
-		addProducts(r.gram, r.Columns, r.Columns, simd.All(r.M), simd.All(r.N), r.M, upper)
+		addProducts(r.ctx, r.gram, r.Columns, r.Columns, simd.All(r.M), simd.All(r.N), r.M, upper)
 	}
 	r.size = 1e-250
 	for i := range r.factors.N {
@@ -72,6 +78,9 @@ func (r *Ridge) Factor(lambda float64) float64 {
 	}
 	s := r.secondRound(least)
 	r.lambda = raise(max(lambda, roundingShare*least), func(shift float64) bool {
+		if r.ctx.Err() != nil {
+			return false
+		}
 		copy(s.sum.Data, s.gram.Data)
 		simd.Axpy(s.sum.Data, s.penalty.Data, shift)
 		return r.factors.Factor(s.sum, 0)
@@ -82,7 +91,10 @@ func (r *Ridge) Factor(lambda float64) float64 {
 func (r *Ridge) secondRound(least float64) *secondRound {
 	n := r.N
 	if r.second == nil {
-		r.second = &secondRound{v: NewCholesky(n), columns: Padded(n, r.M), gram: Padded(n, n), penalty: Padded(n, n), sum: Padded(n, n)}
+		r.second = &secondRound{
+			v: NewCholesky(r.ctx, n), columns: Padded(n, r.M),
+			gram: Padded(n, n), penalty: Padded(n, n), sum: Padded(n, n),
+		}
 	}
 	s := r.second
 	if s.ready {
@@ -94,8 +106,8 @@ func (r *Ridge) secondRound(least float64) *secondRound {
 	s.inverse, s.ready = s.v.inverseFactor(), true
 	clear(s.gram.Data)
 	clear(s.penalty.Data)
-	AddGram(s.gram, s.columns, n, simd.Pad[float64](r.M))
-	AddGram(s.penalty, s.inverse, n, simd.Pad[float64](n))
+	AddGram(r.ctx, s.gram, s.columns, n, simd.Pad[float64](r.M))
+	AddGram(r.ctx, s.penalty, s.inverse, n, simd.Pad[float64](n))
 	return s
 }
 

@@ -32,7 +32,7 @@ func TestRidge(t *testing.T) {
 			var want mat.VecDense
 			want.MulVec(&solver, mat.NewVecDense(m, z))
 
-			r, x := NewRidge(m, n), make([]float64, n)
+			r, x := NewRidge(t.Context(), m, n), make([]float64, n)
 			ViewOf(a).T().CopyTo(r.Columns, 1)
 			if r.Prepare(); r.Factor(lambda) != lambda {
 				t.Fatal("lambda was raised")
@@ -42,7 +42,7 @@ func TestRidge(t *testing.T) {
 			numtest.Close(t, "determined", r.Determined(), diagonal(&resolution), 1e-10)
 			numtest.Close(t, "leverages", r.Leverages(), diagonal(&hat), 1e-10)
 
-			c, got := NewCholesky(n), Padded(n, n)
+			c, got := NewCholesky(t.Context(), n), Padded(n, n)
 			c.Factor(Rows(&system), 0)
 			c.Inverse(got)
 			for i := range n {
@@ -57,7 +57,7 @@ func TestRidge(t *testing.T) {
 // The monomials up to degree 15 have a condition number near 1e11, whose square is far beyond rounding.
 func TestRidgeWithoutPenalty(t *testing.T) {
 	const m, n = 200, 16
-	r, z, x := NewRidge(m, n), make([]float64, m), make([]float64, n)
+	r, z, x := NewRidge(t.Context(), m, n), make([]float64, m), make([]float64, n)
 	for i := range m {
 		at := float64(i) / m
 		z[i] = math.Sin(5 * at)
@@ -85,7 +85,7 @@ func diagonal(a *mat.Dense) []float64 {
 
 func BenchmarkRidge(b *testing.B) {
 	for _, n := range []int{100, 200, 400, 1000} {
-		r := NewRidge(750, n)
+		r := NewRidge(b.Context(), 750, n)
 		RowMajor(numtest.Normal[float64](numtest.Random(1), 750*n), n, 750, 750).CopyTo(r.Columns, 1)
 		b.Run(fmt.Sprint("prepare/", n), func(b *testing.B) {
 			for b.Loop() {

@@ -1,6 +1,8 @@
 package linalg
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -74,7 +76,7 @@ func CheckSamples(X, y *mat.Dense) error {
 }
 
 // Solve returns x with a x = b, for a square matrix.
-func Solve(a, b *mat.Dense) (*mat.Dense, error) {
+func Solve(ctx context.Context, a, b *mat.Dense) (*mat.Dense, error) {
 	// Rows and columns are scaled by powers of two, so that units alone do not make a matrix singular.
 	n, _ := a.Dims()
 	scaled, x := mat.NewDense(n, n, simd.Unset[float64](n*n)), mat.DenseCopyOf(b)
@@ -97,14 +99,19 @@ func Solve(a, b *mat.Dense) (*mat.Dense, error) {
 	for i := range n {
 		norm = max(norm, floats.Norm(scaled.RawRowView(i), 1))
 	}
-	if !factorLU(Rows(scaled), n, 0, n, pivots) || nearlySingular(lu, norm) {
-		return nil, errors.New("the matrix is singular to working precision; lstsq gives the solution of least norm")
+	if !factorLU(ctx, Rows(scaled), n, 0, n, pivots) || nearlySingular(lu, norm) {
+		singular := errors.New("the matrix is singular to working precision; lstsq gives the solution of least norm")
+		return nil, cmp.Or(ctx.Err(), singular)
 	}
-	lapack64.Getrs(blas.NoTrans, lu, x.RawMatrix(), pivots)
+	for i, pivot := range pivots {
+		blas64.Swap(x.RowView(i).(*mat.VecDense).RawVector(), x.RowView(pivot).(*mat.VecDense).RawVector())
+	}
+	solveTriangular(ctx, ViewOf(scaled), true, true, Rows(x), x.RawMatrix().Cols)
+	solveTriangular(ctx, ViewOf(scaled), false, false, Rows(x), x.RawMatrix().Cols)
 	for i, s := range columns {
 		simd.Scale(x.RawRowView(i), x.RawRowView(i), s)
 	}
-	return x, nil
+	return x, ctx.Err()
 }
 
 func inversePowerOfTwo(x float64) float64 {
@@ -112,16 +119,9 @@ func inversePowerOfTwo(x float64) float64 {
 	return math.Ldexp(1, -exponent)
 }
 
-// withWorkspace calls a LAPACK routine twice: to ask how much space it wants, and with that space.
-func withWorkspace(routine func(work []float64, size int)) {
-	size := []float64{0}
-	routine(size, -1)
-	routine(make([]float64, int(size[0])), int(size[0]))
-}
-
 // LeastSquares returns the x of least norm among those that minimise the norm of a x - b. Singular
 // values below max(m, n) Epsilon times the largest count as zero, as in numpy.
-func LeastSquares(a, b View[float64]) (*mat.Dense, error) {
+func LeastSquares(ctx context.Context, a, b View[float64]) (*mat.Dense, error) {
 	m, n, k := a.Rows, a.Cols, min(a.Rows, a.Cols)
 	// The LQ factorisation of the wide one of a and a' works along rows, which is how they are stored.
 	wide, solveWith := a.T(), blas.Trans
@@ -129,45 +129,49 @@ func LeastSquares(a, b View[float64]) (*mat.Dense, error) {
 		wide, solveWith = a, blas.NoTrans
 	}
 	lq, tau := Dense(wide).RawMatrix(), make([]float64, k)
-	withWorkspace(func(work []float64, size int) { lapack64.Gelqf(lq, tau, work, size) })
+	factorise := func(work []float64, size int) { lapack64.Gelqf(lq, tau, work, size) }
+	if err := runLAPACK(ctx, factorise, lq.Data); err != nil {
+		return nil, err
+	}
 
 	xt := mat.NewDense(b.Cols, max(m, n), nil) // one right-hand side per row
 	b.T().CopyTo(Rows(xt), 1)
-	applyQ := func(t blas.Transpose) {
-		withWorkspace(func(work []float64, size int) { lapack64.Ormlq(blas.Right, t, lq, tau, xt.RawMatrix(), work, size) })
+	applyQ := func(t blas.Transpose) error {
+		x := xt.RawMatrix()
+		multiply := func(work []float64, size int) { lapack64.Ormlq(blas.Right, t, lq, tau, x, work, size) }
+		return runLAPACK(ctx, multiply, lq.Data, x.Data)
 	}
 	if m >= n {
-		applyQ(blas.Trans)
+		if err := applyQ(blas.Trans); err != nil {
+			return nil, err
+		}
 	}
 	l := blas64.Triangular{Uplo: blas.Lower, Diag: blas.NonUnit, N: k, Data: lq.Data, Stride: lq.Stride}
-	z, err := solveNearSingular(l, solveWith, Dense(ViewOf(xt).Slice(0, 0, b.Cols, k).T()), float64(max(m, n))*Epsilon)
+	rotated := Dense(ViewOf(xt).Slice(0, 0, b.Cols, k).T())
+	z, err := solveNearSingular(ctx, l, solveWith, rotated, float64(max(m, n))*Epsilon)
 	if err != nil || m >= n {
 		return z, err
 	}
 	ViewOf(z).T().CopyTo(Rows(xt), 1)
-	applyQ(blas.NoTrans)
+	if err := applyQ(blas.NoTrans); err != nil {
+		return nil, err
+	}
 	return Dense(ViewOf(xt).T()), nil
 }
 
 // solveNearSingular solves op(l) x = b, by substitution where that is safe and else by a truncated SVD.
-func solveNearSingular(l blas64.Triangular, t blas.Transpose, b *mat.Dense, cutoff float64) (*mat.Dense, error) {
+func solveNearSingular(
+	ctx context.Context, l blas64.Triangular, t blas.Transpose, b *mat.Dense, cutoff float64,
+) (*mat.Dense, error) {
+	op := operand(t, l.Data, l.N, l.N, l.Stride)
 	if lapack64.Trcon(lapack.MaxColumnSum, l, make([]float64, 3*l.N), make([]int, l.N)) > 10*cutoff {
-		blas64.Trsm(blas.Left, t, 1, l, b.RawMatrix())
-		return b, nil
+		solveTriangular(ctx, op, t == blas.NoTrans, false, Rows(b), b.RawMatrix().Cols)
+		return b, ctx.Err()
 	}
 	var triangle mat.TriDense
 	triangle.SetRawTriangular(l)
-	var op mat.Matrix = &triangle
 	if t == blas.Trans {
-		op = op.T()
+		return solveTruncated(ctx, mat.DenseCopyOf(triangle.T()), b, cutoff)
 	}
-	var svd mat.SVD
-	if !svd.Factorize(op, mat.SVDThin) {
-		return nil, errors.New("the singular value decomposition did not converge")
-	}
-	x := mat.NewDense(l.N, b.RawMatrix().Cols, nil)
-	if rank := svd.Rank(cutoff); rank > 0 {
-		svd.SolveTo(x, b, rank)
-	}
-	return x, nil
+	return solveTruncated(ctx, mat.DenseCopyOf(&triangle), b, cutoff)
 }

@@ -82,9 +82,9 @@ func (b Basis) ridge(ctx context.Context, X *mat.Dense) (*linalg.Ridge, error) {
 	if err != nil {
 		return nil, err
 	}
-	ridge := linalg.NewRidge(a.M, a.N)
+	ridge := linalg.NewRidge(ctx, a.M, a.N)
 	a.View().T().CopyTo(ridge.Columns, 1)
 	ridge.Prepare()
 	ridge.Factor(0)
-	return ridge, nil
+	return ridge, ctx.Err()
 }

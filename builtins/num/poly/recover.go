@@ -46,7 +46,7 @@ func LeastSquares(ctx context.Context, X, Y *mat.Dense, b Basis) (*Polynomial, e
 	if size := linalg.Norm(a.Columns.Data); !(size < math.Inf(1)) {
 		return nil, fmt.Errorf("the polynomials overflow at these points: %w", b.checkInside(X))
 	}
-	coefficients, err := linalg.LeastSquares(a.View(), linalg.ViewOf(rightSides(Y)).T())
+	coefficients, err := linalg.LeastSquares(ctx, a.View(), linalg.ViewOf(rightSides(Y)).T())
 	if err != nil {
 		return nil, err
 	}
