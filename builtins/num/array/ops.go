@@ -3,6 +3,7 @@ package array
 import (
 	"math"
 
+	"ersatz/builtins/num/accurate"
 	"ersatz/builtins/num/simd"
 )
 
@@ -66,13 +67,8 @@ var (
 	Maximum  = binary(same, func(x, y float64) float64 { return max(x, y) }).with2(simd.Max, simd.Max)
 	Round    = unary(numeric, math.RoundToEven)
 
-	FloorDivide = binary(numeric, func(x, y float64) float64 {
-		if y == 0 {
-			return x / y
-		}
-		return math.Round((x - modulo(x, y)) / y)
-	})
-	Modulo = binary(numeric, modulo)
+	FloorDivide = binary(numeric, floorDivide)
+	Modulo      = binary(numeric, modulo)
 
 	Less         = binary(logical, func(x, y float64) float64 { return truth(x < y) }).with2(simd.Less, nil)
 	Greater      = binary(logical, func(x, y float64) float64 { return truth(x > y) }).with2(flipped(simd.Less[float64]), nil)
@@ -94,33 +90,46 @@ func modulo(x, y float64) float64 {
 	if r != 0 && r < 0 != (y < 0) {
 		r += y
 	}
-	return r
+	return math.Copysign(r, y)
+}
+
+// floorDivide returns the whole number q with x = q y + modulo(x, y).
+func floorDivide(x, y float64) float64 {
+	if y == 0 {
+		return x / y
+	}
+	r := math.Mod(x, y)
+	q := math.Round((x - r) / y)
+	if r != 0 && r < 0 != (y < 0) {
+		q--
+	}
+	return math.Copysign(q, x/y)
 }
 
 // Functions are the functions of one number, by their numpy names.
 var Functions = map[string]*Op{
 	"sqrt": unary(floating, math.Sqrt).with1(simd.Sqrt, simd.Sqrt),
-	"exp":  unary(floating, math.Exp).with1(simd.Exp, simd.Exp),
-	"log":  unary(floating, simd.ScalarLog).with1(simd.Log, simd.Log),
-	"sin":  unary(floating, math.Sin).with1(simd.Sin, simd.Sin),
-	"cos":  unary(floating, math.Cos).with1(simd.Cos, simd.Cos),
+	"exp":  unary(floating, accurate.Exp).with1(simd.Exp, simd.Exp),
+	"log":  unary(floating, accurate.Log).with1(simd.Log, simd.Log),
+	"sin":  unary(floating, accurate.Sin).with1(simd.Sin, simd.Sin),
+	"cos":  unary(floating, accurate.Cos).with1(simd.Cos, simd.Cos),
 	"tanh": unary(floating, math.Tanh).with1(simd.Tanh, simd.Tanh),
 
-	"tan":    unary(floating, math.Tan).with1(simd.Tan, simd.Tan),
-	"arcsin": unary(floating, math.Asin).with1(simd.Arcsin, simd.Arcsin),
-	"arccos": unary(floating, math.Acos).with1(simd.Arccos, simd.Arccos),
+	"tan":    unary(floating, accurate.Tan).with1(simd.Tan, simd.Tan),
+	"arcsin": unary(floating, accurate.Asin).with1(simd.Arcsin, simd.Arcsin),
+	"arccos": unary(floating, accurate.Acos).with1(simd.Arccos, simd.Arccos),
 
 	"arctan": unary(floating, math.Atan).with1(simd.Arctan, simd.Arctan),
-	"sinh":   unary(floating, math.Sinh).with1(simd.Sinh, simd.Sinh),
-	"cosh":   unary(floating, math.Cosh).with1(simd.Cosh, simd.Cosh),
+	"sinh":   unary(floating, accurate.Sinh).with1(simd.Sinh, simd.Sinh),
+	"cosh":   unary(floating, accurate.Cosh).with1(simd.Cosh, simd.Cosh),
 
 	"arcsinh": unary(floating, math.Asinh), "arccosh": unary(floating, math.Acosh), "arctanh": unary(floating, math.Atanh),
 	"expm1": unary(floating, math.Expm1).with1(simd.Expm1, simd.Expm1),
 	"log1p": unary(floating, math.Log1p).with1(simd.Log1p, simd.Log1p),
-	"log2":  unary(floating, math.Log2).with1(logarithms(math.Ln2, math.Log2), nil),
-	"log10": unary(floating, log10).with1(logarithms(math.Ln10, log10), nil),
+	"log2":  unary(floating, accurate.Log2).with1(logarithms(math.Log2E, accurate.Log2), nil),
+	"log10": unary(floating, accurate.Log10).with1(logarithms(math.Log10E, accurate.Log10), nil),
 	"cbrt":  unary(floating, math.Cbrt), "erf": unary(floating, math.Erf),
-	"gamma": unary(floating, math.Gamma), "floor": unary(numeric, math.Floor), "ceil": unary(numeric, math.Ceil),
+	"gamma": unary(floating, accurate.Gamma), "floor": unary(numeric, math.Floor), "ceil": unary(numeric, math.Ceil),
 
 	"square":   unary(numeric, func(x float64) float64 { return x * x }).with1(square, square),
 	"sign":     unary(numeric, sign),
@@ -131,7 +140,7 @@ var Functions = map[string]*Op{
 
 // Functions of two numbers.
 var (
-	Arctan2 = binary(floating, math.Atan2)
+	Arctan2 = binary(floating, accurate.Atan2)
 	Hypot   = binary(floating, math.Hypot)
 )
 
@@ -144,21 +153,12 @@ func sign(x float64) float64 {
 	return math.Copysign(1, x)
 }
 
-// log10 is exact at the powers of ten, which math.Log10 is not.
-func log10(x float64) float64 {
-	y := simd.ScalarLog(x) / math.Ln10
-	if whole := math.Round(y); math.Abs(y-whole) < 1e-12 && math.Pow10(int(whole)) == x {
-		return whole
-	}
-	return y
-}
-
 // logarithms returns the kernel for another base. It leaves the values that are nearly whole to exact.
-func logarithms(logOfBase float64, exact func(float64) float64) func(dst, x []float64) {
+func logarithms(logOfE float64, exact func(float64) float64) func(dst, x []float64) {
 	return func(dst, x []float64) {
 		simd.Log(dst, x)
 		for i, y := range dst {
-			if dst[i] = y * (1 / logOfBase); math.Abs(dst[i]-math.RoundToEven(dst[i])) < 1e-12 {
+			if dst[i] = y * logOfE; math.Abs(dst[i]-math.RoundToEven(dst[i])) < 1e-12 {
 				dst[i] = exact(x[i])
 			}
 		}
@@ -167,7 +167,7 @@ func logarithms(logOfBase float64, exact func(float64) float64) func(dst, x []fl
 
 // Power returns x to the y. Small whole exponents go by multiplication.
 func Power(x, y *Array) (*Array, error) {
-	op := binary(floating, math.Pow).with2(simd.Pow, simd.Pow)
+	op := binary(floating, accurate.Pow).with2(simd.Pow, simd.Pow)
 	if p := y.firstOr(math.NaN()); y.Axes() == 0 && p == 0.5 {
 		return Functions["sqrt"].Apply(x)
 	} else if y.Axes() == 0 && p == math.Trunc(p) && math.Abs(p) <= 16 {

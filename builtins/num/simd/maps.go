@@ -542,10 +542,12 @@ func fastExpm1[T Float](dst, x []T) T {
 			t27 := fma(t26, t13, t13)
 			t29 := t25 - T(1)
 			t30 := fma(t25, t27, t29)
-			t33 := selectLess(t0, T(80), t30, fromBits[T](0x7fc00000))
-			t36 := selectLess(T(-80), t0, t33, fromBits[T](0x7fc00000))
-			dst[i] = t36
-			args.sum += t36
+			t32 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t34 := selectLess(T(0), t32, t30, t0)
+			t37 := selectLess(t0, T(80), t34, fromBits[T](0x7fc00000))
+			t40 := selectLess(T(-80), t0, t37, fromBits[T](0x7fc00000))
+			dst[i] = t40
+			args.sum += t40
 		}
 	} else {
 		for i := range n {
@@ -572,10 +574,12 @@ func fastExpm1[T Float](dst, x []T) T {
 			t39 := fma(t38, t13, t13)
 			t41 := t37 - T(1)
 			t42 := fma(t37, t39, t41)
-			t45 := selectLess(t0, T(80), t42, fromBits[T](0x7ff8000000000001))
-			t48 := selectLess(T(-80), t0, t45, fromBits[T](0x7ff8000000000001))
-			dst[i] = t48
-			args.sum += t48
+			t44 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t46 := selectLess(T(0), t44, t42, t0)
+			t49 := selectLess(t0, T(80), t46, fromBits[T](0x7ff8000000000001))
+			t52 := selectLess(T(-80), t0, t49, fromBits[T](0x7ff8000000000001))
+			dst[i] = t52
+			args.sum += t52
 		}
 	}
 	return args.sum
@@ -619,10 +623,12 @@ func fastLog1p[T Float](dst, x []T) T {
 			t40 := t0 - t39
 			t41 := t40 / t2
 			t42 := t37 + t41
-			t45 := selectLess(t0, fromBits[T](0x7149f2ca), t42, fromBits[T](0x7fc00000))
-			t48 := selectLess(T(-1), t0, t45, fromBits[T](0x7fc00000))
-			dst[i] = t48
-			args.sum += t48
+			t44 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t46 := selectLess(T(0), t44, t42, t0)
+			t49 := selectLess(t0, fromBits[T](0x7149f2ca), t46, fromBits[T](0x7fc00000))
+			t52 := selectLess(T(-1), t0, t49, fromBits[T](0x7fc00000))
+			dst[i] = t52
+			args.sum += t52
 		}
 	} else {
 		for i := range n {
@@ -658,10 +664,12 @@ func fastLog1p[T Float](dst, x []T) T {
 			t52 := t0 - t51
 			t53 := t52 / t2
 			t54 := t49 + t53
-			t57 := selectLess(t0, fromBits[T](0x46293e5939a08cea), t54, fromBits[T](0x7ff8000000000001))
-			t60 := selectLess(T(-1), t0, t57, fromBits[T](0x7ff8000000000001))
-			dst[i] = t60
-			args.sum += t60
+			t56 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t58 := selectLess(T(0), t56, t54, t0)
+			t61 := selectLess(t0, fromBits[T](0x46293e5939a08cea), t58, fromBits[T](0x7ff8000000000001))
+			t64 := selectLess(T(-1), t0, t61, fromBits[T](0x7ff8000000000001))
+			dst[i] = t64
+			args.sum += t64
 		}
 	}
 	return args.sum
@@ -838,7 +846,7 @@ func fastTan[T Float](dst, x []T) T {
 			t5 := t3 - T(1.2582912e+07)
 			t7 := fma(t5, fromBits[T](0xbfc90fdb), t0)
 			t9 := fma(t5, fromBits[T](0x333bbd2e), t7)
-			t11 := fma(t5, fromBits[T](0x27000000), t9)
+			t11 := fma(t5, fromBits[T](0x26f72ced), t9)
 			t13 := max(T(-1), t11)
 			t15 := min(T(1), t13)
 			t16 := T(t15 * t15)
@@ -867,10 +875,12 @@ func fastTan[T Float](dst, x []T) T {
 			t57 := fromBits[T](toBits(t55) & toBits(fromBits[T](0x80000000)))
 			t58 := fromBits[T](toBits(t54) ^ toBits(t57))
 			t59 := t47 / t58
-			t62 := selectLess(t0, T(10000), t59, fromBits[T](0x7fc00000))
-			t65 := selectLess(T(-10000), t0, t62, fromBits[T](0x7fc00000))
-			dst[i] = t65
-			args.sum += t65
+			t61 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t63 := selectLess(T(0), t61, t59, t0)
+			t66 := selectLess(t0, T(10000), t63, fromBits[T](0x7fc00000))
+			t69 := selectLess(T(-10000), t0, t66, fromBits[T](0x7fc00000))
+			dst[i] = t69
+			args.sum += t69
 		}
 	} else {
 		for i := range n {
@@ -915,10 +925,12 @@ func fastTan[T Float](dst, x []T) T {
 			t71 := fromBits[T](toBits(t69) & toBits(fromBits[T](0x8000000000000000)))
 			t72 := fromBits[T](toBits(t68) ^ toBits(t71))
 			t73 := t61 / t72
-			t76 := selectLess(t0, fromBits[T](0x41cdcd6500000000), t73, fromBits[T](0x7ff8000000000001))
-			t79 := selectLess(fromBits[T](0xc1cdcd6500000000), t0, t76, fromBits[T](0x7ff8000000000001))
-			dst[i] = t79
-			args.sum += t79
+			t75 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t77 := selectLess(T(0), t75, t73, t0)
+			t80 := selectLess(t0, fromBits[T](0x41cdcd6500000000), t77, fromBits[T](0x7ff8000000000001))
+			t83 := selectLess(fromBits[T](0xc1cdcd6500000000), t0, t80, fromBits[T](0x7ff8000000000001))
+			dst[i] = t83
+			args.sum += t83
 		}
 	}
 	return args.sum
@@ -1565,7 +1577,7 @@ func fastSin[T Float](dst, x []T) T {
 			t5 := t3 - T(1.2582912e+07)
 			t7 := fma(t5, fromBits[T](0xbfc90fdb), t0)
 			t9 := fma(t5, fromBits[T](0x333bbd2e), t7)
-			t11 := fma(t5, fromBits[T](0x27000000), t9)
+			t11 := fma(t5, fromBits[T](0x26f72ced), t9)
 			t13 := max(T(-1), t11)
 			t15 := min(T(1), t13)
 			t16 := T(t15 * t15)
@@ -1586,10 +1598,12 @@ func fastSin[T Float](dst, x []T) T {
 			t44 := fromBits[T](toBits(t38) << 30)
 			t46 := fromBits[T](toBits(t44) & toBits(fromBits[T](0x80000000)))
 			t47 := fromBits[T](toBits(t43) ^ toBits(t46))
-			t50 := selectLess(t0, T(10000), t47, fromBits[T](0x7fc00000))
-			t53 := selectLess(T(-10000), t0, t50, fromBits[T](0x7fc00000))
-			dst[i] = t53
-			args.sum += t53
+			t49 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t51 := selectLess(T(0), t49, t47, t0)
+			t54 := selectLess(t0, T(10000), t51, fromBits[T](0x7fc00000))
+			t57 := selectLess(T(-10000), t0, t54, fromBits[T](0x7fc00000))
+			dst[i] = t57
+			args.sum += t57
 		}
 	} else {
 		for i := range n {
@@ -1626,10 +1640,12 @@ func fastSin[T Float](dst, x []T) T {
 			t58 := fromBits[T](toBits(t52) << 62)
 			t60 := fromBits[T](toBits(t58) & toBits(fromBits[T](0x8000000000000000)))
 			t61 := fromBits[T](toBits(t57) ^ toBits(t60))
-			t64 := selectLess(t0, fromBits[T](0x41cdcd6500000000), t61, fromBits[T](0x7ff8000000000001))
-			t67 := selectLess(fromBits[T](0xc1cdcd6500000000), t0, t64, fromBits[T](0x7ff8000000000001))
-			dst[i] = t67
-			args.sum += t67
+			t63 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t65 := selectLess(T(0), t63, t61, t0)
+			t68 := selectLess(t0, fromBits[T](0x41cdcd6500000000), t65, fromBits[T](0x7ff8000000000001))
+			t71 := selectLess(fromBits[T](0xc1cdcd6500000000), t0, t68, fromBits[T](0x7ff8000000000001))
+			dst[i] = t71
+			args.sum += t71
 		}
 	}
 	return args.sum
@@ -1652,7 +1668,7 @@ func fastCos[T Float](dst, x []T) T {
 			t5 := t3 - T(1.2582912e+07)
 			t7 := fma(t5, fromBits[T](0xbfc90fdb), t0)
 			t9 := fma(t5, fromBits[T](0x333bbd2e), t7)
-			t11 := fma(t5, fromBits[T](0x27000000), t9)
+			t11 := fma(t5, fromBits[T](0x26f72ced), t9)
 			t13 := max(T(-1), t11)
 			t15 := min(T(1), t13)
 			t16 := T(t15 * t15)

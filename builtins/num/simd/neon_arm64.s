@@ -17061,57 +17061,81 @@ several:
 	WORD $0x4e26cdba // fmla v26, v13, v6
 	WORD $0x4e27cdfb // fmla v27, v15, v7
 	WORD $0x4e28ce3d // fmla v29, v17, v8
-	ADD $152, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $160, R3, R14
+	WORD $0x4e291c69 // and v9, v3, v9
+	ADD $24, R3, R14
 	VLD1R (R14), [V28.S4]
-	WORD $0x6ea3e53f // fcmgt v31, v9, v3
-	WORD $0x6e7c1f5f // bsl v31, v26, v28
-	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $152, R3, R14
+	WORD $0x4e3c1c9c // and v28, v4, v28
+	ADD $24, R3, R14
 	VLD1R (R14), [V30.S4]
-	ADD $160, R3, R14
+	WORD $0x4e3e1cbe // and v30, v5, v30
+	ADD $8, R3, R14
 	VLD1R (R14), [V10.S4]
-	WORD $0x6ea4e7df // fcmgt v31, v30, v4
-	WORD $0x6e6a1f7f // bsl v31, v27, v10
-	WORD $0x4ebf1fea // orr v10, v31, v31
-	ADD $152, R3, R14
+	WORD $0x6eaae53f // fcmgt v31, v9, v10
+	WORD $0x6e631f5f // bsl v31, v26, v3
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V11.S4]
-	ADD $160, R3, R14
+	WORD $0x6eabe79f // fcmgt v31, v28, v11
+	WORD $0x6e641f7f // bsl v31, v27, v4
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V12.S4]
-	WORD $0x6ea5e57f // fcmgt v31, v11, v5
-	WORD $0x6e6c1fbf // bsl v31, v29, v12
-	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $168, R3, R14
+	WORD $0x6eace7df // fcmgt v31, v30, v12
+	WORD $0x6e651fbf // bsl v31, v29, v5
+	WORD $0x4ebf1ffd // orr v29, v31, v31
+	ADD $152, R3, R14
 	VLD1R (R14), [V14.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V16.S4]
-	WORD $0x6eaee47f // fcmgt v31, v3, v14
-	WORD $0x6e701f9f // bsl v31, v28, v16
+	WORD $0x6ea3e5df // fcmgt v31, v14, v3
+	WORD $0x6e701f5f // bsl v31, v26, v16
 	WORD $0x4ebf1ff0 // orr v16, v31, v31
-	ADD $168, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V21.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V22.S4]
-	WORD $0x6eb5e49f // fcmgt v31, v4, v21
-	WORD $0x6e761d5f // bsl v31, v10, v22
+	WORD $0x6ea4e6bf // fcmgt v31, v21, v4
+	WORD $0x6e761f7f // bsl v31, v27, v22
 	WORD $0x4ebf1ff6 // orr v22, v31, v31
-	ADD $168, R3, R14
+	ADD $152, R3, R14
 	VLD1R (R14), [V23.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V18.S4]
-	WORD $0x6eb7e4bf // fcmgt v31, v5, v23
-	WORD $0x6e721d9f // bsl v31, v12, v18
+	WORD $0x6ea5e6ff // fcmgt v31, v23, v5
+	WORD $0x6e721fbf // bsl v31, v29, v18
 	WORD $0x4ebf1ff2 // orr v18, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x6eb8e47f // fcmgt v31, v3, v24
+	WORD $0x6e731e1f // bsl v31, v16, v19
+	WORD $0x4ebf1ff3 // orr v19, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6eb9e49f // fcmgt v31, v4, v25
+	WORD $0x6e741edf // bsl v31, v22, v20
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V13.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6eade4bf // fcmgt v31, v5, v13
+	WORD $0x6e661e5f // bsl v31, v18, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F16, 0(R14)
-	WORD $0x4e30d400 // fadd v0, v0, v16
+	FMOVQ F19, 0(R14)
+	WORD $0x4e33d400 // fadd v0, v0, v19
 	ADD R1, R4, R14
-	FMOVQ F22, 16(R14)
-	WORD $0x4e36d421 // fadd v1, v1, v22
+	FMOVQ F20, 16(R14)
+	WORD $0x4e34d421 // fadd v1, v1, v20
 	ADD R1, R4, R14
-	FMOVQ F18, 32(R14)
-	WORD $0x4e32d442 // fadd v2, v2, v18
+	FMOVQ F6, 32(R14)
+	WORD $0x4e26d442 // fadd v2, v2, v6
 	MOVD R2, R1
 	JMP several
 several_end:
@@ -17167,23 +17191,31 @@ one:
 	VLD1R (R14), [V17.S4]
 	WORD $0x4eb1d4f1 // fsub v17, v7, v17
 	WORD $0x4e24ccf1 // fmla v17, v7, v4
-	ADD $152, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $160, R3, R14
+	WORD $0x4e321c72 // and v18, v3, v18
+	ADD $8, R3, R14
 	VLD1R (R14), [V19.S4]
-	WORD $0x6ea3e65f // fcmgt v31, v18, v3
-	WORD $0x6e731e3f // bsl v31, v17, v19
-	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $168, R3, R14
+	WORD $0x6eb3e65f // fcmgt v31, v18, v19
+	WORD $0x6e631e3f // bsl v31, v17, v3
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $152, R3, R14
 	VLD1R (R14), [V20.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V21.S4]
-	WORD $0x6eb4e47f // fcmgt v31, v3, v20
-	WORD $0x6e751e7f // bsl v31, v19, v21
+	WORD $0x6ea3e69f // fcmgt v31, v20, v3
+	WORD $0x6e751e3f // bsl v31, v17, v21
 	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6eb6e47f // fcmgt v31, v3, v22
+	WORD $0x6e771ebf // bsl v31, v21, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F21, 0(R14)
-	WORD $0x4e35d400 // fadd v0, v0, v21
+	FMOVQ F23, 0(R14)
+	WORD $0x4e37d400 // fadd v0, v0, v23
 	MOVD R2, R1
 	JMP one
 one_end:
@@ -17243,23 +17275,31 @@ element:
 	VLD1R (R14), [V17.S4]
 	WORD $0x4eb1d4f1 // fsub v17, v7, v17
 	WORD $0x4e24ccf1 // fmla v17, v7, v4
-	ADD $152, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V18.S4]
-	ADD $160, R3, R14
+	WORD $0x4e321c72 // and v18, v3, v18
+	ADD $8, R3, R14
 	VLD1R (R14), [V19.S4]
-	WORD $0x6ea3e65f // fcmgt v31, v18, v3
-	WORD $0x6e731e3f // bsl v31, v17, v19
-	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $168, R3, R14
+	WORD $0x6eb3e65f // fcmgt v31, v18, v19
+	WORD $0x6e631e3f // bsl v31, v17, v3
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $152, R3, R14
 	VLD1R (R14), [V20.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V21.S4]
-	WORD $0x6eb4e47f // fcmgt v31, v3, v20
-	WORD $0x6e751e7f // bsl v31, v19, v21
+	WORD $0x6ea3e69f // fcmgt v31, v20, v3
+	WORD $0x6e751e3f // bsl v31, v17, v21
 	WORD $0x4ebf1ff5 // orr v21, v31, v31
+	ADD $168, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6eb6e47f // fcmgt v31, v3, v22
+	WORD $0x6e771ebf // bsl v31, v21, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
 	ADD R1, R4, R14
-	FMOVS F21, 0(R14)
-	WORD $0x4e35d400 // fadd v0, v0, v21
+	FMOVS F23, 0(R14)
+	WORD $0x4e37d400 // fadd v0, v0, v23
 	MOVD R2, R1
 	JMP element
 element_end:
@@ -17472,57 +17512,81 @@ several:
 	WORD $0x4e66cdb4 // fmla v20, v13, v6
 	WORD $0x4e67cdfa // fmla v26, v15, v7
 	WORD $0x4e68ce3b // fmla v27, v17, v8
-	ADD $320, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V29.D2]
-	ADD $328, R3, R14
+	WORD $0x4e3d1c7d // and v29, v3, v29
+	ADD $40, R3, R14
 	VLD1R (R14), [V9.D2]
-	WORD $0x6ee3e7bf // fcmgt v31, v29, v3
-	WORD $0x6e691e9f // bsl v31, v20, v9
-	WORD $0x4ebf1fe9 // orr v9, v31, v31
-	ADD $320, R3, R14
+	WORD $0x4e291c89 // and v9, v4, v9
+	ADD $40, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $328, R3, R14
+	WORD $0x4e3c1cbc // and v28, v5, v28
+	ADD $8, R3, R14
 	VLD1R (R14), [V30.D2]
-	WORD $0x6ee4e79f // fcmgt v31, v28, v4
-	WORD $0x6e7e1f5f // bsl v31, v26, v30
-	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $320, R3, R14
+	WORD $0x6efee7bf // fcmgt v31, v29, v30
+	WORD $0x6e631e9f // bsl v31, v20, v3
+	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V10.D2]
-	ADD $328, R3, R14
+	WORD $0x6eeae53f // fcmgt v31, v9, v10
+	WORD $0x6e641f5f // bsl v31, v26, v4
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V11.D2]
-	WORD $0x6ee5e55f // fcmgt v31, v10, v5
-	WORD $0x6e6b1f7f // bsl v31, v27, v11
-	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $336, R3, R14
+	WORD $0x6eebe79f // fcmgt v31, v28, v11
+	WORD $0x6e651f7f // bsl v31, v27, v5
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $320, R3, R14
 	VLD1R (R14), [V12.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V14.D2]
-	WORD $0x6eece47f // fcmgt v31, v3, v12
-	WORD $0x6e6e1d3f // bsl v31, v9, v14
+	WORD $0x6ee3e59f // fcmgt v31, v12, v3
+	WORD $0x6e6e1e9f // bsl v31, v20, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
-	ADD $336, R3, R14
+	ADD $320, R3, R14
 	VLD1R (R14), [V16.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V21.D2]
-	WORD $0x6ef0e49f // fcmgt v31, v4, v16
-	WORD $0x6e751fdf // bsl v31, v30, v21
+	WORD $0x6ee4e61f // fcmgt v31, v16, v4
+	WORD $0x6e751f5f // bsl v31, v26, v21
 	WORD $0x4ebf1ff5 // orr v21, v31, v31
-	ADD $336, R3, R14
+	ADD $320, R3, R14
 	VLD1R (R14), [V22.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V23.D2]
-	WORD $0x6ef6e4bf // fcmgt v31, v5, v22
-	WORD $0x6e771d7f // bsl v31, v11, v23
+	WORD $0x6ee5e6df // fcmgt v31, v22, v5
+	WORD $0x6e771f7f // bsl v31, v27, v23
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V18.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x6ef2e47f // fcmgt v31, v3, v18
+	WORD $0x6e781ddf // bsl v31, v14, v24
+	WORD $0x4ebf1ff8 // orr v24, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x6ef3e49f // fcmgt v31, v4, v19
+	WORD $0x6e791ebf // bsl v31, v21, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V13.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6eede4bf // fcmgt v31, v5, v13
+	WORD $0x6e661eff // bsl v31, v23, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F14, 0(R14)
-	WORD $0x4e6ed400 // fadd v0, v0, v14
+	FMOVQ F24, 0(R14)
+	WORD $0x4e78d400 // fadd v0, v0, v24
 	ADD R1, R4, R14
-	FMOVQ F21, 16(R14)
-	WORD $0x4e75d421 // fadd v1, v1, v21
+	FMOVQ F25, 16(R14)
+	WORD $0x4e79d421 // fadd v1, v1, v25
 	ADD R1, R4, R14
-	FMOVQ F23, 32(R14)
-	WORD $0x4e77d442 // fadd v2, v2, v23
+	FMOVQ F6, 32(R14)
+	WORD $0x4e66d442 // fadd v2, v2, v6
 	MOVD R2, R1
 	JMP several
 several_end:
@@ -17596,23 +17660,31 @@ one:
 	VLD1R (R14), [V23.D2]
 	WORD $0x4ef7d4f7 // fsub v23, v7, v23
 	WORD $0x4e64ccf7 // fmla v23, v7, v4
-	ADD $320, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V24.D2]
-	ADD $328, R3, R14
+	WORD $0x4e381c78 // and v24, v3, v24
+	ADD $8, R3, R14
 	VLD1R (R14), [V25.D2]
-	WORD $0x6ee3e71f // fcmgt v31, v24, v3
-	WORD $0x6e791eff // bsl v31, v23, v25
-	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $336, R3, R14
+	WORD $0x6ef9e71f // fcmgt v31, v24, v25
+	WORD $0x6e631eff // bsl v31, v23, v3
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD $320, R3, R14
 	VLD1R (R14), [V26.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V27.D2]
-	WORD $0x6efae47f // fcmgt v31, v3, v26
-	WORD $0x6e7b1f3f // bsl v31, v25, v27
+	WORD $0x6ee3e75f // fcmgt v31, v26, v3
+	WORD $0x6e7b1eff // bsl v31, v23, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6efce47f // fcmgt v31, v3, v28
+	WORD $0x6e7d1f7f // bsl v31, v27, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F27, 0(R14)
-	WORD $0x4e7bd400 // fadd v0, v0, v27
+	FMOVQ F29, 0(R14)
+	WORD $0x4e7dd400 // fadd v0, v0, v29
 	MOVD R2, R1
 	JMP one
 one_end:
@@ -17689,23 +17761,31 @@ element:
 	VLD1R (R14), [V23.D2]
 	WORD $0x4ef7d4f7 // fsub v23, v7, v23
 	WORD $0x4e64ccf7 // fmla v23, v7, v4
-	ADD $320, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V24.D2]
-	ADD $328, R3, R14
+	WORD $0x4e381c78 // and v24, v3, v24
+	ADD $8, R3, R14
 	VLD1R (R14), [V25.D2]
-	WORD $0x6ee3e71f // fcmgt v31, v24, v3
-	WORD $0x6e791eff // bsl v31, v23, v25
-	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $336, R3, R14
+	WORD $0x6ef9e71f // fcmgt v31, v24, v25
+	WORD $0x6e631eff // bsl v31, v23, v3
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
+	ADD $320, R3, R14
 	VLD1R (R14), [V26.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V27.D2]
-	WORD $0x6efae47f // fcmgt v31, v3, v26
-	WORD $0x6e7b1f3f // bsl v31, v25, v27
+	WORD $0x6ee3e75f // fcmgt v31, v26, v3
+	WORD $0x6e7b1eff // bsl v31, v23, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $336, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6efce47f // fcmgt v31, v3, v28
+	WORD $0x6e7d1f7f // bsl v31, v27, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
 	ADD R1, R4, R14
-	FMOVD F27, 0(R14)
-	WORD $0x4e7bd400 // fadd v0, v0, v27
+	FMOVD F29, 0(R14)
+	WORD $0x4e7dd400 // fadd v0, v0, v29
 	MOVD R2, R1
 	JMP element
 element_end:
@@ -17921,57 +18001,81 @@ several:
 	WORD $0x4e26d666 // fadd v6, v19, v6
 	WORD $0x4e27d747 // fadd v7, v26, v7
 	WORD $0x4e28d6a8 // fadd v8, v21, v8
-	ADD $416, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $160, R3, R14
+	WORD $0x4e291c69 // and v9, v3, v9
+	ADD $24, R3, R14
 	VLD1R (R14), [V10.S4]
-	WORD $0x6ea3e53f // fcmgt v31, v9, v3
-	WORD $0x6e6a1cdf // bsl v31, v6, v10
-	WORD $0x4ebf1fea // orr v10, v31, v31
-	ADD $416, R3, R14
+	WORD $0x4e2a1c8a // and v10, v4, v10
+	ADD $24, R3, R14
 	VLD1R (R14), [V14.S4]
-	ADD $160, R3, R14
+	WORD $0x4e2e1cae // and v14, v5, v14
+	ADD $8, R3, R14
 	VLD1R (R14), [V18.S4]
-	WORD $0x6ea4e5df // fcmgt v31, v14, v4
-	WORD $0x6e721cff // bsl v31, v7, v18
-	WORD $0x4ebf1ff2 // orr v18, v31, v31
-	ADD $416, R3, R14
+	WORD $0x6eb2e53f // fcmgt v31, v9, v18
+	WORD $0x6e631cdf // bsl v31, v6, v3
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V28.S4]
-	ADD $160, R3, R14
+	WORD $0x6ebce55f // fcmgt v31, v10, v28
+	WORD $0x6e641cff // bsl v31, v7, v4
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V20.S4]
-	WORD $0x6ea5e79f // fcmgt v31, v28, v5
-	WORD $0x6e741d1f // bsl v31, v8, v20
-	WORD $0x4ebf1ff4 // orr v20, v31, v31
-	ADD $32, R3, R14
+	WORD $0x6eb4e5df // fcmgt v31, v14, v20
+	WORD $0x6e651d1f // bsl v31, v8, v5
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $416, R3, R14
 	VLD1R (R14), [V25.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V27.S4]
-	WORD $0x6eb9e47f // fcmgt v31, v3, v25
-	WORD $0x6e7b1d5f // bsl v31, v10, v27
+	WORD $0x6ea3e73f // fcmgt v31, v25, v3
+	WORD $0x6e7b1cdf // bsl v31, v6, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
-	ADD $32, R3, R14
+	ADD $416, R3, R14
 	VLD1R (R14), [V29.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V24.S4]
-	WORD $0x6ebde49f // fcmgt v31, v4, v29
-	WORD $0x6e781e5f // bsl v31, v18, v24
+	WORD $0x6ea4e7bf // fcmgt v31, v29, v4
+	WORD $0x6e781cff // bsl v31, v7, v24
 	WORD $0x4ebf1ff8 // orr v24, v31, v31
-	ADD $32, R3, R14
+	ADD $416, R3, R14
 	VLD1R (R14), [V15.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V22.S4]
-	WORD $0x6eafe4bf // fcmgt v31, v5, v15
-	WORD $0x6e761e9f // bsl v31, v20, v22
+	WORD $0x6ea5e5ff // fcmgt v31, v15, v5
+	WORD $0x6e761d1f // bsl v31, v8, v22
 	WORD $0x4ebf1ff6 // orr v22, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6eb0e47f // fcmgt v31, v3, v16
+	WORD $0x6e6b1f7f // bsl v31, v27, v11
+	WORD $0x4ebf1feb // orr v11, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V17.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6eb1e49f // fcmgt v31, v4, v17
+	WORD $0x6e6c1f1f // bsl v31, v24, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V13.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6eade4bf // fcmgt v31, v5, v13
+	WORD $0x6e771edf // bsl v31, v22, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F27, 0(R14)
-	WORD $0x4e3bd400 // fadd v0, v0, v27
+	FMOVQ F11, 0(R14)
+	WORD $0x4e2bd400 // fadd v0, v0, v11
 	ADD R1, R4, R14
-	FMOVQ F24, 16(R14)
-	WORD $0x4e38d421 // fadd v1, v1, v24
+	FMOVQ F12, 16(R14)
+	WORD $0x4e2cd421 // fadd v1, v1, v12
 	ADD R1, R4, R14
-	FMOVQ F22, 32(R14)
-	WORD $0x4e36d442 // fadd v2, v2, v22
+	FMOVQ F23, 32(R14)
+	WORD $0x4e37d442 // fadd v2, v2, v23
 	MOVD R2, R1
 	JMP several
 several_end:
@@ -18046,23 +18150,31 @@ one:
 	WORD $0x4eb7d477 // fsub v23, v3, v23
 	WORD $0x6e24fee4 // fdiv v4, v23, v4
 	WORD $0x4e24d6a4 // fadd v4, v21, v4
-	ADD $416, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V24.S4]
-	ADD $160, R3, R14
+	WORD $0x4e381c78 // and v24, v3, v24
+	ADD $8, R3, R14
 	VLD1R (R14), [V25.S4]
-	WORD $0x6ea3e71f // fcmgt v31, v24, v3
-	WORD $0x6e791c9f // bsl v31, v4, v25
-	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $32, R3, R14
+	WORD $0x6eb9e71f // fcmgt v31, v24, v25
+	WORD $0x6e631c9f // bsl v31, v4, v3
+	WORD $0x4ebf1fe4 // orr v4, v31, v31
+	ADD $416, R3, R14
 	VLD1R (R14), [V26.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V27.S4]
-	WORD $0x6ebae47f // fcmgt v31, v3, v26
-	WORD $0x6e7b1f3f // bsl v31, v25, v27
+	WORD $0x6ea3e75f // fcmgt v31, v26, v3
+	WORD $0x6e7b1c9f // bsl v31, v4, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V28.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6ebce47f // fcmgt v31, v3, v28
+	WORD $0x6e7d1f7f // bsl v31, v27, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F27, 0(R14)
-	WORD $0x4e3bd400 // fadd v0, v0, v27
+	FMOVQ F29, 0(R14)
+	WORD $0x4e3dd400 // fadd v0, v0, v29
 	MOVD R2, R1
 	JMP one
 one_end:
@@ -18141,23 +18253,31 @@ element:
 	WORD $0x4eb7d477 // fsub v23, v3, v23
 	WORD $0x6e24fee4 // fdiv v4, v23, v4
 	WORD $0x4e24d6a4 // fadd v4, v21, v4
-	ADD $416, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V24.S4]
-	ADD $160, R3, R14
+	WORD $0x4e381c78 // and v24, v3, v24
+	ADD $8, R3, R14
 	VLD1R (R14), [V25.S4]
-	WORD $0x6ea3e71f // fcmgt v31, v24, v3
-	WORD $0x6e791c9f // bsl v31, v4, v25
-	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $32, R3, R14
+	WORD $0x6eb9e71f // fcmgt v31, v24, v25
+	WORD $0x6e631c9f // bsl v31, v4, v3
+	WORD $0x4ebf1fe4 // orr v4, v31, v31
+	ADD $416, R3, R14
 	VLD1R (R14), [V26.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V27.S4]
-	WORD $0x6ebae47f // fcmgt v31, v3, v26
-	WORD $0x6e7b1f3f // bsl v31, v25, v27
+	WORD $0x6ea3e75f // fcmgt v31, v26, v3
+	WORD $0x6e7b1c9f // bsl v31, v4, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $32, R3, R14
+	VLD1R (R14), [V28.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x6ebce47f // fcmgt v31, v3, v28
+	WORD $0x6e7d1f7f // bsl v31, v27, v29
+	WORD $0x4ebf1ffd // orr v29, v31, v31
 	ADD R1, R4, R14
-	FMOVS F27, 0(R14)
-	WORD $0x4e3bd400 // fadd v0, v0, v27
+	FMOVS F29, 0(R14)
+	WORD $0x4e3dd400 // fadd v0, v0, v29
 	MOVD R2, R1
 	JMP element
 element_end:
@@ -18427,57 +18547,81 @@ several:
 	WORD $0x4e66d586 // fadd v6, v12, v6
 	WORD $0x4e67d5a7 // fadd v7, v13, v7
 	WORD $0x4e68d6e8 // fadd v8, v23, v8
-	ADD $544, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V26.D2]
-	ADD $328, R3, R14
+	WORD $0x4e3a1c7a // and v26, v3, v26
+	ADD $40, R3, R14
 	VLD1R (R14), [V21.D2]
-	WORD $0x6ee3e75f // fcmgt v31, v26, v3
-	WORD $0x6e751cdf // bsl v31, v6, v21
-	WORD $0x4ebf1ff5 // orr v21, v31, v31
-	ADD $544, R3, R14
+	WORD $0x4e351c95 // and v21, v4, v21
+	ADD $40, R3, R14
 	VLD1R (R14), [V22.D2]
-	ADD $328, R3, R14
+	WORD $0x4e361cb6 // and v22, v5, v22
+	ADD $8, R3, R14
 	VLD1R (R14), [V11.D2]
-	WORD $0x6ee4e6df // fcmgt v31, v22, v4
-	WORD $0x6e6b1cff // bsl v31, v7, v11
-	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $544, R3, R14
+	WORD $0x6eebe75f // fcmgt v31, v26, v11
+	WORD $0x6e631cdf // bsl v31, v6, v3
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V28.D2]
-	ADD $328, R3, R14
+	WORD $0x6efce6bf // fcmgt v31, v21, v28
+	WORD $0x6e641cff // bsl v31, v7, v4
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V20.D2]
-	WORD $0x6ee5e79f // fcmgt v31, v28, v5
-	WORD $0x6e741d1f // bsl v31, v8, v20
-	WORD $0x4ebf1ff4 // orr v20, v31, v31
-	ADD $48, R3, R14
+	WORD $0x6ef4e6df // fcmgt v31, v22, v20
+	WORD $0x6e651d1f // bsl v31, v8, v5
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $544, R3, R14
 	VLD1R (R14), [V25.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V27.D2]
-	WORD $0x6ef9e47f // fcmgt v31, v3, v25
-	WORD $0x6e7b1ebf // bsl v31, v21, v27
+	WORD $0x6ee3e73f // fcmgt v31, v25, v3
+	WORD $0x6e7b1cdf // bsl v31, v6, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
-	ADD $48, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V29.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V24.D2]
-	WORD $0x6efde49f // fcmgt v31, v4, v29
-	WORD $0x6e781d7f // bsl v31, v11, v24
+	WORD $0x6ee4e7bf // fcmgt v31, v29, v4
+	WORD $0x6e781cff // bsl v31, v7, v24
 	WORD $0x4ebf1ff8 // orr v24, v31, v31
-	ADD $48, R3, R14
+	ADD $544, R3, R14
 	VLD1R (R14), [V15.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V30.D2]
-	WORD $0x6eefe4bf // fcmgt v31, v5, v15
-	WORD $0x6e7e1e9f // bsl v31, v20, v30
+	WORD $0x6ee5e5ff // fcmgt v31, v15, v5
+	WORD $0x6e7e1d1f // bsl v31, v8, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6ef0e47f // fcmgt v31, v3, v16
+	WORD $0x6e691f7f // bsl v31, v27, v9
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V17.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6ef1e49f // fcmgt v31, v4, v17
+	WORD $0x6e6a1f1f // bsl v31, v24, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6eeee4bf // fcmgt v31, v5, v14
+	WORD $0x6e721fdf // bsl v31, v30, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F27, 0(R14)
-	WORD $0x4e7bd400 // fadd v0, v0, v27
+	FMOVQ F9, 0(R14)
+	WORD $0x4e69d400 // fadd v0, v0, v9
 	ADD R1, R4, R14
-	FMOVQ F24, 16(R14)
-	WORD $0x4e78d421 // fadd v1, v1, v24
+	FMOVQ F10, 16(R14)
+	WORD $0x4e6ad421 // fadd v1, v1, v10
 	ADD R1, R4, R14
-	FMOVQ F30, 32(R14)
-	WORD $0x4e7ed442 // fadd v2, v2, v30
+	FMOVQ F18, 32(R14)
+	WORD $0x4e72d442 // fadd v2, v2, v18
 	MOVD R2, R1
 	JMP several
 several_end:
@@ -18570,23 +18714,31 @@ one:
 	WORD $0x4efdd47d // fsub v29, v3, v29
 	WORD $0x6e64ffa4 // fdiv v4, v29, v4
 	WORD $0x4e64d764 // fadd v4, v27, v4
-	ADD $544, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $328, R3, R14
+	WORD $0x4e3e1c7e // and v30, v3, v30
+	ADD $8, R3, R14
 	VLD1R (R14), [V5.D2]
-	WORD $0x6ee3e7df // fcmgt v31, v30, v3
-	WORD $0x6e651c9f // bsl v31, v4, v5
-	WORD $0x4ebf1fe5 // orr v5, v31, v31
-	ADD $48, R3, R14
+	WORD $0x6ee5e7df // fcmgt v31, v30, v5
+	WORD $0x6e631c9f // bsl v31, v4, v3
+	WORD $0x4ebf1fe4 // orr v4, v31, v31
+	ADD $544, R3, R14
 	VLD1R (R14), [V6.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V8.D2]
-	WORD $0x6ee6e47f // fcmgt v31, v3, v6
-	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x6ee3e4df // fcmgt v31, v6, v3
+	WORD $0x6e681c9f // bsl v31, v4, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V11.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6eebe47f // fcmgt v31, v3, v11
+	WORD $0x6e6a1d1f // bsl v31, v8, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F8, 0(R14)
-	WORD $0x4e68d400 // fadd v0, v0, v8
+	FMOVQ F10, 0(R14)
+	WORD $0x4e6ad400 // fadd v0, v0, v10
 	MOVD R2, R1
 	JMP one
 one_end:
@@ -18682,23 +18834,31 @@ element:
 	WORD $0x4efdd47d // fsub v29, v3, v29
 	WORD $0x6e64ffa4 // fdiv v4, v29, v4
 	WORD $0x4e64d764 // fadd v4, v27, v4
-	ADD $544, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V30.D2]
-	ADD $328, R3, R14
+	WORD $0x4e3e1c7e // and v30, v3, v30
+	ADD $8, R3, R14
 	VLD1R (R14), [V5.D2]
-	WORD $0x6ee3e7df // fcmgt v31, v30, v3
-	WORD $0x6e651c9f // bsl v31, v4, v5
-	WORD $0x4ebf1fe5 // orr v5, v31, v31
-	ADD $48, R3, R14
+	WORD $0x6ee5e7df // fcmgt v31, v30, v5
+	WORD $0x6e631c9f // bsl v31, v4, v3
+	WORD $0x4ebf1fe4 // orr v4, v31, v31
+	ADD $544, R3, R14
 	VLD1R (R14), [V6.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V8.D2]
-	WORD $0x6ee6e47f // fcmgt v31, v3, v6
-	WORD $0x6e681cbf // bsl v31, v5, v8
+	WORD $0x6ee3e4df // fcmgt v31, v6, v3
+	WORD $0x6e681c9f // bsl v31, v4, v8
 	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $48, R3, R14
+	VLD1R (R14), [V11.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6eebe47f // fcmgt v31, v3, v11
+	WORD $0x6e6a1d1f // bsl v31, v8, v10
+	WORD $0x4ebf1fea // orr v10, v31, v31
 	ADD R1, R4, R14
-	FMOVD F8, 0(R14)
-	WORD $0x4e68d400 // fadd v0, v0, v8
+	FMOVD F10, 0(R14)
+	WORD $0x4e6ad400 // fadd v0, v0, v10
 	MOVD R2, R1
 	JMP element
 element_end:
@@ -20801,57 +20961,81 @@ several:
 	WORD $0x6e2aff4a // fdiv v10, v26, v10
 	WORD $0x6e27fde7 // fdiv v7, v15, v7
 	WORD $0x6e29ff69 // fdiv v9, v27, v9
-	ADD $664, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V11.S4]
-	ADD $160, R3, R14
+	WORD $0x4e2b1c6b // and v11, v3, v11
+	ADD $24, R3, R14
 	VLD1R (R14), [V21.S4]
-	WORD $0x6ea3e57f // fcmgt v31, v11, v3
-	WORD $0x6e751d5f // bsl v31, v10, v21
-	WORD $0x4ebf1ff5 // orr v21, v31, v31
-	ADD $664, R3, R14
+	WORD $0x4e351c95 // and v21, v4, v21
+	ADD $24, R3, R14
 	VLD1R (R14), [V23.S4]
-	ADD $160, R3, R14
+	WORD $0x4e371cb7 // and v23, v5, v23
+	ADD $8, R3, R14
 	VLD1R (R14), [V24.S4]
-	WORD $0x6ea4e6ff // fcmgt v31, v23, v4
-	WORD $0x6e781cff // bsl v31, v7, v24
-	WORD $0x4ebf1ff8 // orr v24, v31, v31
-	ADD $664, R3, R14
+	WORD $0x6eb8e57f // fcmgt v31, v11, v24
+	WORD $0x6e631d5f // bsl v31, v10, v3
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V13.S4]
-	ADD $160, R3, R14
+	WORD $0x6eade6bf // fcmgt v31, v21, v13
+	WORD $0x6e641cff // bsl v31, v7, v4
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V8.S4]
-	WORD $0x6ea5e5bf // fcmgt v31, v13, v5
-	WORD $0x6e681d3f // bsl v31, v9, v8
-	WORD $0x4ebf1fe8 // orr v8, v31, v31
-	ADD $672, R3, R14
+	WORD $0x6ea8e6ff // fcmgt v31, v23, v8
+	WORD $0x6e651d3f // bsl v31, v9, v5
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $664, R3, R14
 	VLD1R (R14), [V28.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V19.S4]
-	WORD $0x6ebce47f // fcmgt v31, v3, v28
-	WORD $0x6e731ebf // bsl v31, v21, v19
+	WORD $0x6ea3e79f // fcmgt v31, v28, v3
+	WORD $0x6e731d5f // bsl v31, v10, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $672, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V25.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V29.S4]
-	WORD $0x6eb9e49f // fcmgt v31, v4, v25
-	WORD $0x6e7d1f1f // bsl v31, v24, v29
+	WORD $0x6ea4e73f // fcmgt v31, v25, v4
+	WORD $0x6e7d1cff // bsl v31, v7, v29
 	WORD $0x4ebf1ffd // orr v29, v31, v31
-	ADD $672, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V30.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V14.S4]
-	WORD $0x6ebee4bf // fcmgt v31, v5, v30
-	WORD $0x6e6e1d1f // bsl v31, v8, v14
+	WORD $0x6ea5e7df // fcmgt v31, v30, v5
+	WORD $0x6e6e1d3f // bsl v31, v9, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x6ea6e47f // fcmgt v31, v3, v6
+	WORD $0x6e711e7f // bsl v31, v19, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6eb6e49f // fcmgt v31, v4, v22
+	WORD $0x6e6c1fbf // bsl v31, v29, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V16.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x6eb0e4bf // fcmgt v31, v5, v16
+	WORD $0x6e721ddf // bsl v31, v14, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F19, 0(R14)
-	WORD $0x4e33d400 // fadd v0, v0, v19
+	FMOVQ F17, 0(R14)
+	WORD $0x4e31d400 // fadd v0, v0, v17
 	ADD R1, R4, R14
-	FMOVQ F29, 16(R14)
-	WORD $0x4e3dd421 // fadd v1, v1, v29
+	FMOVQ F12, 16(R14)
+	WORD $0x4e2cd421 // fadd v1, v1, v12
 	ADD R1, R4, R14
-	FMOVQ F14, 32(R14)
-	WORD $0x4e2ed442 // fadd v2, v2, v14
+	FMOVQ F18, 32(R14)
+	WORD $0x4e32d442 // fadd v2, v2, v18
 	MOVD R2, R1
 	JMP several
 several_end:
@@ -20953,23 +21137,31 @@ one:
 	WORD $0x4e291fa9 // and v9, v29, v9
 	WORD $0x6e291d09 // eor v9, v8, v9
 	WORD $0x6e29ff89 // fdiv v9, v28, v9
-	ADD $664, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $160, R3, R14
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $8, R3, R14
 	VLD1R (R14), [V10.S4]
-	WORD $0x6ea3e4df // fcmgt v31, v6, v3
-	WORD $0x6e6a1d3f // bsl v31, v9, v10
-	WORD $0x4ebf1fea // orr v10, v31, v31
-	ADD $672, R3, R14
+	WORD $0x6eaae4df // fcmgt v31, v6, v10
+	WORD $0x6e631d3f // bsl v31, v9, v3
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $664, R3, R14
 	VLD1R (R14), [V11.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V12.S4]
-	WORD $0x6eabe47f // fcmgt v31, v3, v11
-	WORD $0x6e6c1d5f // bsl v31, v10, v12
+	WORD $0x6ea3e57f // fcmgt v31, v11, v3
+	WORD $0x6e6c1d3f // bsl v31, v9, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6eaee47f // fcmgt v31, v3, v14
+	WORD $0x6e6f1d9f // bsl v31, v12, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F12, 0(R14)
-	WORD $0x4e2cd400 // fadd v0, v0, v12
+	FMOVQ F15, 0(R14)
+	WORD $0x4e2fd400 // fadd v0, v0, v15
 	MOVD R2, R1
 	JMP one
 one_end:
@@ -21075,23 +21267,31 @@ element:
 	WORD $0x4e291fa9 // and v9, v29, v9
 	WORD $0x6e291d09 // eor v9, v8, v9
 	WORD $0x6e29ff89 // fdiv v9, v28, v9
-	ADD $664, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V6.S4]
-	ADD $160, R3, R14
+	WORD $0x4e261c66 // and v6, v3, v6
+	ADD $8, R3, R14
 	VLD1R (R14), [V10.S4]
-	WORD $0x6ea3e4df // fcmgt v31, v6, v3
-	WORD $0x6e6a1d3f // bsl v31, v9, v10
-	WORD $0x4ebf1fea // orr v10, v31, v31
-	ADD $672, R3, R14
+	WORD $0x6eaae4df // fcmgt v31, v6, v10
+	WORD $0x6e631d3f // bsl v31, v9, v3
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $664, R3, R14
 	VLD1R (R14), [V11.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V12.S4]
-	WORD $0x6eabe47f // fcmgt v31, v3, v11
-	WORD $0x6e6c1d5f // bsl v31, v10, v12
+	WORD $0x6ea3e57f // fcmgt v31, v11, v3
+	WORD $0x6e6c1d3f // bsl v31, v9, v12
 	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6eaee47f // fcmgt v31, v3, v14
+	WORD $0x6e6f1d9f // bsl v31, v12, v15
+	WORD $0x4ebf1fef // orr v15, v31, v31
 	ADD R1, R4, R14
-	FMOVS F12, 0(R14)
-	WORD $0x4e2cd400 // fadd v0, v0, v12
+	FMOVS F15, 0(R14)
+	WORD $0x4e2fd400 // fadd v0, v0, v15
 	MOVD R2, R1
 	JMP element
 element_end:
@@ -21451,57 +21651,81 @@ several:
 	WORD $0x6e6afcca // fdiv v10, v6, v10
 	WORD $0x6e67fde7 // fdiv v7, v15, v7
 	WORD $0x6e69fd09 // fdiv v9, v8, v9
-	ADD $800, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $328, R3, R14
+	WORD $0x4e2b1c6b // and v11, v3, v11
+	ADD $40, R3, R14
 	VLD1R (R14), [V14.D2]
-	WORD $0x6ee3e57f // fcmgt v31, v11, v3
-	WORD $0x6e6e1d5f // bsl v31, v10, v14
-	WORD $0x4ebf1fee // orr v14, v31, v31
-	ADD $800, R3, R14
+	WORD $0x4e2e1c8e // and v14, v4, v14
+	ADD $40, R3, R14
 	VLD1R (R14), [V27.D2]
-	ADD $328, R3, R14
+	WORD $0x4e3b1cbb // and v27, v5, v27
+	ADD $8, R3, R14
 	VLD1R (R14), [V29.D2]
-	WORD $0x6ee4e77f // fcmgt v31, v27, v4
-	WORD $0x6e7d1cff // bsl v31, v7, v29
-	WORD $0x4ebf1ffd // orr v29, v31, v31
-	ADD $800, R3, R14
+	WORD $0x6efde57f // fcmgt v31, v11, v29
+	WORD $0x6e631d5f // bsl v31, v10, v3
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V26.D2]
-	ADD $328, R3, R14
+	WORD $0x6efae5df // fcmgt v31, v14, v26
+	WORD $0x6e641cff // bsl v31, v7, v4
+	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V24.D2]
-	WORD $0x6ee5e75f // fcmgt v31, v26, v5
-	WORD $0x6e781d3f // bsl v31, v9, v24
-	WORD $0x4ebf1ff8 // orr v24, v31, v31
-	ADD $808, R3, R14
+	WORD $0x6ef8e77f // fcmgt v31, v27, v24
+	WORD $0x6e651d3f // bsl v31, v9, v5
+	WORD $0x4ebf1fe9 // orr v9, v31, v31
+	ADD $800, R3, R14
 	VLD1R (R14), [V19.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V21.D2]
-	WORD $0x6ef3e47f // fcmgt v31, v3, v19
-	WORD $0x6e751ddf // bsl v31, v14, v21
+	WORD $0x6ee3e67f // fcmgt v31, v19, v3
+	WORD $0x6e751d5f // bsl v31, v10, v21
 	WORD $0x4ebf1ff5 // orr v21, v31, v31
-	ADD $808, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V28.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V22.D2]
-	WORD $0x6efce49f // fcmgt v31, v4, v28
-	WORD $0x6e761fbf // bsl v31, v29, v22
+	WORD $0x6ee4e79f // fcmgt v31, v28, v4
+	WORD $0x6e761cff // bsl v31, v7, v22
 	WORD $0x4ebf1ff6 // orr v22, v31, v31
-	ADD $808, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V23.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V30.D2]
-	WORD $0x6ef7e4bf // fcmgt v31, v5, v23
-	WORD $0x6e7e1f1f // bsl v31, v24, v30
+	WORD $0x6ee5e6ff // fcmgt v31, v23, v5
+	WORD $0x6e7e1d3f // bsl v31, v9, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6eece47f // fcmgt v31, v3, v12
+	WORD $0x6e711ebf // bsl v31, v21, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V13.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x6eede49f // fcmgt v31, v4, v13
+	WORD $0x6e791edf // bsl v31, v22, v25
+	WORD $0x4ebf1ff9 // orr v25, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x6ef0e4bf // fcmgt v31, v5, v16
+	WORD $0x6e721fdf // bsl v31, v30, v18
+	WORD $0x4ebf1ff2 // orr v18, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F21, 0(R14)
-	WORD $0x4e75d400 // fadd v0, v0, v21
+	FMOVQ F17, 0(R14)
+	WORD $0x4e71d400 // fadd v0, v0, v17
 	ADD R1, R4, R14
-	FMOVQ F22, 16(R14)
-	WORD $0x4e76d421 // fadd v1, v1, v22
+	FMOVQ F25, 16(R14)
+	WORD $0x4e79d421 // fadd v1, v1, v25
 	ADD R1, R4, R14
-	FMOVQ F30, 32(R14)
-	WORD $0x4e7ed442 // fadd v2, v2, v30
+	FMOVQ F18, 32(R14)
+	WORD $0x4e72d442 // fadd v2, v2, v18
 	MOVD R2, R1
 	JMP several
 several_end:
@@ -21624,23 +21848,31 @@ one:
 	WORD $0x4e301d70 // and v16, v11, v16
 	WORD $0x6e301d10 // eor v16, v8, v16
 	WORD $0x6e70fd50 // fdiv v16, v10, v16
-	ADD $800, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $328, R3, R14
+	WORD $0x4e311c71 // and v17, v3, v17
+	ADD $8, R3, R14
 	VLD1R (R14), [V18.D2]
-	WORD $0x6ee3e63f // fcmgt v31, v17, v3
-	WORD $0x6e721e1f // bsl v31, v16, v18
-	WORD $0x4ebf1ff2 // orr v18, v31, v31
-	ADD $808, R3, R14
+	WORD $0x6ef2e63f // fcmgt v31, v17, v18
+	WORD $0x6e631e1f // bsl v31, v16, v3
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $800, R3, R14
 	VLD1R (R14), [V19.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V20.D2]
-	WORD $0x6ef3e47f // fcmgt v31, v3, v19
-	WORD $0x6e741e5f // bsl v31, v18, v20
+	WORD $0x6ee3e67f // fcmgt v31, v19, v3
+	WORD $0x6e741e1f // bsl v31, v16, v20
 	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6ef5e47f // fcmgt v31, v3, v21
+	WORD $0x6e761e9f // bsl v31, v20, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F20, 0(R14)
-	WORD $0x4e74d400 // fadd v0, v0, v20
+	FMOVQ F22, 0(R14)
+	WORD $0x4e76d400 // fadd v0, v0, v22
 	MOVD R2, R1
 	JMP one
 one_end:
@@ -21766,23 +21998,31 @@ element:
 	WORD $0x4e301d70 // and v16, v11, v16
 	WORD $0x6e301d10 // eor v16, v8, v16
 	WORD $0x6e70fd50 // fdiv v16, v10, v16
-	ADD $800, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $328, R3, R14
+	WORD $0x4e311c71 // and v17, v3, v17
+	ADD $8, R3, R14
 	VLD1R (R14), [V18.D2]
-	WORD $0x6ee3e63f // fcmgt v31, v17, v3
-	WORD $0x6e721e1f // bsl v31, v16, v18
-	WORD $0x4ebf1ff2 // orr v18, v31, v31
-	ADD $808, R3, R14
+	WORD $0x6ef2e63f // fcmgt v31, v17, v18
+	WORD $0x6e631e1f // bsl v31, v16, v3
+	WORD $0x4ebf1ff0 // orr v16, v31, v31
+	ADD $800, R3, R14
 	VLD1R (R14), [V19.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V20.D2]
-	WORD $0x6ef3e47f // fcmgt v31, v3, v19
-	WORD $0x6e741e5f // bsl v31, v18, v20
+	WORD $0x6ee3e67f // fcmgt v31, v19, v3
+	WORD $0x6e741e1f // bsl v31, v16, v20
 	WORD $0x4ebf1ff4 // orr v20, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6ef5e47f // fcmgt v31, v3, v21
+	WORD $0x6e761e9f // bsl v31, v20, v22
+	WORD $0x4ebf1ff6 // orr v22, v31, v31
 	ADD R1, R4, R14
-	FMOVD F20, 0(R14)
-	WORD $0x4e74d400 // fadd v0, v0, v20
+	FMOVD F22, 0(R14)
+	WORD $0x4e76d400 // fadd v0, v0, v22
 	MOVD R2, R1
 	JMP element
 element_end:
@@ -29945,57 +30185,81 @@ several:
 	WORD $0x6e3a1e1a // eor v26, v16, v26
 	WORD $0x6e2f1e4f // eor v15, v18, v15
 	WORD $0x6e3b1e9b // eor v27, v20, v27
-	ADD $664, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V17.S4]
-	ADD $160, R3, R14
+	WORD $0x4e311c71 // and v17, v3, v17
+	ADD $24, R3, R14
 	VLD1R (R14), [V7.S4]
-	WORD $0x6ea3e63f // fcmgt v31, v17, v3
-	WORD $0x6e671f5f // bsl v31, v26, v7
-	WORD $0x4ebf1fe7 // orr v7, v31, v31
-	ADD $664, R3, R14
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $24, R3, R14
 	VLD1R (R14), [V9.S4]
-	ADD $160, R3, R14
+	WORD $0x4e291ca9 // and v9, v5, v9
+	ADD $8, R3, R14
 	VLD1R (R14), [V11.S4]
-	WORD $0x6ea4e53f // fcmgt v31, v9, v4
-	WORD $0x6e6b1dff // bsl v31, v15, v11
-	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $664, R3, R14
+	WORD $0x6eabe63f // fcmgt v31, v17, v11
+	WORD $0x6e631f5f // bsl v31, v26, v3
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V22.S4]
-	ADD $160, R3, R14
+	WORD $0x6eb6e4ff // fcmgt v31, v7, v22
+	WORD $0x6e641dff // bsl v31, v15, v4
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V12.S4]
-	WORD $0x6ea5e6df // fcmgt v31, v22, v5
-	WORD $0x6e6c1f7f // bsl v31, v27, v12
-	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $672, R3, R14
+	WORD $0x6eace53f // fcmgt v31, v9, v12
+	WORD $0x6e651f7f // bsl v31, v27, v5
+	WORD $0x4ebf1ffb // orr v27, v31, v31
+	ADD $664, R3, R14
 	VLD1R (R14), [V21.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V23.S4]
-	WORD $0x6eb5e47f // fcmgt v31, v3, v21
-	WORD $0x6e771cff // bsl v31, v7, v23
+	WORD $0x6ea3e6bf // fcmgt v31, v21, v3
+	WORD $0x6e771f5f // bsl v31, v26, v23
 	WORD $0x4ebf1ff7 // orr v23, v31, v31
-	ADD $672, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V25.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V28.S4]
-	WORD $0x6eb9e49f // fcmgt v31, v4, v25
-	WORD $0x6e7c1d7f // bsl v31, v11, v28
+	WORD $0x6ea4e73f // fcmgt v31, v25, v4
+	WORD $0x6e7c1dff // bsl v31, v15, v28
 	WORD $0x4ebf1ffc // orr v28, v31, v31
-	ADD $672, R3, R14
+	ADD $664, R3, R14
 	VLD1R (R14), [V24.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V14.S4]
-	WORD $0x6eb8e4bf // fcmgt v31, v5, v24
-	WORD $0x6e6e1d9f // bsl v31, v12, v14
+	WORD $0x6ea5e71f // fcmgt v31, v24, v5
+	WORD $0x6e6e1f7f // bsl v31, v27, v14
 	WORD $0x4ebf1fee // orr v14, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V29.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6ebde47f // fcmgt v31, v3, v29
+	WORD $0x6e6d1eff // bsl v31, v23, v13
+	WORD $0x4ebf1fed // orr v13, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6eaae49f // fcmgt v31, v4, v10
+	WORD $0x6e661f9f // bsl v31, v28, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x6eb3e4bf // fcmgt v31, v5, v19
+	WORD $0x6e7e1ddf // bsl v31, v14, v30
+	WORD $0x4ebf1ffe // orr v30, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F23, 0(R14)
-	WORD $0x4e37d400 // fadd v0, v0, v23
+	FMOVQ F13, 0(R14)
+	WORD $0x4e2dd400 // fadd v0, v0, v13
 	ADD R1, R4, R14
-	FMOVQ F28, 16(R14)
-	WORD $0x4e3cd421 // fadd v1, v1, v28
+	FMOVQ F6, 16(R14)
+	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R1, R4, R14
-	FMOVQ F14, 32(R14)
-	WORD $0x4e2ed442 // fadd v2, v2, v14
+	FMOVQ F30, 32(R14)
+	WORD $0x4e3ed442 // fadd v2, v2, v30
 	MOVD R2, R1
 	JMP several
 several_end:
@@ -30079,23 +30343,31 @@ one:
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3c1f1c // and v28, v24, v28
 	WORD $0x6e3c1d1c // eor v28, v8, v28
-	ADD $664, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $160, R3, R14
+	WORD $0x4e3d1c7d // and v29, v3, v29
+	ADD $8, R3, R14
 	VLD1R (R14), [V30.S4]
-	WORD $0x6ea3e7bf // fcmgt v31, v29, v3
-	WORD $0x6e7e1f9f // bsl v31, v28, v30
-	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $672, R3, R14
+	WORD $0x6ebee7bf // fcmgt v31, v29, v30
+	WORD $0x6e631f9f // bsl v31, v28, v3
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $664, R3, R14
 	VLD1R (R14), [V4.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V7.S4]
-	WORD $0x6ea4e47f // fcmgt v31, v3, v4
-	WORD $0x6e671fdf // bsl v31, v30, v7
+	WORD $0x6ea3e49f // fcmgt v31, v4, v3
+	WORD $0x6e671f9f // bsl v31, v28, v7
 	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6ea9e47f // fcmgt v31, v3, v9
+	WORD $0x6e661cff // bsl v31, v7, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F7, 0(R14)
-	WORD $0x4e27d400 // fadd v0, v0, v7
+	FMOVQ F6, 0(R14)
+	WORD $0x4e26d400 // fadd v0, v0, v6
 	MOVD R2, R1
 	JMP one
 one_end:
@@ -30183,23 +30455,31 @@ element:
 	VLD1R (R14), [V28.S4]
 	WORD $0x4e3c1f1c // and v28, v24, v28
 	WORD $0x6e3c1d1c // eor v28, v8, v28
-	ADD $664, R3, R14
+	ADD $24, R3, R14
 	VLD1R (R14), [V29.S4]
-	ADD $160, R3, R14
+	WORD $0x4e3d1c7d // and v29, v3, v29
+	ADD $8, R3, R14
 	VLD1R (R14), [V30.S4]
-	WORD $0x6ea3e7bf // fcmgt v31, v29, v3
-	WORD $0x6e7e1f9f // bsl v31, v28, v30
-	WORD $0x4ebf1ffe // orr v30, v31, v31
-	ADD $672, R3, R14
+	WORD $0x6ebee7bf // fcmgt v31, v29, v30
+	WORD $0x6e631f9f // bsl v31, v28, v3
+	WORD $0x4ebf1ffc // orr v28, v31, v31
+	ADD $664, R3, R14
 	VLD1R (R14), [V4.S4]
 	ADD $160, R3, R14
 	VLD1R (R14), [V7.S4]
-	WORD $0x6ea4e47f // fcmgt v31, v3, v4
-	WORD $0x6e671fdf // bsl v31, v30, v7
+	WORD $0x6ea3e49f // fcmgt v31, v4, v3
+	WORD $0x6e671f9f // bsl v31, v28, v7
 	WORD $0x4ebf1fe7 // orr v7, v31, v31
+	ADD $672, R3, R14
+	VLD1R (R14), [V9.S4]
+	ADD $160, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6ea9e47f // fcmgt v31, v3, v9
+	WORD $0x6e661cff // bsl v31, v7, v6
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
 	ADD R1, R4, R14
-	FMOVS F7, 0(R14)
-	WORD $0x4e27d400 // fadd v0, v0, v7
+	FMOVS F6, 0(R14)
+	WORD $0x4e26d400 // fadd v0, v0, v6
 	MOVD R2, R1
 	JMP element
 element_end:
@@ -30505,57 +30785,81 @@ several:
 	WORD $0x6e261e06 // eor v6, v16, v6
 	WORD $0x6e2f1e4f // eor v15, v18, v15
 	WORD $0x6e281e88 // eor v8, v20, v8
-	ADD $800, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V17.D2]
-	ADD $328, R3, R14
+	WORD $0x4e311c71 // and v17, v3, v17
+	ADD $40, R3, R14
 	VLD1R (R14), [V7.D2]
-	WORD $0x6ee3e63f // fcmgt v31, v17, v3
-	WORD $0x6e671cdf // bsl v31, v6, v7
-	WORD $0x4ebf1fe7 // orr v7, v31, v31
-	ADD $800, R3, R14
+	WORD $0x4e271c87 // and v7, v4, v7
+	ADD $40, R3, R14
 	VLD1R (R14), [V9.D2]
-	ADD $328, R3, R14
+	WORD $0x4e291ca9 // and v9, v5, v9
+	ADD $8, R3, R14
 	VLD1R (R14), [V11.D2]
-	WORD $0x6ee4e53f // fcmgt v31, v9, v4
-	WORD $0x6e6b1dff // bsl v31, v15, v11
-	WORD $0x4ebf1feb // orr v11, v31, v31
-	ADD $800, R3, R14
+	WORD $0x6eebe63f // fcmgt v31, v17, v11
+	WORD $0x6e631cdf // bsl v31, v6, v3
+	WORD $0x4ebf1fe6 // orr v6, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V13.D2]
-	ADD $328, R3, R14
+	WORD $0x6eede4ff // fcmgt v31, v7, v13
+	WORD $0x6e641dff // bsl v31, v15, v4
+	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $8, R3, R14
 	VLD1R (R14), [V25.D2]
-	WORD $0x6ee5e5bf // fcmgt v31, v13, v5
-	WORD $0x6e791d1f // bsl v31, v8, v25
-	WORD $0x4ebf1ff9 // orr v25, v31, v31
-	ADD $808, R3, R14
+	WORD $0x6ef9e53f // fcmgt v31, v9, v25
+	WORD $0x6e651d1f // bsl v31, v8, v5
+	WORD $0x4ebf1fe8 // orr v8, v31, v31
+	ADD $800, R3, R14
 	VLD1R (R14), [V14.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V27.D2]
-	WORD $0x6eeee47f // fcmgt v31, v3, v14
-	WORD $0x6e7b1cff // bsl v31, v7, v27
+	WORD $0x6ee3e5df // fcmgt v31, v14, v3
+	WORD $0x6e7b1cdf // bsl v31, v6, v27
 	WORD $0x4ebf1ffb // orr v27, v31, v31
-	ADD $808, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V28.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V19.D2]
-	WORD $0x6efce49f // fcmgt v31, v4, v28
-	WORD $0x6e731d7f // bsl v31, v11, v19
+	WORD $0x6ee4e79f // fcmgt v31, v28, v4
+	WORD $0x6e731dff // bsl v31, v15, v19
 	WORD $0x4ebf1ff3 // orr v19, v31, v31
-	ADD $808, R3, R14
+	ADD $800, R3, R14
 	VLD1R (R14), [V29.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V30.D2]
-	WORD $0x6efde4bf // fcmgt v31, v5, v29
-	WORD $0x6e7e1f3f // bsl v31, v25, v30
+	WORD $0x6ee5e7bf // fcmgt v31, v29, v5
+	WORD $0x6e7e1d1f // bsl v31, v8, v30
 	WORD $0x4ebf1ffe // orr v30, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6ef6e47f // fcmgt v31, v3, v22
+	WORD $0x6e7a1f7f // bsl v31, v27, v26
+	WORD $0x4ebf1ffa // orr v26, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6eeae49f // fcmgt v31, v4, v10
+	WORD $0x6e6c1e7f // bsl v31, v19, v12
+	WORD $0x4ebf1fec // orr v12, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x6ef5e4bf // fcmgt v31, v5, v21
+	WORD $0x6e771fdf // bsl v31, v30, v23
+	WORD $0x4ebf1ff7 // orr v23, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F27, 0(R14)
-	WORD $0x4e7bd400 // fadd v0, v0, v27
+	FMOVQ F26, 0(R14)
+	WORD $0x4e7ad400 // fadd v0, v0, v26
 	ADD R1, R4, R14
-	FMOVQ F19, 16(R14)
-	WORD $0x4e73d421 // fadd v1, v1, v19
+	FMOVQ F12, 16(R14)
+	WORD $0x4e6cd421 // fadd v1, v1, v12
 	ADD R1, R4, R14
-	FMOVQ F30, 32(R14)
-	WORD $0x4e7ed442 // fadd v2, v2, v30
+	FMOVQ F23, 32(R14)
+	WORD $0x4e77d442 // fadd v2, v2, v23
 	MOVD R2, R1
 	JMP several
 several_end:
@@ -30660,23 +30964,31 @@ one:
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e2a1c8a // and v10, v4, v10
 	WORD $0x6e2a1d0a // eor v10, v8, v10
-	ADD $800, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $328, R3, R14
+	WORD $0x4e2b1c6b // and v11, v3, v11
+	ADD $8, R3, R14
 	VLD1R (R14), [V12.D2]
-	WORD $0x6ee3e57f // fcmgt v31, v11, v3
-	WORD $0x6e6c1d5f // bsl v31, v10, v12
-	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $808, R3, R14
+	WORD $0x6eece57f // fcmgt v31, v11, v12
+	WORD $0x6e631d5f // bsl v31, v10, v3
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $800, R3, R14
 	VLD1R (R14), [V14.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V15.D2]
-	WORD $0x6eeee47f // fcmgt v31, v3, v14
-	WORD $0x6e6f1d9f // bsl v31, v12, v15
+	WORD $0x6ee3e5df // fcmgt v31, v14, v3
+	WORD $0x6e6f1d5f // bsl v31, v10, v15
 	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6ef0e47f // fcmgt v31, v3, v16
+	WORD $0x6e711dff // bsl v31, v15, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
 	ADD R1, R4, R14
-	FMOVQ F15, 0(R14)
-	WORD $0x4e6fd400 // fadd v0, v0, v15
+	FMOVQ F17, 0(R14)
+	WORD $0x4e71d400 // fadd v0, v0, v17
 	MOVD R2, R1
 	JMP one
 one_end:
@@ -30784,23 +31096,31 @@ element:
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e2a1c8a // and v10, v4, v10
 	WORD $0x6e2a1d0a // eor v10, v8, v10
-	ADD $800, R3, R14
+	ADD $40, R3, R14
 	VLD1R (R14), [V11.D2]
-	ADD $328, R3, R14
+	WORD $0x4e2b1c6b // and v11, v3, v11
+	ADD $8, R3, R14
 	VLD1R (R14), [V12.D2]
-	WORD $0x6ee3e57f // fcmgt v31, v11, v3
-	WORD $0x6e6c1d5f // bsl v31, v10, v12
-	WORD $0x4ebf1fec // orr v12, v31, v31
-	ADD $808, R3, R14
+	WORD $0x6eece57f // fcmgt v31, v11, v12
+	WORD $0x6e631d5f // bsl v31, v10, v3
+	WORD $0x4ebf1fea // orr v10, v31, v31
+	ADD $800, R3, R14
 	VLD1R (R14), [V14.D2]
 	ADD $328, R3, R14
 	VLD1R (R14), [V15.D2]
-	WORD $0x6eeee47f // fcmgt v31, v3, v14
-	WORD $0x6e6f1d9f // bsl v31, v12, v15
+	WORD $0x6ee3e5df // fcmgt v31, v14, v3
+	WORD $0x6e6f1d5f // bsl v31, v10, v15
 	WORD $0x4ebf1fef // orr v15, v31, v31
+	ADD $808, R3, R14
+	VLD1R (R14), [V16.D2]
+	ADD $328, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6ef0e47f // fcmgt v31, v3, v16
+	WORD $0x6e711dff // bsl v31, v15, v17
+	WORD $0x4ebf1ff1 // orr v17, v31, v31
 	ADD R1, R4, R14
-	FMOVD F15, 0(R14)
-	WORD $0x4e6fd400 // fadd v0, v0, v15
+	FMOVD F17, 0(R14)
+	WORD $0x4e71d400 // fadd v0, v0, v17
 	MOVD R2, R1
 	JMP element
 element_end:
@@ -38431,13 +38751,13 @@ several:
 	ADD $592, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31cd62 // fmla v2, v11, v17
-	ADD $600, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e32cd20 // fmla v0, v9, v18
-	ADD $600, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e33cd41 // fmla v1, v10, v19
-	ADD $600, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e34cd62 // fmla v2, v11, v20
 	ADD $32, R3, R14
@@ -38690,7 +39010,7 @@ one:
 	ADD $592, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e25cc60 // fmla v0, v3, v5
-	ADD $600, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26cc60 // fmla v0, v3, v6
 	ADD $32, R3, R14
@@ -38793,7 +39113,7 @@ element:
 	ADD $592, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e25cc60 // fmla v0, v3, v5
-	ADD $600, R3, R14
+	ADD $1376, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26cc60 // fmla v0, v3, v6
 	ADD $32, R3, R14
@@ -40413,13 +40733,13 @@ several:
 	WORD $0x4ea6d469 // fsub v9, v3, v6
 	WORD $0x4ea7d48a // fsub v10, v4, v7
 	WORD $0x4ea8d4ab // fsub v11, v5, v8
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2ccd26 // fmla v6, v9, v12
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2dcd47 // fmla v7, v10, v13
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2ecd68 // fmla v8, v11, v14
 	WORD $0x6e23dc63 // fmul v3, v3, v3
@@ -40434,13 +40754,13 @@ several:
 	WORD $0x4eafd463 // fsub v3, v3, v15
 	WORD $0x4eb0d484 // fsub v4, v4, v16
 	WORD $0x4eb1d4a5 // fsub v5, v5, v17
-	ADD $1384, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e32cc6f // fmla v15, v3, v18
-	ADD $1384, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e33cc90 // fmla v16, v4, v19
-	ADD $1384, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e34ccb1 // fmla v17, v5, v20
 	ADD $56, R0, R14
@@ -40466,17 +40786,17 @@ several:
 	WORD $0x6ea1fa3d // fsqrt v29, v17, v0
 	ADD $52, R0, R14
 	VLD1R (R14), [V30.S4]
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V9.S4]
 	WORD $0x4e3ecf69 // fmla v9, v27, v30
 	ADD $52, R0, R14
 	VLD1R (R14), [V12.S4]
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V10.S4]
 	WORD $0x4e2ccf8a // fmla v10, v28, v12
 	ADD $52, R0, R14
 	VLD1R (R14), [V13.S4]
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2dcfab // fmla v11, v29, v13
 	WORD $0x6e29ff09 // fdiv v9, v24, v9
@@ -40519,14 +40839,14 @@ one:
 	ADD R1, R7, R14
 	FMOVQ 0(R14), F2
 	WORD $0x4ea2d423 // fsub v3, v1, v2
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc62 // fmla v2, v3, v4
 	WORD $0x6e21dc21 // fmul v1, v1, v1
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F5
 	WORD $0x4ea5d421 // fsub v1, v1, v5
-	ADD $1384, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26cc25 // fmla v5, v1, v6
 	ADD $56, R0, R14
@@ -40538,7 +40858,7 @@ one:
 	WORD $0x6ea1f8a9 // fsqrt v9, v5, v0
 	ADD $52, R0, R14
 	VLD1R (R14), [V10.S4]
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acd2b // fmla v11, v9, v10
 	WORD $0x6e2bfd0b // fdiv v11, v8, v11
@@ -40565,14 +40885,14 @@ element:
 	ADD R1, R7, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4ea2d423 // fsub v3, v1, v2
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc62 // fmla v2, v3, v4
 	WORD $0x6e21dc21 // fmul v1, v1, v1
 	ADD R1, R8, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4ea5d421 // fsub v1, v1, v5
-	ADD $1384, R3, R14
+	ADD $1392, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26cc25 // fmla v5, v1, v6
 	ADD $56, R0, R14
@@ -40584,7 +40904,7 @@ element:
 	WORD $0x6ea1f8a9 // fsqrt v9, v5, v0
 	ADD $52, R0, R14
 	VLD1R (R14), [V10.S4]
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V11.S4]
 	WORD $0x4e2acd2b // fmla v11, v9, v10
 	WORD $0x6e2bfd0b // fdiv v11, v8, v11
@@ -40635,13 +40955,13 @@ several:
 	WORD $0x4ee6d469 // fsub v9, v3, v6
 	WORD $0x4ee7d48a // fsub v10, v4, v7
 	WORD $0x4ee8d4ab // fsub v11, v5, v8
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6ccd26 // fmla v6, v9, v12
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6dcd47 // fmla v7, v10, v13
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6ecd68 // fmla v8, v11, v14
 	WORD $0x6e63dc63 // fmul v3, v3, v3
@@ -40656,13 +40976,13 @@ several:
 	WORD $0x4eefd463 // fsub v3, v3, v15
 	WORD $0x4ef0d484 // fsub v4, v4, v16
 	WORD $0x4ef1d4a5 // fsub v5, v5, v17
-	ADD $1408, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e72cc6f // fmla v15, v3, v18
-	ADD $1408, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e73cc90 // fmla v16, v4, v19
-	ADD $1408, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e74ccb1 // fmla v17, v5, v20
 	ADD $64, R0, R14
@@ -40688,17 +41008,17 @@ several:
 	WORD $0x6ee1fa3d // fsqrt v29, v17, v0
 	ADD $56, R0, R14
 	VLD1R (R14), [V30.D2]
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V9.D2]
 	WORD $0x4e7ecf69 // fmla v9, v27, v30
 	ADD $56, R0, R14
 	VLD1R (R14), [V12.D2]
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V10.D2]
 	WORD $0x4e6ccf8a // fmla v10, v28, v12
 	ADD $56, R0, R14
 	VLD1R (R14), [V13.D2]
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6dcfab // fmla v11, v29, v13
 	WORD $0x6e69ff09 // fdiv v9, v24, v9
@@ -40741,14 +41061,14 @@ one:
 	ADD R1, R7, R14
 	FMOVQ 0(R14), F2
 	WORD $0x4ee2d423 // fsub v3, v1, v2
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	WORD $0x6e61dc21 // fmul v1, v1, v1
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F5
 	WORD $0x4ee5d421 // fsub v1, v1, v5
-	ADD $1408, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66cc25 // fmla v5, v1, v6
 	ADD $64, R0, R14
@@ -40760,7 +41080,7 @@ one:
 	WORD $0x6ee1f8a9 // fsqrt v9, v5, v0
 	ADD $56, R0, R14
 	VLD1R (R14), [V10.D2]
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acd2b // fmla v11, v9, v10
 	WORD $0x6e6bfd0b // fdiv v11, v8, v11
@@ -40787,14 +41107,14 @@ element:
 	ADD R1, R7, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4ee2d423 // fsub v3, v1, v2
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	WORD $0x6e61dc21 // fmul v1, v1, v1
 	ADD R1, R8, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4ee5d421 // fsub v1, v1, v5
-	ADD $1408, R3, R14
+	ADD $1416, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66cc25 // fmla v5, v1, v6
 	ADD $64, R0, R14
@@ -40806,7 +41126,7 @@ element:
 	WORD $0x6ee1f8a9 // fsqrt v9, v5, v0
 	ADD $56, R0, R14
 	VLD1R (R14), [V10.D2]
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V11.D2]
 	WORD $0x4e6acd2b // fmla v11, v9, v10
 	WORD $0x6e6bfd0b // fdiv v11, v8, v11
@@ -40857,13 +41177,13 @@ several:
 	WORD $0x4ea6d469 // fsub v9, v3, v6
 	WORD $0x4ea7d48a // fsub v10, v4, v7
 	WORD $0x4ea8d4ab // fsub v11, v5, v8
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2ccd26 // fmla v6, v9, v12
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2dcd47 // fmla v7, v10, v13
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2ecd68 // fmla v8, v11, v14
 	ADD $24, R3, R14
@@ -40875,13 +41195,13 @@ several:
 	ADD $24, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e311cb1 // and v17, v5, v17
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e32d5f2 // fadd v18, v15, v18
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e33d613 // fadd v19, v16, v19
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e34d634 // fadd v20, v17, v20
 	ADD R1, R8, R14
@@ -40890,13 +41210,13 @@ several:
 	FMOVQ 16(R14), F22
 	ADD R1, R8, R14
 	FMOVQ 32(R14), F23
-	ADD $1424, R3, R14
+	ADD $1432, R3, R14
 	VLD1R (R14), [V24.S4]
 	WORD $0x6e38deb8 // fmul v24, v21, v24
-	ADD $1424, R3, R14
+	ADD $1432, R3, R14
 	VLD1R (R14), [V25.S4]
 	WORD $0x6e39ded9 // fmul v25, v22, v25
-	ADD $1424, R3, R14
+	ADD $1432, R3, R14
 	VLD1R (R14), [V26.S4]
 	WORD $0x6e3adefa // fmul v26, v23, v26
 	WORD $0x4e32f712 // fmax v18, v24, v18
@@ -40951,18 +41271,18 @@ one:
 	ADD R1, R7, R14
 	FMOVQ 0(R14), F2
 	WORD $0x4ea2d423 // fsub v3, v1, v2
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc62 // fmla v2, v3, v4
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c25 // and v5, v1, v5
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26d4a6 // fadd v6, v5, v6
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F7
-	ADD $1424, R3, R14
+	ADD $1432, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x6e28dce8 // fmul v8, v7, v8
 	WORD $0x4e26f506 // fmax v6, v8, v6
@@ -40993,18 +41313,18 @@ element:
 	ADD R1, R7, R14
 	VLD1R (R14), [V2.S4]
 	WORD $0x4ea2d423 // fsub v3, v1, v2
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc62 // fmla v2, v3, v4
 	ADD $24, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e251c25 // and v5, v1, v5
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26d4a6 // fadd v6, v5, v6
 	ADD R1, R8, R14
 	VLD1R (R14), [V7.S4]
-	ADD $1424, R3, R14
+	ADD $1432, R3, R14
 	VLD1R (R14), [V8.S4]
 	WORD $0x6e28dce8 // fmul v8, v7, v8
 	WORD $0x4e26f506 // fmax v6, v8, v6
@@ -41059,13 +41379,13 @@ several:
 	WORD $0x4ee6d469 // fsub v9, v3, v6
 	WORD $0x4ee7d48a // fsub v10, v4, v7
 	WORD $0x4ee8d4ab // fsub v11, v5, v8
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6ccd26 // fmla v6, v9, v12
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6dcd47 // fmla v7, v10, v13
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6ecd68 // fmla v8, v11, v14
 	ADD $40, R3, R14
@@ -41077,13 +41397,13 @@ several:
 	ADD $40, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e311cb1 // and v17, v5, v17
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e72d5f2 // fadd v18, v15, v18
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e73d613 // fadd v19, v16, v19
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e74d634 // fadd v20, v17, v20
 	ADD R1, R8, R14
@@ -41092,13 +41412,13 @@ several:
 	FMOVQ 16(R14), F22
 	ADD R1, R8, R14
 	FMOVQ 32(R14), F23
-	ADD $1432, R3, R14
+	ADD $1440, R3, R14
 	VLD1R (R14), [V24.D2]
 	WORD $0x6e78deb8 // fmul v24, v21, v24
-	ADD $1432, R3, R14
+	ADD $1440, R3, R14
 	VLD1R (R14), [V25.D2]
 	WORD $0x6e79ded9 // fmul v25, v22, v25
-	ADD $1432, R3, R14
+	ADD $1440, R3, R14
 	VLD1R (R14), [V26.D2]
 	WORD $0x6e7adefa // fmul v26, v23, v26
 	WORD $0x4e72f712 // fmax v18, v24, v18
@@ -41153,18 +41473,18 @@ one:
 	ADD R1, R7, R14
 	FMOVQ 0(R14), F2
 	WORD $0x4ee2d423 // fsub v3, v1, v2
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c25 // and v5, v1, v5
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66d4a6 // fadd v6, v5, v6
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F7
-	ADD $1432, R3, R14
+	ADD $1440, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dce8 // fmul v8, v7, v8
 	WORD $0x4e66f506 // fmax v6, v8, v6
@@ -41195,18 +41515,18 @@ element:
 	ADD R1, R7, R14
 	VLD1R (R14), [V2.D2]
 	WORD $0x4ee2d423 // fsub v3, v1, v2
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	ADD $40, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e251c25 // and v5, v1, v5
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66d4a6 // fadd v6, v5, v6
 	ADD R1, R8, R14
 	VLD1R (R14), [V7.D2]
-	ADD $1432, R3, R14
+	ADD $1440, R3, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68dce8 // fmul v8, v7, v8
 	WORD $0x4e66f506 // fmax v6, v8, v6
@@ -41273,13 +41593,13 @@ several:
 	WORD $0x6ea1f8cc // fsqrt v12, v6, v0
 	WORD $0x6ea1f8ed // fsqrt v13, v7, v0
 	WORD $0x6ea1f90e // fsqrt v14, v8, v0
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V15.S4]
 	WORD $0x4e2fd58f // fadd v15, v12, v15
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V16.S4]
 	WORD $0x4e30d5b0 // fadd v16, v13, v16
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V17.S4]
 	WORD $0x4e31d5d1 // fadd v17, v14, v17
 	WORD $0x6e2ffd2f // fdiv v15, v9, v15
@@ -41320,7 +41640,7 @@ one:
 	VLD1R (R14), [V3.S4]
 	WORD $0x6e23dc23 // fmul v3, v1, v3
 	WORD $0x6ea1f844 // fsqrt v4, v2, v0
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e25d485 // fadd v5, v4, v5
 	WORD $0x6e25fc65 // fdiv v5, v3, v5
@@ -41349,7 +41669,7 @@ element:
 	VLD1R (R14), [V3.S4]
 	WORD $0x6e23dc23 // fmul v3, v1, v3
 	WORD $0x6ea1f844 // fsqrt v4, v2, v0
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V5.S4]
 	WORD $0x4e25d485 // fadd v5, v4, v5
 	WORD $0x6e25fc65 // fdiv v5, v3, v5
@@ -41410,13 +41730,13 @@ several:
 	WORD $0x6ee1f8cc // fsqrt v12, v6, v0
 	WORD $0x6ee1f8ed // fsqrt v13, v7, v0
 	WORD $0x6ee1f90e // fsqrt v14, v8, v0
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V15.D2]
 	WORD $0x4e6fd58f // fadd v15, v12, v15
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V16.D2]
 	WORD $0x4e70d5b0 // fadd v16, v13, v16
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V17.D2]
 	WORD $0x4e71d5d1 // fadd v17, v14, v17
 	WORD $0x6e6ffd2f // fdiv v15, v9, v15
@@ -41457,7 +41777,7 @@ one:
 	VLD1R (R14), [V3.D2]
 	WORD $0x6e63dc23 // fmul v3, v1, v3
 	WORD $0x6ee1f844 // fsqrt v4, v2, v0
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e65d485 // fadd v5, v4, v5
 	WORD $0x6e65fc65 // fdiv v5, v3, v5
@@ -41486,7 +41806,7 @@ element:
 	VLD1R (R14), [V3.D2]
 	WORD $0x6e63dc23 // fmul v3, v1, v3
 	WORD $0x6ee1f844 // fsqrt v4, v2, v0
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V5.D2]
 	WORD $0x4e65d485 // fadd v5, v4, v5
 	WORD $0x6e65fc65 // fdiv v5, v3, v5
@@ -41547,25 +41867,25 @@ several:
 	WORD $0x4ea9d463 // fsub v3, v3, v9
 	WORD $0x4eaad484 // fsub v4, v4, v10
 	WORD $0x4eabd4a5 // fsub v5, v5, v11
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V12.S4]
 	WORD $0x4e2ccc69 // fmla v9, v3, v12
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V13.S4]
 	WORD $0x4e2dcc8a // fmla v10, v4, v13
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V14.S4]
 	WORD $0x4e2eccab // fmla v11, v5, v14
 	WORD $0x6ea1f92f // fsqrt v15, v9, v0
 	WORD $0x6ea1f950 // fsqrt v16, v10, v0
 	WORD $0x6ea1f971 // fsqrt v17, v11, v0
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V18.S4]
 	WORD $0x4e32d5f2 // fadd v18, v15, v18
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V19.S4]
 	WORD $0x4e33d613 // fadd v19, v16, v19
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V20.S4]
 	WORD $0x4e34d634 // fadd v20, v17, v20
 	WORD $0x6e32fcd2 // fdiv v18, v6, v18
@@ -41606,11 +41926,11 @@ one:
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F3
 	WORD $0x4ea3d421 // fsub v1, v1, v3
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc23 // fmla v3, v1, v4
 	WORD $0x6ea1f865 // fsqrt v5, v3, v0
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26d4a6 // fadd v6, v5, v6
 	WORD $0x6e26fc46 // fdiv v6, v2, v6
@@ -41639,11 +41959,11 @@ element:
 	ADD R1, R8, R14
 	VLD1R (R14), [V3.S4]
 	WORD $0x4ea3d421 // fsub v1, v1, v3
-	ADD $1376, R3, R14
+	ADD $1384, R3, R14
 	VLD1R (R14), [V4.S4]
 	WORD $0x4e24cc23 // fmla v3, v1, v4
 	WORD $0x6ea1f865 // fsqrt v5, v3, v0
-	ADD $1392, R3, R14
+	ADD $1400, R3, R14
 	VLD1R (R14), [V6.S4]
 	WORD $0x4e26d4a6 // fadd v6, v5, v6
 	WORD $0x6e26fc46 // fdiv v6, v2, v6
@@ -41704,25 +42024,25 @@ several:
 	WORD $0x4ee9d463 // fsub v3, v3, v9
 	WORD $0x4eead484 // fsub v4, v4, v10
 	WORD $0x4eebd4a5 // fsub v5, v5, v11
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V12.D2]
 	WORD $0x4e6ccc69 // fmla v9, v3, v12
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V13.D2]
 	WORD $0x4e6dcc8a // fmla v10, v4, v13
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V14.D2]
 	WORD $0x4e6eccab // fmla v11, v5, v14
 	WORD $0x6ee1f92f // fsqrt v15, v9, v0
 	WORD $0x6ee1f950 // fsqrt v16, v10, v0
 	WORD $0x6ee1f971 // fsqrt v17, v11, v0
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V18.D2]
 	WORD $0x4e72d5f2 // fadd v18, v15, v18
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V19.D2]
 	WORD $0x4e73d613 // fadd v19, v16, v19
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V20.D2]
 	WORD $0x4e74d634 // fadd v20, v17, v20
 	WORD $0x6e72fcd2 // fdiv v18, v6, v18
@@ -41763,11 +42083,11 @@ one:
 	ADD R1, R8, R14
 	FMOVQ 0(R14), F3
 	WORD $0x4ee3d421 // fsub v1, v1, v3
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc23 // fmla v3, v1, v4
 	WORD $0x6ee1f865 // fsqrt v5, v3, v0
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66d4a6 // fadd v6, v5, v6
 	WORD $0x6e66fc46 // fdiv v6, v2, v6
@@ -41796,11 +42116,11 @@ element:
 	ADD R1, R8, R14
 	VLD1R (R14), [V3.D2]
 	WORD $0x4ee3d421 // fsub v1, v1, v3
-	ADD $1400, R3, R14
+	ADD $1408, R3, R14
 	VLD1R (R14), [V4.D2]
 	WORD $0x4e64cc23 // fmla v3, v1, v4
 	WORD $0x6ee1f865 // fsqrt v5, v3, v0
-	ADD $1416, R3, R14
+	ADD $1424, R3, R14
 	VLD1R (R14), [V6.D2]
 	WORD $0x4e66d4a6 // fadd v6, v5, v6
 	WORD $0x6e66fc46 // fdiv v6, v2, v6
@@ -42015,7 +42335,7 @@ DATA pool<>+568(SB)/8, $0x3f22f983
 DATA pool<>+576(SB)/8, $0x4b400000
 DATA pool<>+584(SB)/8, $0xbfc90fdb
 DATA pool<>+592(SB)/8, $0x333bbd2e
-DATA pool<>+600(SB)/8, $0x27000000
+DATA pool<>+600(SB)/8, $0x26f72ced
 DATA pool<>+608(SB)/8, $0x3638ef1d
 DATA pool<>+616(SB)/8, $0xb9500d01
 DATA pool<>+624(SB)/8, $0xbe2aaaab
@@ -42112,15 +42432,16 @@ DATA pool<>+1344(SB)/8, $0x3fb1a7b9611a7b96
 DATA pool<>+1352(SB)/8, $0x3fb2f684bda12f68
 DATA pool<>+1360(SB)/8, $0x3fb47ae147ae147b
 DATA pool<>+1368(SB)/8, $0x3fb642c8590b2164
-DATA pool<>+1376(SB)/8, $0x3dcccccd
-DATA pool<>+1384(SB)/8, $0x3a83126f
-DATA pool<>+1392(SB)/8, $0x33d6bf95
-DATA pool<>+1400(SB)/8, $0x3fb9999999999998
-DATA pool<>+1408(SB)/8, $0x3f50624dd2f1aa00
-DATA pool<>+1416(SB)/8, $0x3e7ad7f29abcaf48
-DATA pool<>+1424(SB)/8, $0x3f7fbe77
-DATA pool<>+1432(SB)/8, $0x3feff7ced916872b
-GLOBL pool<>(SB), RODATA|NOPTR, $1440
+DATA pool<>+1376(SB)/8, $0x27000000
+DATA pool<>+1384(SB)/8, $0x3dcccccd
+DATA pool<>+1392(SB)/8, $0x3a83126f
+DATA pool<>+1400(SB)/8, $0x33d6bf95
+DATA pool<>+1408(SB)/8, $0x3fb9999999999998
+DATA pool<>+1416(SB)/8, $0x3f50624dd2f1aa00
+DATA pool<>+1424(SB)/8, $0x3e7ad7f29abcaf48
+DATA pool<>+1432(SB)/8, $0x3f7fbe77
+DATA pool<>+1440(SB)/8, $0x3feff7ced916872b
+GLOBL pool<>(SB), RODATA|NOPTR, $1448
 
 // func callNEON(kernel int, args unsafe.Pointer)
 TEXT ·callNEON(SB), NOSPLIT|NOFRAME, $0-16

@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Elementary functions, from argument reduction and Taylor series. Each series stops at the first
 // term below the precision's rounding error on the reduced range.
@@ -22,16 +25,26 @@ func (p *program) rounder() float64 { return math.Ldexp(1.5, p.mantissa()) }
 
 func (p *program) exponentBias() float64 { return pick(p, 127.0, 1023.0) }
 
-// reduce returns x - n c, where c is the unevaluated sum of the float64 parts, to more than the
-// working precision.
-func reduce(x, n *node, parts ...float64) *node {
-	if x.p.size == 4 {
-		rest := parts[0]
-		for i := range parts {
-			parts[i] = float64(float32(rest))
-			rest -= parts[i]
-		}
+// split returns a constant, given as an unevaluated sum of doubles, as a sum of count numbers of the
+// program's precision.
+func (p *program) split(count int, doubles ...float64) []float64 {
+	if p.size == 8 {
+		return doubles
 	}
+	parts, rest := make([]float64, count), slices.Clone(doubles)
+	for i := range parts {
+		sum := 0.0
+		for _, x := range rest {
+			sum += x
+		}
+		parts[i] = float64(float32(sum))
+		rest[0] -= parts[i]
+	}
+	return parts
+}
+
+// reduce returns x - n c, where c is the unevaluated sum of the parts, to more than the working precision.
+func reduce(x, n *node, parts []float64) *node {
 	for _, part := range parts {
 		x = n.fma(-part, x)
 	}
@@ -47,7 +60,7 @@ func expParts(x *node) (scale, e *node) {
 	lo, hi := p.expRange()
 	x = x.atLeast(lo).atMost(hi)
 	biased := x.fma(math.Log2E, p.rounder()+p.exponentBias())
-	r := reduce(x, biased.sub(p.rounder()+p.exponentBias()), math.Ln2, 2.3190468138462996e-17)
+	r := reduce(x, biased.sub(p.rounder()+p.exponentBias()), p.split(2, math.Ln2, 2.3190468138462996e-17))
 	tail := horner(r, pick(p, 6, 12), func(k int) float64 { return 1 / factorial(k+2) })
 	return biased.shift(p.mantissa()), tail.mul(r).fma(r, r)
 }
@@ -88,11 +101,22 @@ func tanh(x *node) *node {
 // sineRange is the largest argument that sinCos reduces accurately.
 func (p *program) sineRange() float64 { return pick(p, 1e4, 1e9) }
 
-// sinCos returns a function that gives sin(x + quarter pi/2).
-func sinCos(x *node) func(quarter int) *node {
+// halfPi is pi/2 to 160 bits.
+var halfPi = []float64{math.Pi / 2, 6.123233995736766e-17, -1.4973849048591698e-33}
+
+// sinCos returns a function that gives sin(x + quarter pi/2), with a small relative error even near its zeros.
+func sinCos(x *node) func(quarter int) *node { return sinCosBy(x, x.p.split(3, halfPi...)) }
+
+// activationSinCos is sinCos with only a double's pi/2 in single precision, which leaves a small absolute error.
+// Trained networks depend on its bits.
+func activationSinCos(x *node) func(quarter int) *node {
+	return sinCosBy(x, pick(x.p, x.p.split(3, math.Pi/2), halfPi))
+}
+
+func sinCosBy(x *node, quarterTurn []float64) func(quarter int) *node {
 	p := x.p
 	turns := x.fma(2/math.Pi, p.rounder())
-	r := reduce(x, turns.sub(p.rounder()), math.Pi/2, 6.123233995736766e-17, -1.4973849048591698e-33)
+	r := reduce(x, turns.sub(p.rounder()), quarterTurn)
 	r = r.atLeast(-1).atMost(1) // keeps the result bounded beyond sineRange
 	r2 := r.mul(r)
 	alternate := func(k int) float64 { return float64(1 - 2*(k%2)) }

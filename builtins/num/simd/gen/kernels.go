@@ -77,6 +77,14 @@ func guarded(name, what string, bounds func(p *program) (lo, hi float64), f func
 	}}
 }
 
+// keepingZero makes a function that passes through the origin give -0 at -0.
+func keepingZero(f func(x *node) *node) func(x *node) *node {
+	return func(x *node) *node {
+		y := f(x)
+		return x.abs().above(0, y, x)
+	}
+}
+
 func sineBounds(p *program) (lo, hi float64) { return -p.sineRange(), p.sineRange() }
 
 func within(lo, hi float64) func(*program) (float64, float64) {
@@ -84,8 +92,8 @@ func within(lo, hi float64) func(*program) (float64, float64) {
 }
 
 var elementary = []kernel{
-	guarded("fastExpm1", "exp(x) - 1", within(-80, 80), expm1),
-	guarded("fastLog1p", "log(1 + x)", within(-1, 1e30), log1p),
+	guarded("fastExpm1", "exp(x) - 1", within(-80, 80), keepingZero(expm1)),
+	guarded("fastLog1p", "log(1 + x)", within(-1, 1e30), keepingZero(log1p)),
 	guarded("fastSinh", "sinh(x)", within(-80, 80), func(x *node) *node {
 		e := expm1(x.abs())
 		return e.div(e.add(1)).add(e).mul(0.5).or(x.sign())
@@ -94,10 +102,10 @@ var elementary = []kernel{
 		e := exp(x)
 		return e.into(1).add(e).mul(0.5)
 	}),
-	guarded("fastTan", "tan(x)", sineBounds, func(x *node) *node {
+	guarded("fastTan", "tan(x)", sineBounds, keepingZero(func(x *node) *node {
 		shifted := sinCos(x)
 		return shifted(0).div(shifted(1))
-	}),
+	})),
 	guarded("fastArctan", "arctan(x)", within(-1e30, 1e30), func(x *node) *node { return arctanRatio(x.abs(), x.p.num(1)).or(x.sign()) }),
 	guarded("fastArcsin", "arcsin(x)", within(-1, 1), func(x *node) *node { return arctanRatio(x.abs(), cathetus(x)).or(x.sign()) }),
 	guarded("fastArccos", "arccos(x)", within(-1, 1), func(x *node) *node {
@@ -115,7 +123,7 @@ var elementary = []kernel{
 	guarded("fastLog", "log(x)", func(p *program) (lo, hi float64) {
 		return math.Ldexp(1, 1-int(p.exponentBias())), math.Inf(1)
 	}, logarithm),
-	guarded("fastSin", "sin(x)", sineBounds, func(x *node) *node { return sinCos(x)(0) }),
+	guarded("fastSin", "sin(x)", sineBounds, keepingZero(func(x *node) *node { return sinCos(x)(0) })),
 	guarded("fastCos", "cos(x)", sineBounds, func(x *node) *node { return sinCos(x)(1) }),
 	unaryKernel("Tanh", "sets dst to tanh(x).", tanh),
 }
@@ -165,7 +173,7 @@ var activations = []kernel{
 		return h, h.from(1).mul(h.add(1))
 	}),
 	activation("Sin", "sin(z)", func(z *node) (h, slope *node) {
-		shifted := sinCos(z)
+		shifted := activationSinCos(z)
 		return shifted(0), shifted(1)
 	}),
 }
