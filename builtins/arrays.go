@@ -7,6 +7,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/dialect"
+	"ersatz/builtins/num/accurate"
 	"ersatz/builtins/num/array"
 )
 
@@ -45,6 +46,7 @@ dtype is "double", "single", "int" or "bool". Lists of numbers give "double", ev
 			Example: "A = array([[1, 2], [3, 4]])\nassert.eq(A[:, 0], [1, 3])",
 			Fn: func(c *Call) (any, error) {
 				a := c.Array("values")
+				checkWholes(c.dtype(a.DType), c.Value("values"))
 				return a.As(c.dtype(a.DType))
 			}},
 		{Sig: `zeros(shape, dtype="double")`, Doc: "An array of zeros.", Example: "assert.eq(zeros((2, 3)).shape, (2, 3))",
@@ -52,7 +54,11 @@ dtype is "double", "single", "int" or "bool". Lists of numbers give "double", ev
 		{Sig: `ones(shape, dtype="double")`, Doc: "An array of ones.", Example: "assert.eq(sum(ones(5)), 5)",
 			Fn: func(c *Call) (any, error) { return full(c.dtype(array.Double), c.shape(), array.Scalar(array.Bool, 1)) }},
 		{Sig: `full(shape, value, dtype="double")`, Doc: "An array filled with one value.", Example: "assert.eq(full(2, 7), [7, 7])",
-			Fn: func(c *Call) (any, error) { return full(c.dtype(array.Double), c.shape(), c.Array("value")) }},
+			Fn: func(c *Call) (any, error) {
+				t, value := c.dtype(array.Double), c.Array("value")
+				checkWholes(t, c.Value("value"))
+				return full(t, c.shape(), value)
+			}},
 		{Sig: "zeros_like(a)", Doc: "Zeros with the shape and type of a.", Example: "assert.eq(zeros_like([1, 2]), [0, 0])",
 			Fn: func(c *Call) (any, error) {
 				a := c.Array("a")
@@ -75,7 +81,7 @@ dtype is "double", "single", "int" or "bool". Lists of numbers give "double", ev
 		{Sig: "logspace(start, stop, num=50, endpoint=True)", Doc: "Numbers from 10**start to 10**stop, evenly spaced in their logarithm.",
 			Example: "assert.eq(logspace(-2, 0, 3), [0.01, 0.1, 1])",
 			Fn: func(c *Call) (any, error) {
-				return linspace(c, func(x float64) float64 { return dialect.FloatPower(10, x) })
+				return linspace(c, func(x float64) float64 { return accurate.Pow(10, x) })
 			}},
 		{Sig: "meshgrid(x, y)", Doc: "Two matrices that hold every pair of coordinates, with x along the rows.",
 			Example: "X, Y = meshgrid([1, 2, 3], [4, 5])\nassert.eq(Y[:, 0], [4, 5])",
@@ -96,8 +102,9 @@ func arrayShapers() []Def {
 			Fn: func(c *Call) (any, error) {
 				return c.Array("a").Reshape(append(c.shape(), listOf("shape", c.rest, toInt)...)...)
 			}},
-		{Sig: "ravel(a)", Method: true, Doc: "The elements on one axis, row by row.", Example: "assert.eq(ravel([[1, 2], [3, 4]]), [1, 2, 3, 4])",
-			Fn: func(c *Call) (any, error) { return c.Array("a").Ravel(), nil }},
+		{Sig: "ravel(a)", Method: true, Doc: "The elements on one axis, row by row. It is a view if they lie side by side.",
+			Example: "assert.eq(ravel([[1, 2], [3, 4]]), [1, 2, 3, 4])",
+			Fn:      func(c *Call) (any, error) { return c.Array("a").Contiguous().Ravel(), nil }},
 		{Sig: "transpose(a)", Method: true, Doc: "The view with the axes reversed.", Example: "assert.eq(transpose(ones((2, 3))).shape, (3, 2))",
 			Fn: func(c *Call) (any, error) { return c.Array("a").Transpose(), nil }},
 		{Sig: "concatenate(arrays, axis=0)", Doc: "Joins arrays along an axis that they have.", Example: "assert.eq(concatenate([[1], [2, 3]]), [1, 2, 3])",
@@ -189,6 +196,7 @@ func (c *Call) arrays(atLeast []int) []*array.Array {
 			arrays[i] = must(a.Reshape(atLeast...))
 		}
 	}
+	checkWholes(array.Promote(arrays...), c.Value("arrays"))
 	return arrays
 }
 
@@ -211,10 +219,31 @@ func arange(c *Call) (any, error) {
 	if !(math.Abs(count) < 1<<53) {
 		return nil, fmt.Errorf("cannot count from %g to %g in steps of %g", start, stop, step)
 	}
+	if t == array.Int && max(math.Abs(start), math.Abs(stop), math.Abs(stop-start)) >= array.ExactLimit {
+		return largeRange(c)
+	}
 	a := must(array.New(t, max(0, int(count))))
 	values := a.Floats()
 	for i := range values {
 		values[i] = start + float64(i)*step
+	}
+	return a, nil
+}
+
+// largeRange is arange for whole numbers that double precision might round.
+func largeRange(c *Call) (any, error) {
+	start, stop, step := starlark.MakeInt(0), c.Value("start").(starlark.Int), c.Value("step").(starlark.Int)
+	if c.Has("stop") {
+		start, stop = stop, c.Value("stop").(starlark.Int)
+	}
+	count := -float64(start.Sub(stop).Div(step).Float())
+	a := must(array.New(array.Int, int(min(max(0, count), array.ExactLimit))))
+	values, next := a.Floats(), start
+	for i := range values {
+		checkWholes(array.Int, next)
+		check(c.ctx.Err())
+		values[i] = float64(next.Float())
+		next = next.Add(step)
 	}
 	return a, nil
 }

@@ -54,6 +54,9 @@ func (a arrayValue) Has(v starlark.Value) (bool, error) {
 	if !ok {
 		return false, fmt.Errorf("an array holds numbers, not %s", describe(v))
 	}
+	if a.DType == array.Int && roundsInArray(v) {
+		return false, nil
+	}
 	if a.DType == array.Single {
 		x = float64(float32(x))
 	}
@@ -124,7 +127,9 @@ func (a arrayValue) Get(key starlark.Value) (v starlark.Value, found bool, err e
 
 func (a arrayValue) SetKey(key, value starlark.Value) (err error) {
 	defer catch(&err)
-	return a.Set(toArray("the value", value), toIndices(key)...)
+	values := toArray("the value", value)
+	checkWholes(a.DType, value)
+	return a.Set(values, toIndices(key)...)
 }
 
 var arrayOperators = map[string]*array.Op{
@@ -148,17 +153,24 @@ func (a arrayValue) Operate(thread *starlark.Thread, operator string, other star
 	if side == starlark.Right {
 		x, y = y, x
 	}
+	var out *array.Array
 	switch masks := x.DType == array.Bool && y.DType == array.Bool; {
 	case operator == "**":
-		return ToValue(must(array.Power(x, y))), nil
+		out = must(array.Power(x, y))
 	case operator == "@":
-		return ToValue(must(array.MatMul(taskOf(thread).ctx, x, y))), nil
+		return wholeOr(array.Dot(taskOf(thread).ctx, x, y))
 	case operator == "^" && !masks:
 		return nil, dialect.ErrCaret
 	case (operator == "&" || operator == "|") && !masks:
 		return nil, fmt.Errorf("%s combines masks; put each comparison in parentheses: (a > 0) %[1]s (a < 1)", operator)
+	default:
+		out = must(op.Apply(x, y))
 	}
-	return ToValue(must(op.Apply(x, y))), nil
+	checkWholes(out.DType, other)
+	if out.DType == array.Bool {
+		checkNotAmong(a.Array, other)
+	}
+	return ToValue(out), nil
 }
 
 func (a arrayValue) Unary(op syntax.Token) (v starlark.Value, err error) {

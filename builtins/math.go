@@ -39,12 +39,7 @@ func init() {
 		"Outside its domain a function gives nan or inf, as in numpy."}
 	for _, name := range slices.Sorted(maps.Keys(array.Functions)) {
 		m.Defs = append(m.Defs, Def{Sig: name + "(x)", Doc: functionDocs[name][0], Example: "assert.close(" + functionDocs[name][1] + ")",
-			Fn: func(c *Call) (any, error) {
-				if _, x, ok := asScalar(c.Value("x")); ok && (name == "floor" || name == "ceil") {
-					return scalar(array.Int, array.Functions[name].Scalar(x, 0, 0)), nil
-				}
-				return c.apply(array.Functions[name], "x")
-			}})
+			Fn: func(c *Call) (any, error) { return c.function(name) }})
 	}
 	pair := func(name, doc, fact string, op *array.Op) Def {
 		return Def{Sig: name + "(x, y)", Doc: doc, Example: "assert.close(" + fact + ")", Fn: func(c *Call) (any, error) { return c.apply(op, "x", "y") }}
@@ -69,23 +64,16 @@ func init() {
 		Def{Sig: "round(x, decimals=None)", Method: true, Doc: "Rounds to some decimals, or to a whole number. Halves go to the even neighbour.",
 			Example: "assert.eq(round(pi, 2), 3.14)", Fn: round},
 		Def{Sig: "clip(x, low, high)", Method: true, Doc: "Limits values to a range. Either end may be None.", Example: "assert.eq(clip([-2, 0.5, 2], 0, 1), [0, 0.5, 1])",
-			Fn: func(c *Call) (any, error) {
-				x := c.Array("x")
-				if c.Has("low") {
-					x = must(array.Maximum.Apply(x, c.Array("low")))
-				}
-				if c.Has("high") {
-					x = must(array.Minimum.Apply(x, c.Array("high")))
-				}
-				return x, nil
-			}},
+			Fn: clip},
 		Def{Sig: "where(condition, x=None, y=None)", Doc: "x where the condition holds and y elsewhere.\n\nWith the condition alone, a tuple of the positions where it holds, with an array for each axis.",
 			Example: "a = array([-1, 2])\nassert.eq(where(a > 0, a, 0), [0, 2])",
 			Fn: func(c *Call) (any, error) {
 				if !c.Has("x") && !c.Has("y") {
 					return nonzero(c.Array("condition")), nil
 				}
-				return array.Where(c.Array("condition"), c.Array("x"), c.Array("y"))
+				chosen := must(array.Where(c.Array("condition"), c.Array("x"), c.Array("y")))
+				checkNotAmong(chosen, c.Value("x"), c.Value("y"))
+				return chosen, nil
 			}},
 		Def{Sig: "allclose(a, b, rtol=1e-5, atol=1e-8)", Doc: "Whether every |a - b| is at most atol + rtol |b|.", Example: "assert.true(allclose([1, 2], [1, 2 + 1e-9]))",
 			Fn: func(c *Call) (any, error) {
@@ -95,21 +83,46 @@ func init() {
 	register(m)
 }
 
-// apply applies an operation to the named arguments, without making arrays of plain numbers.
+// function applies one of array.Functions to the argument "x".
+func (c *Call) function(name string) (any, error) {
+	v, op := c.Value("x"), array.Functions[name]
+	t, x, isNumber := asScalar(v)
+	rounds := name == "floor" || name == "ceil"
+	switch {
+	case t == array.Int && rounds:
+		return v, nil
+	case t == array.Int && name == "square":
+		return starlark.Binary(syntax.STAR, v, v)
+	case isNumber && rounds:
+		return scalar(array.Int, op.Scalar(x, 0, 0)), nil
+	}
+	return c.apply(op, "x")
+}
+
+// apply applies an operation to the named arguments, without making arrays of small plain numbers.
 func (c *Call) apply(op *array.Op, names ...string) (any, error) {
 	var x [3]float64
-	common, operands := array.Bool, make([]*array.Array, len(names))
+	common := array.Bool
 	for i, name := range names {
 		t, value, ok := asScalar(c.Value(name))
-		if !ok {
-			for i, name := range names {
-				operands[i] = c.Array(name)
-			}
-			return op.Apply(operands...)
+		if !ok || t == array.Int && math.Abs(value) >= array.ExactLimit && op.Result(t) == array.Int {
+			return c.applyToArrays(op, names), nil
 		}
 		common, x[i] = max(common, t), value
 	}
 	return scalar(op.Result(common), op.Scalar(x[0], x[1], x[2])), nil
+}
+
+func (c *Call) applyToArrays(op *array.Op, names []string) *array.Array {
+	var operands []*array.Array
+	for _, name := range names {
+		operands = append(operands, c.Array(name))
+	}
+	out := must(op.Apply(operands...))
+	for _, name := range names {
+		checkNotAmong(out, c.Value(name))
+	}
+	return out
 }
 
 // universal calls one of Starlark's own builtins, which one of ours extends.
@@ -126,20 +139,32 @@ type namedError struct{ error }
 
 func (e namedError) Unwrap() error { return e.error }
 
+func clip(c *Call) (any, error) {
+	x := c.Array("x")
+	if !c.Has("low") && !c.Has("high") {
+		x = x.Copy()
+	}
+	if c.Has("low") {
+		x = must(array.Maximum.Apply(x, c.Array("low")))
+	}
+	if c.Has("high") {
+		x = must(array.Minimum.Apply(x, c.Array("high")))
+	}
+	checkNotAmong(x, c.Value("x"), c.Value("low"), c.Value("high"))
+	return x, nil
+}
+
 func round(c *Call) (any, error) {
 	x := c.Array("x")
-	if !c.Has("decimals") {
-		if x.Axes() == 0 {
-			return scalar(array.Int, math.RoundToEven(x.Item())), nil
-		}
+	switch {
+	case c.Has("decimals"):
+		return array.RoundTo(x, c.IntIn("decimals", -300, 300))
+	case x.Axes() > 0:
 		return array.Round.Apply(x)
+	case x.DType == array.Int:
+		return c.Value("x"), nil
 	}
-	decimals := c.IntIn("decimals", -300, 300)
-	scale, up, down := array.Scalar(array.Double, math.Pow10(max(decimals, -decimals))), array.Multiply, array.Divide
-	if decimals < 0 {
-		up, down = down, up
-	}
-	return down.Apply(must(array.Round.Apply(must(up.Apply(x, scale)))), scale)
+	return scalar(array.Int, math.RoundToEven(x.Item())), nil
 }
 
 func nonzero(a *array.Array) starlark.Tuple {

@@ -2,11 +2,11 @@ package builtins
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
-	"gonum.org/v1/gonum/floats"
 
 	"ersatz/builtins/num/array"
 )
@@ -21,7 +21,11 @@ func reducer(name, more, doc, example string, f func(c *Call, a *array.Array, ax
 	return Def{Sig: name + "(a, axis=None" + more + ", keepdims=False)", Method: true, Doc: doc, Example: example,
 		Fn: func(c *Call) (any, error) {
 			a := c.Array("a")
-			return c.keepAxis(a, must(f(c, a, c.axis()))), nil
+			reduced, err := f(c, a, c.axis())
+			if c.Bool("keepdims") {
+				return c.keepAxis(a, must(reduced, err)), nil
+			}
+			return wholeOr(reduced, err)
 		}}
 }
 
@@ -91,20 +95,68 @@ func truthTest(name, doc, example string, r array.Reduction) Def {
 	}), func(c *Call, list starlark.Value) (any, error) { return c.universal(name, list) })
 }
 
-// extreme declares min or max, which leave all but one array to Starlark.
+// extreme declares min or max, which leave all but one array, and NaN, to Starlark.
 func extreme(name, doc, example string, r array.Reduction) Def {
 	return Def{Sig: name + "(*values, axis=None, keepdims=False, **key)", Method: true, Doc: doc, Example: example,
 		Fn: func(c *Call) (any, error) {
 			isArray := func(v starlark.Value) bool { return v.Type() == "array" }
 			switch {
 			case len(c.others) > 0 || !c.Has("axis") && !slices.ContainsFunc(c.rest, isArray):
-				return c.universal(name, c.rest...)
+				return c.extremeOfValues(name)
 			case len(c.rest) != 1:
 				return nil, errors.New("takes one array: write axis= for an axis, and " + name + "imum(a, b) to compare element by element")
 			}
 			a := toArray("the argument", c.rest[0])
 			return c.keepAxis(a, must(r.Apply(a, c.axis()))), nil
 		}}
+}
+
+// extremeOfValues is Starlark's min or max, which takes NaN for the greatest of numbers, except that the first value
+// that is NaN, or whose key is, wins.
+func (c *Call) extremeOfValues(name string) (starlark.Value, error) {
+	var unordered starlark.Value
+	note := func(value, rank starlark.Value) {
+		x, _ := rank.(starlark.Float)
+		if unordered == nil && math.IsNaN(float64(x)) {
+			unordered = value
+		}
+	}
+	c.others = slices.Clone(c.others)
+	for i, pair := range c.others {
+		key, ok := pair[1].(starlark.Callable)
+		if ok {
+			c.others[i] = starlark.Tuple{pair[0], watchedKey{key, note}}
+		}
+	}
+	best, err := c.universal(name, c.rest...)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.others) == 0 {
+		var values starlark.Iterable = starlark.Tuple(c.rest)
+		if len(c.rest) == 1 {
+			values = c.rest[0].(starlark.Iterable)
+		}
+		for value := range starlark.Elements(values) {
+			note(value, value)
+		}
+	}
+	if unordered != nil {
+		return unordered, nil
+	}
+	return best, nil
+}
+
+// A watchedKey is a key function that tells of each value and its rank.
+type watchedKey struct {
+	starlark.Callable
+	note func(value, rank starlark.Value)
+}
+
+func (k watchedKey) CallInternal(t *starlark.Thread, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+	rank, err := starlark.Call(t, k.Callable, args, nil)
+	k.note(args[0], rank)
+	return rank, err
 }
 
 func reductions() []Def {
@@ -117,16 +169,18 @@ func reductions() []Def {
 		overList(reducer("sum", "", "The sum.\n\nAs in Python, a list of arrays adds up to an array.",
 			"assert.eq(sum([[1, 2], [3, 4]], axis=1), [3, 7])", by(array.Sum)), folding(syntax.PLUS, 0)),
 		overList(reducer("prod", "", "The product.", "assert.eq(prod([2, 3, 4]), 24)", by(array.Product)), folding(syntax.STAR, 1)),
-		extreme("min", "The least element of an array or a list, or the least of several values.", "assert.eq(min(eye(2), axis=0), [0, 0])", array.Min),
-		extreme("max", "The greatest element of an array or a list, or the greatest of several values.", `assert.eq(max("a", "bb", key=len), "bb")`, array.Max),
+		extreme("min", "The least element of an array or a list, or the least of several values.\n\nNaN wins.",
+			"assert.eq(min(eye(2), axis=0), [0, 0])", array.Min),
+		extreme("max", "The greatest element of an array or a list, or the greatest of several values.\n\nNaN wins.",
+			`assert.eq(max("a", "bb", key=len), "bb")`, array.Max),
 		reducer("argmin", "", "The position of the least element.", "assert.eq(argmin([3, 1, 2]), 1)", position(1)),
 		reducer("argmax", "", "The position of the greatest element.", "assert.eq(argmax([3, 1, 2]), 0)", position(-1)),
 		truthTest("any", "Whether some element is true.", "assert.true(any(arange(3) > 1))", array.Sum),
 		truthTest("all", "Whether every element is true.", "assert.true(all(arange(3) >= 0))", array.Product),
 		{Sig: "cumsum(a, axis=None)", Method: true, Doc: "The running sum.", Example: "assert.eq(cumsum([1, 2, 3]), [1, 3, 6])",
-			Fn: func(c *Call) (any, error) { return c.running(floats.CumSum) }},
+			Fn: func(c *Call) (any, error) { return array.CumulativeSum(c.Array("a"), c.axis()) }},
 		{Sig: "cumprod(a, axis=None)", Method: true, Doc: "The running product.", Example: "assert.eq(cumprod([1, 2, 3]), [1, 2, 6])",
-			Fn: func(c *Call) (any, error) { return c.running(floats.CumProd) }},
+			Fn: func(c *Call) (any, error) { return array.CumulativeProduct(c.Array("a"), c.axis()) }},
 		{Sig: "diff(a, axis=-1)", Doc: "The differences between neighbours.", Example: "assert.eq(diff([1, 4, 9]), [3, 5])",
 			Fn: func(c *Call) (any, error) {
 				a := c.Array("a")
@@ -135,11 +189,6 @@ func reductions() []Def {
 				return array.Subtract.Apply(a.Take(axis, 1, n, 1), a.Take(axis, 0, n, 1))
 			}},
 	}
-}
-
-func (c *Call) running(f func(dst, x []float64) []float64) (any, error) {
-	a := c.Array("a")
-	return array.Transform(a, c.axis(), max(a.DType, array.Int), func(dst, x []float64) { f(dst, x) })
 }
 
 func quantile(a *array.Array, axis int, q float64) (*array.Array, error) {
@@ -159,7 +208,7 @@ func statistics() []Def {
 			}),
 		reducer("std", ", ddof=0", "The standard deviation, dividing by the count less ddof.", "assert.eq(std([1, 2, 3], ddof=1), 1)",
 			func(c *Call, a *array.Array, axis int) (*array.Array, error) {
-				return array.Functions["sqrt"].Apply(must(array.Variance(a, axis, c.Float("ddof"))))
+				return array.StandardDeviation(a, axis, c.Float("ddof"))
 			}),
 		reducer("geomean", "", "The geometric mean.", "assert.close(geomean([1e-2, 1e-4]), 1e-3)",
 			func(_ *Call, a *array.Array, axis int) (*array.Array, error) {

@@ -85,3 +85,126 @@ def test_large_arrays_take_the_same_values():
     assert.close(solve(A, A @ x), x, atol=1e-8)
     A[7] = A[3] + A[5]
     assert.fails(lambda: solve(A, x), "singular")
+
+def test_nan_wins_every_extreme():
+    for values in [[1, nan], [nan, 1], [-inf, nan, inf], list(range(300)) + [nan, -1]]:
+        first = [isnan(x) for x in values].index(True)
+        for f in [min, max]:
+            for result in [f(values), f(tuple(values)), f(array(values)), f(values, axis=0), f(values, key=abs)]:
+                assert.true(isnan(result))
+            assert.eq(f(range(len(values)), key=lambda i: values[i]), first)
+        assert.eq([argmin(values), argmax(values)], [first, first])
+    for result in [min(1, nan), max(nan, 1), min(2, nan, 1), minimum(1, nan), clip(nan, 0, 1), median([1, nan, 2])]:
+        assert.true(isnan(result))
+    assert.eq(isnan(min(array([[1, 2], [nan, 0]]), axis=0)), [True, False])
+    assert.eq([min(["b", "a"]), max({1: 0, 2: 0}), min(3, -4, key=abs), min([2**60 + 1, 2**61])], ["a", 2, 3, 2**60 + 1])
+    assert.fails(lambda: min([]), "empty")
+    assert.fails(lambda: min([nan, "a"]), "not implemented")
+    assert.fails(lambda: min([1], key=lambda x: fail("no key")), "no key")
+
+def test_functions_at_the_edges():  # the values are mpmath's
+    for f, x, want in [
+        (exp, 709.5, 1.3549863193146328e308),
+        (cosh, -710.0, 1.1169973830808555e308),
+        (sin, pi, 1.2246467991473532e-16),
+        (log2, 1 + pow(2.0, -40), 1.3121234959619935e-12),
+        (arccos, 1 - pow(2.0, -40), 1.3486991523487112e-06),
+    ]:
+        assert.close(f(x), want, rtol=1e-15)
+        assert.close(f(array([x])), want, rtol=1e-15)
+    assert.close(array([5e-324])**0.3, 1.018908996936868e-97, rtol=1e-15)
+    assert.close(array([1 + 1e-9])**1e9, 2.7182820520115603, rtol=1e-15)
+    assert.eq(round(array([1e300, 0.125]), 10), [1e300, 0.125])
+    assert.eq(round(array([1250, 1350]), -2), [1200, 1400])
+    assert.eq(logspace(-300, 300, 3), [1e-300, 1, 1e300])
+
+def test_whole_numbers_are_exact():
+    n = 3000000
+    squares = (n - 1) * n * (2 * n - 1) // 6
+    assert.true(sum(arange(n)**2) == squares)
+    assert.true(arange(n) @ arange(n) == squares)
+    assert.true(prod(arange(1, 26)) == 15511210043330985984000000)
+    assert.eq((2**arange(100)).tolist(), [2**k for k in range(100)])
+    assert.eq((10**arange(23) % 7).tolist(), [10**k % 7 for k in range(23)])
+    assert.eq(arange(0, 10**18 + 1, 10**17).tolist(), [k * 10**17 for k in range(11)])
+    odd = 2**60 + 1
+    assert.eq([floor(odd), ceil(odd), round(odd), abs(-odd), square(odd), sign(odd)], [odd] * 4 + [odd**2, 1])
+    assert.true(square(2**30 + 1) == 2**60 + 2**31 + 1)
+    assert.eq(clip(arange(3), 1, odd), [1, 1, 2])
+    assert.true(all(arange(3) < odd))
+    assert.true(odd not in arange(1) + 2**60)
+
+def test_whole_numbers_are_never_rounded():
+    a, odd = arange(3) + 2**40, 2**53 + 1
+
+    def store():
+        a[0] = odd
+
+    for f in [
+        lambda: a * a % 7,
+        lambda: a**2,
+        lambda: square(a),
+        lambda: outer(a, a),
+        lambda: 3**arange(40),
+        lambda: 2**(arange(1) + 10**15),
+        lambda: cumprod(a),
+        lambda: cumsum(arange(1000000)**2),
+        lambda: sum(arange(1000000)**2, keepdims=True),
+        lambda: stack([a, a]) @ a,
+        lambda: arange(2) + 2**53,
+        lambda: a % odd,
+        lambda: arange(1) + 2**53 == odd,
+        lambda: arange(2**53, 2**53 + 3),
+        lambda: array([[odd]], dtype="int"),
+        lambda: full(2, odd, dtype="int"),
+        lambda: hstack([a, odd]),
+        lambda: where(a > 0, odd, 0),
+        lambda: maximum(a, odd),
+        lambda: clip(a, odd, None),
+        store,
+    ]:
+        assert.fails(f, r"past 2\*\*53")
+    assert.close(a.astype("double") * a, 2.0**80)
+
+def test_long_sums_in_single_precision():
+    n = 3000000
+    a = full(n, 0.1, dtype="single")
+    assert.close(a @ a, n / 100, rtol=1e-4)
+    assert.close([sum(a), cumsum(a)[-1], n * mean(a), sqrt(n) * norm(a)], n / 10, rtol=1e-6)
+    assert.eq(std(a), 0)
+
+def test_results_share_nothing_with_arguments():
+    for name, f in {
+        "clip": lambda a: clip(a, None, None),
+        "ravel of a column": lambda a: a[:, 0].ravel(),
+        "ravel of a reversal": lambda a: a[0, ::-1].ravel(),
+        "flatten": lambda a: a.flatten(),
+        "array": array,
+        "astype": lambda a: a.astype(a.dtype),
+        "plus": lambda a: +a,
+        "power": lambda a: a**1,
+        "round": round,
+        "floor": floor,
+        "where": lambda a: where(True, a, a),
+        "sum of one": lambda a: sum([a]),
+        "product of one": lambda a: prod([a]),
+        "sum over one row": lambda a: sum(a[:1], axis=0),
+        "max over one column": lambda a: max(a[:, :1], axis=1),
+        "median of one": lambda a: median(a[:, :1], axis=1),
+        "cumsum": lambda a: cumsum(a[:, :1], axis=1),
+        "sort": sort,
+        "unique": unique,
+        "concatenate": lambda a: concatenate([a]),
+        "stack": lambda a: stack([a]),
+        "hstack": lambda a: hstack([a]),
+        "meshgrid": lambda a: meshgrid(a[0], [1])[0],
+        "positions": lambda a: a[[0, 1]],
+        "mask": lambda a: a[a > 0],
+    }.items():
+        for dtype in ["int", "single", "double"]:
+            a = array([[1, 2], [3, 4]], dtype=dtype)
+            f(a)[:] = 0
+            assert.eq(a, [[1, 2], [3, 4]], name)
+    a = zeros((2, 2))
+    a.ravel()[3] = 1
+    assert.eq(a[1, 1], 1)

@@ -15,6 +15,8 @@ type Op struct {
 	// The kernels do a block at once. Without them, the block goes through Scalar in double precision.
 	double func(dst []float64, in [3][]float64)
 	single func(dst []float32, in [3][]float32)
+	// whole is the operation on whole numbers of any size. It is nil if double precision never rounds them.
+	whole wholeFunc
 }
 
 // Promote returns the type in which arrays meet. A scalar does not make single precision double.
@@ -55,16 +57,23 @@ func (op *Op) Apply(operands ...*Array) (*Array, error) {
 	switch {
 	case out.DType == Single && op.single != nil:
 		run(out, in, op.single)
-	case op.double != nil:
-		run(out, in, op.double)
+	case out.DType == Int && op.whole != nil:
+		return out, op.runWhole(out, in, op.block)
 	default:
-		run(out, in, func(dst []float64, in [3][]float64) {
-			for i := range dst {
-				dst[i] = op.Scalar(in[0][i], in[1][i], in[2][i])
-			}
-		})
+		run(out, in, op.block)
 	}
 	return out, nil
+}
+
+// block computes a block in double precision.
+func (op *Op) block(dst []float64, in [3][]float64) {
+	if op.double != nil {
+		op.double(dst, in)
+		return
+	}
+	for i := range dst {
+		dst[i] = op.Scalar(in[0][i], in[1][i], in[2][i])
+	}
 }
 
 // run fills out block by block from merged operands, computing in T's precision.

@@ -15,8 +15,8 @@ import (
 	"ersatz/builtins/num/simd"
 )
 
-// A DType is an element type. Truth values and whole numbers are stored as float64, so the latter are
-// exact up to 2^53.
+// A DType is an element type. Truth values and whole numbers are stored as float64, and an operation
+// that would round the latter gives an InexactError.
 type DType int
 
 // The element types, each of which can hold those before it.

@@ -235,7 +235,7 @@ func (a *Array) Set(value *Array, indices ...Index) error {
 	}
 	if value.DType > a.DType && a.DType < Single {
 		for _, x := range value.Floats() {
-			if x != math.Trunc(x) || a.DType == Bool && x != 0 && x != 1 {
+			if x != math.Trunc(x) || !finite(x) || a.DType == Bool && x != 0 && x != 1 {
 				return fmt.Errorf(`an array of type %s cannot hold %v; convert it with .astype("double")`, a.DType, x)
 			}
 		}

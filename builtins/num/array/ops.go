@@ -2,6 +2,7 @@ package array
 
 import (
 	"math"
+	"math/big"
 
 	"ersatz/builtins/num/accurate"
 	"ersatz/builtins/num/simd"
@@ -53,13 +54,17 @@ func flipped[T simd.Float](f func(dst, x, y []T)) func(dst, x, y []T) {
 	return func(dst, x, y []T) { f(dst, y, x) }
 }
 
+func plus(x, y float64) float64  { return x + y }
+func minus(x, y float64) float64 { return x - y }
+func times(x, y float64) float64 { return x * y }
+
 func negate[T simd.Float](dst, x []T) { simd.Scale(dst, x, -1) }
 
 // Arithmetic, comparisons and logic.
 var (
-	Add      = binary(numeric, func(x, y float64) float64 { return x + y }).with2(simd.Add, simd.Add)
-	Subtract = binary(numeric, func(x, y float64) float64 { return x - y }).with2(simd.Sub, simd.Sub)
-	Multiply = binary(numeric, func(x, y float64) float64 { return x * y }).with2(simd.Mul, simd.Mul)
+	Add      = binary(numeric, plus).with2(simd.Add, simd.Add).exactly((*big.Int).Add)
+	Subtract = binary(numeric, minus).with2(simd.Sub, simd.Sub).exactly((*big.Int).Sub)
+	Multiply = binary(numeric, times).with2(simd.Mul, simd.Mul).exactly((*big.Int).Mul)
 	Divide   = binary(floating, func(x, y float64) float64 { return x / y }).with2(simd.Div, simd.Div)
 	Negate   = unary(numeric, func(x float64) float64 { return -x }).with1(negate, negate)
 	Abs      = unary(numeric, math.Abs).with1(simd.Abs, simd.Abs)
@@ -67,8 +72,8 @@ var (
 	Maximum  = binary(same, func(x, y float64) float64 { return max(x, y) }).with2(simd.Max, simd.Max)
 	Round    = unary(numeric, math.RoundToEven)
 
-	FloorDivide = binary(numeric, floorDivide)
-	Modulo      = binary(numeric, modulo)
+	FloorDivide = binary(numeric, floorDivide).exactly(wholeQuotient)
+	Modulo      = binary(numeric, modulo).exactly(wholeModulo)
 
 	Less         = binary(logical, func(x, y float64) float64 { return truth(x < y) }).with2(simd.Less, nil)
 	Greater      = binary(logical, func(x, y float64) float64 { return truth(x > y) }).with2(flipped(simd.Less[float64]), nil)
@@ -103,6 +108,10 @@ func floorDivide(x, y float64) float64 {
 	if r != 0 && r < 0 != (y < 0) {
 		q--
 	}
+	const doubtful = 1 << 50 // from here on, two roundings can miss a whole number
+	if math.Abs(q) > doubtful && math.Abs(q) <= ExactLimit {
+		q += math.Round((math.FMA(-q, y, x) - modulo(x, y)) / y)
+	}
 	return math.Copysign(q, x/y)
 }
 
@@ -131,7 +140,7 @@ var Functions = map[string]*Op{
 	"cbrt":  unary(floating, math.Cbrt), "erf": unary(floating, math.Erf),
 	"gamma": unary(floating, accurate.Gamma), "floor": unary(numeric, math.Floor), "ceil": unary(numeric, math.Ceil),
 
-	"square":   unary(numeric, func(x float64) float64 { return x * x }).with1(square, square),
+	"square":   unary(numeric, func(x float64) float64 { return x * x }).with1(square, square).exactly(wholeSquare),
 	"sign":     unary(numeric, sign),
 	"isnan":    unary(logical, func(x float64) float64 { return truth(math.IsNaN(x)) }),
 	"isinf":    unary(logical, func(x float64) float64 { return truth(math.IsInf(x, 0)) }),
@@ -167,7 +176,7 @@ func logarithms(logOfE float64, exact func(float64) float64) func(dst, x []float
 
 // Power returns x to the y. Small whole exponents go by multiplication.
 func Power(x, y *Array) (*Array, error) {
-	op := binary(floating, accurate.Pow).with2(simd.Pow, simd.Pow)
+	op := binary(floating, accurate.Pow).with2(simd.Pow, simd.Pow).exactly(wholeRaised)
 	if p := y.firstOr(math.NaN()); y.Axes() == 0 && p == 0.5 {
 		return Functions["sqrt"].Apply(x)
 	} else if y.Axes() == 0 && p == math.Trunc(p) && math.Abs(p) <= 16 {
@@ -205,6 +214,24 @@ func wholePower[T simd.Float](dst, x, exponent []T) {
 	}
 }
 
+// RoundTo rounds to some decimals. Halves go to the even neighbour.
+func RoundTo(a *Array, decimals int) (*Array, error) {
+	scale := accurate.Pow10(max(decimals, -decimals))
+	return unary(floating, func(x float64) float64 {
+		scaled := x * scale
+		if decimals < 0 {
+			scaled = x / scale
+		}
+		switch {
+		case math.Abs(scaled) >= ExactLimit: // x has no digits beyond those
+			return x
+		case decimals < 0:
+			return math.RoundToEven(scaled) * scale
+		}
+		return math.RoundToEven(scaled) / scale
+	}).Apply(a)
+}
+
 // Where returns x where the condition is not zero, and y elsewhere.
 func Where(condition, x, y *Array) (*Array, error) {
 	op := Op{Result: func(DType) DType { return Promote(x, y) }}
@@ -225,7 +252,7 @@ func (a *Array) As(t DType) (*Array, error) {
 	case Bool:
 		op.Scalar = func(x, _, _ float64) float64 { return truth(x != 0) }
 	case Int:
-		if sum := Sum.fold(a.Floats()); math.IsNaN(sum - sum) {
+		if !allFinite(a.Floats()) {
 			return nil, errNotWhole
 		}
 	default:

@@ -3,13 +3,13 @@ package array
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
+	"math/big"
 	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
-	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/simd"
 )
@@ -27,14 +27,17 @@ type Reduction struct {
 	op       *Op
 	identity float64
 	fold     func(x []float64) float64
+	// For those that can round whole numbers: a bound on the partial results, and fold without rounding.
+	bound func(a, reduced *Array) float64
+	whole func(x []float64) *big.Int
 }
 
 // The reductions.
 var (
-	Sum     = Reduction{Add, 0, sum}
-	Product = Reduction{Multiply, 1, floats.Prod}
-	Min     = Reduction{Minimum, math.Inf(1), extreme(simd.Min[float64], slices.Min[[]float64], math.Inf(1))}
-	Max     = Reduction{Maximum, math.Inf(-1), extreme(simd.Max[float64], slices.Max[[]float64], math.Inf(-1))}
+	Sum     = Reduction{op: Add, identity: 0, fold: sum, bound: sumBound, whole: wholeSum}
+	Product = Reduction{op: Multiply, identity: 1, fold: floats.Prod, bound: productBound, whole: wholeProduct}
+	Min     = extreme(Minimum, simd.Min[float64], slices.Min[[]float64], math.Inf(1))
+	Max     = extreme(Maximum, simd.Max[float64], slices.Max[[]float64], math.Inf(-1))
 )
 
 func sum(x []float64) float64 {
@@ -48,8 +51,8 @@ func sum(x []float64) float64 {
 	return total
 }
 
-func extreme(kernel func(dst, x, y []float64), scalar func([]float64) float64, identity float64) func([]float64) float64 {
-	return func(x []float64) float64 {
+func extreme(op *Op, kernel func(dst, x, y []float64), scalar func([]float64) float64, identity float64) Reduction {
+	fold := func(x []float64) float64 {
 		const width = 64
 		switch {
 		case len(x) == 0:
@@ -63,6 +66,7 @@ func extreme(kernel func(dst, x, y []float64), scalar func([]float64) float64, i
 		}
 		return scalar(best)
 	}
+	return Reduction{op: op, identity: identity, fold: fold}
 }
 
 // lastAxis returns the view in which the axis comes last; for AllAxes it is the only one.
@@ -79,19 +83,55 @@ func (a *Array) lastAxis(axis int) (*Array, error) {
 
 // Apply reduces an axis.
 func (r Reduction) Apply(a *Array, axis int) (*Array, error) {
-	t := r.op.Result(a.DType)
+	out, err := r.reduce(a, axis, r.op.Result(a.DType))
+	if err == nil && a.DType == Int && r.whole != nil {
+		err = r.settle(out, a, axis)
+	}
+	return out, err
+}
+
+// CumulativeSum returns the running sum along an axis.
+func CumulativeSum(a *Array, axis int) (*Array, error) { return cumulate(a, axis, Add, floats.CumSum) }
+
+// CumulativeProduct returns the running product along an axis.
+func CumulativeProduct(a *Array, axis int) (*Array, error) {
+	return cumulate(a, axis, Multiply, floats.CumProd)
+}
+
+// cumulate runs f, which applies op from left to right, along an axis.
+func cumulate(a *Array, axis int, op *Op, f func(dst, x []float64) []float64) (*Array, error) {
+	var rounded atomic.Bool
+	out, err := Transform(a, axis, numeric(a.DType), func(dst, x []float64) {
+		f(dst, x)
+		if a.DType == Int && !op.ranExactly(dst, x) {
+			rounded.Store(true)
+		}
+	})
+	if rounded.Load() {
+		return nil, &InexactError{}
+	}
+	return out, err
+}
+
+// foldAll applies fold to blocks of the elements, and then to its results.
+func foldAll(a *Array, fold func(x []float64) float64) float64 {
+	flat, parts := a.merged(), make([]float64, par.Count(a.Size(), blockSize))
+	par.Ranges(a.Size(), pieceSize, func(lo, hi int) {
+		buffer := make([]float64, min(blockSize, hi-lo))
+		for ; lo < hi; lo += blockSize {
+			parts[lo/blockSize] = fold(read(flat, lo, buffer[:min(blockSize, hi-lo)]))
+		}
+	})
+	return fold(parts)
+}
+
+// reduce reduces an axis, to an array of type t.
+func (r Reduction) reduce(a *Array, axis int, t DType) (*Array, error) {
 	if a.Size() == 0 && math.IsInf(r.identity, 0) {
 		return nil, errEmpty
 	}
 	if axis == AllAxes || a.Axes() == 1 && (axis == 0 || axis == -1) {
-		flat, parts := a.merged(), make([]float64, par.Count(a.Size(), blockSize))
-		par.Ranges(a.Size(), pieceSize, func(lo, hi int) {
-			buffer := make([]float64, min(blockSize, hi-lo))
-			for ; lo < hi; lo += blockSize {
-				parts[lo/blockSize] = r.fold(read(flat, lo, buffer[:min(blockSize, hi-lo)]))
-			}
-		})
-		return result(t, []float64{r.fold(parts)}), nil
+		return result(t, []float64{foldAll(a, r.fold)}), nil
 	}
 	lanes, err := a.lastAxis(axis)
 	if err != nil {
@@ -177,68 +217,6 @@ func Transform(a *Array, axis int, t DType, f func(dst, x []float64)) (*Array, e
 		return out, err
 	}
 	return out.MoveAxis(a.Axes()-1, (axis+a.Axes())%a.Axes()), nil
-}
-
-// Floating returns the type of a mean of the array.
-func (a *Array) Floating() DType { return floating(a.DType) }
-
-// Mean averages over an axis.
-func Mean(a *Array, axis int) (*Array, error) {
-	if a.Size() == 0 {
-		return nil, errEmpty
-	}
-	total, err := Sum.Apply(a, axis)
-	if err != nil {
-		return nil, err
-	}
-	return Divide.Apply(total, Scalar(Double, float64(a.Size()/total.Size())))
-}
-
-// Variance returns the mean squared deviation over an axis, dividing by its length less ddof.
-func Variance(a *Array, axis int, ddof float64) (*Array, error) {
-	mean, err := Mean(a, axis)
-	if err != nil {
-		return nil, err
-	}
-	n := float64(a.Size() / mean.Size())
-	if axis != AllAxes {
-		mean = mean.InsertAxis((axis + a.Axes()) % a.Axes())
-	}
-	deviation := Op{Result: floating, double: func(dst []float64, in [3][]float64) {
-		simd.Sub(dst, in[0], in[1])
-		square(dst, dst)
-	}}
-	squares, err := deviation.Apply(a, mean)
-	if err == nil {
-		squares, err = Sum.Apply(squares, axis)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return Divide.Apply(squares, Scalar(Double, max(0, n-ddof)))
-}
-
-// Norm returns the vector norm of the given order over an axis.
-func Norm(a *Array, order float64, axis int) (*Array, error) {
-	if !(order >= 0) {
-		return nil, fmt.Errorf("ord must not be negative, got %v", order)
-	}
-	lanes, err := a.lastAxis(axis)
-	if err != nil {
-		return nil, err
-	}
-	return mapLanes(lanes, a.Floating(), 0, func(dst, x []float64) {
-		switch {
-		case order == 2:
-			dst[0] = linalg.Norm(x)
-		case order == 0:
-			dst[0] = float64(floats.Count(func(x float64) bool { return x != 0 }, x))
-		case floats.HasNaN(x):
-			dst[0] = math.NaN()
-		default:
-			dst[0] = floats.Norm(x, order)
-		}
-	})
 }
 
 // ArgBest returns a function that finds the first least element, or the first greatest if sign is -1, or

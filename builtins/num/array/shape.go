@@ -45,8 +45,16 @@ func (a *Array) reshaped(shape ...int) *Array {
 	return flat.view(shape, strides, flat.offset)
 }
 
-// Ravel returns the elements on one axis.
+// Ravel returns the elements on one axis. It is a view if it can be.
 func (a *Array) Ravel() *Array { return a.reshaped(a.Size()) }
+
+// Contiguous returns the array if its elements lie side by side in row-major order, and otherwise a copy.
+func (a *Array) Contiguous() *Array {
+	if a.merged().dense() {
+		return a
+	}
+	return a.Copy()
+}
 
 // Transpose returns the view with the axes reversed.
 func (a *Array) Transpose() *Array {
