@@ -114,48 +114,59 @@ func extreme(name, doc, example string, r array.Reduction) Def {
 // extremeOfValues is Starlark's min or max, which takes NaN for the greatest of numbers, except that the first value
 // that is NaN, or whose key is, wins.
 func (c *Call) extremeOfValues(name string) (starlark.Value, error) {
-	var unordered starlark.Value
-	note := func(value, rank starlark.Value) {
-		x, _ := rank.(starlark.Float)
-		if unordered == nil && math.IsNaN(float64(x)) {
-			unordered = value
-		}
-	}
-	c.others = slices.Clone(c.others)
-	for i, pair := range c.others {
-		key, ok := pair[1].(starlark.Callable)
+	if len(c.others) == 1 {
+		key, ok := c.others[0][1].(starlark.Callable)
 		if ok {
-			c.others[i] = starlark.Tuple{pair[0], watchedKey{key, note}}
+			return c.extremeByKey(name, &watchedKey{Callable: key})
 		}
 	}
 	best, err := c.universal(name, c.rest...)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if len(c.others) == 0 {
-		var values starlark.Iterable = starlark.Tuple(c.rest)
-		if len(c.rest) == 1 {
-			values = c.rest[0].(starlark.Iterable)
-		}
-		for value := range starlark.Elements(values) {
-			note(value, value)
-		}
-	}
-	if unordered != nil {
-		return unordered, nil
+	case len(c.rest) == 1:
+		return nanOr(best, c.rest[0].(starlark.Iterable)), nil
+	case slices.ContainsFunc(c.rest, isNaN):
+		return starlark.Float(math.NaN()), nil
 	}
 	return best, nil
 }
 
-// A watchedKey is a key function that tells of each value and its rank.
-type watchedKey struct {
-	starlark.Callable
-	note func(value, rank starlark.Value)
+// nanOr returns NaN if that is among the values, and otherwise best.
+func nanOr(best starlark.Value, values starlark.Iterable) starlark.Value {
+	for value := range starlark.Elements(values) {
+		if isNaN(value) {
+			return value
+		}
+	}
+	return best
 }
 
-func (k watchedKey) CallInternal(t *starlark.Thread, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+func (c *Call) extremeByKey(name string, key *watchedKey) (starlark.Value, error) {
+	c.others = []starlark.Tuple{{c.others[0][0], key}}
+	best, err := c.universal(name, c.rest...)
+	if err == nil && key.unordered != nil {
+		return key.unordered, nil
+	}
+	return best, err
+}
+
+func isNaN(v starlark.Value) bool {
+	x, _ := v.(starlark.Float)
+	return math.IsNaN(float64(x))
+}
+
+// A watchedKey is a key function that remembers the first value for which it gave NaN.
+type watchedKey struct {
+	starlark.Callable
+	unordered starlark.Value
+}
+
+func (k *watchedKey) CallInternal(t *starlark.Thread, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
 	rank, err := starlark.Call(t, k.Callable, args, nil)
-	k.note(args[0], rank)
+	if k.unordered == nil && isNaN(rank) {
+		k.unordered = args[0]
+	}
 	return rank, err
 }
 

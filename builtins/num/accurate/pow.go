@@ -48,7 +48,9 @@ func exactSum(a, b float64) pair {
 
 func (a pair) plus(b pair) pair {
 	sum := exactSum(a.hi, b.hi)
-	return exactSum(sum.hi, sum.lo+a.lo+b.lo)
+	rest := sum.lo + (a.lo + b.lo)
+	hi := sum.hi + rest
+	return pair{hi, rest - (hi - sum.hi)}
 }
 
 func (a pair) times(b pair) pair {
@@ -56,24 +58,28 @@ func (a pair) times(b pair) pair {
 	return pair{product, math.FMA(a.hi, b.hi, -product) + (a.hi*b.lo + a.lo*b.hi)}
 }
 
-// horner returns the polynomial with these coefficients, the highest first.
+// horner returns the polynomial with an even number of coefficients, the highest first. It sums the odd and the even
+// powers side by side, which halves the wait.
 func horner(x float64, coefficients []float64) float64 {
-	sum := 0.0
-	for _, c := range coefficients {
-		sum = sum*x + c
+	square, odd, even := x*x, coefficients[0], coefficients[1]
+	for i := 3; i < len(coefficients); i += 2 {
+		odd = odd*square + coefficients[i-1]
+		even = even*square + coefficients[i]
 	}
-	return sum
+	return odd*x + even
 }
 
 // The Taylor series of 2 atanh(s) from s^5 on, in s^2, and of exp(r) from r^3 on. Each ends where its terms fall
 // below 1e-20 on the reduced range.
 var (
 	atanhTail = []float64{
-		2.0 / 25, 2.0 / 23, 2.0 / 21, 2.0 / 19, 2.0 / 17, 2.0 / 15, 2.0 / 13, 2.0 / 11, 2.0 / 9, 2.0 / 7, 2.0 / 5,
+		2.0 / 27, 2.0 / 25, 2.0 / 23, 2.0 / 21, 2.0 / 19, 2.0 / 17,
+		2.0 / 15, 2.0 / 13, 2.0 / 11, 2.0 / 9, 2.0 / 7, 2.0 / 5,
 	}
 	expTail = []float64{
-		1.0 / 1307674368000, 1.0 / 87178291200, 1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800,
-		1.0 / 362880, 1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6,
+		1.0 / 20922789888000, 1.0 / 1307674368000, 1.0 / 87178291200, 1.0 / 6227020800, 1.0 / 479001600,
+		1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880, 1.0 / 40320, 1.0 / 5040, 1.0 / 720,
+		1.0 / 120, 1.0 / 24, 1.0 / 6,
 	}
 )
 

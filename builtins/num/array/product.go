@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/big"
 
+	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/simd"
 )
 
@@ -17,6 +19,9 @@ func Dot(ctx context.Context, a, b *Array) (*Array, error) {
 	t := Promote(a, b)
 	conform := min(a.Axes(), b.Axes()) > 0 && max(a.Axes(), b.Axes()) <= 2 && a.Shape[a.Axes()-1] == b.Shape[0]
 	if t == Single && conform && b.Shape[0] > singleTerms {
+		if a.Axes() == 1 && b.Axes() == 1 {
+			return dotOfVectors(a, b), nil
+		}
 		return dotInParts(ctx, a, b)
 	}
 	out, err := MatMul(ctx, a, b)
@@ -46,6 +51,22 @@ func dotInParts(ctx context.Context, a, b *Array) (*Array, error) {
 		}
 	}
 	return result(Single, totals.doubles, totals.Shape...), nil
+}
+
+// dotOfVectors is dotInParts for two vectors, whose parts can go to different threads.
+func dotOfVectors(a, b *Array) *Array {
+	a, b = a.merged(), b.merged()
+	parts := make([]float64, par.Count(a.Size(), singleTerms))
+	par.Ranges(a.Size(), pieceSize, func(lo, hi int) {
+		space := linalg.Borrow[float32](2 * singleTerms)
+		defer space.Return()
+		for ; lo < hi; lo += singleTerms {
+			n := min(singleTerms, hi-lo)
+			x, y := read(a, lo, space.Data[:n]), read(b, lo, space.Data[n:][:n])
+			parts[lo/singleTerms] = float64(simd.Dot(x, y))
+		}
+	})
+	return result(Single, []float64{sum(parts)})
 }
 
 // settleDot makes out, the product of whole numbers in double precision, exact.
