@@ -9,7 +9,6 @@ import math
 import random
 import sys
 from collections.abc import Callable
-from typing import Any
 
 import mpmath as mp
 
@@ -36,12 +35,12 @@ def near(centre: float) -> list[float]:
     return [centre + x for x in signed(sizes(-53, -1))]
 
 
-def show(name: str, arguments: tuple[float, ...], value: Any) -> None:
+def show(name: str, arguments: tuple[float, ...], value: mp.mpf | mp.mpc) -> None:
     if mp.im(value) == 0:
         print(name, *map(repr, arguments), repr(float(mp.nstr(mp.re(value), 40))))
 
 
-def unary(name: str, f: Callable[[Any], Any], arguments: list[float]) -> None:
+def unary(name: str, f: Callable[[mp.mpf], mp.mpf | mp.mpc], arguments: list[float]) -> None:
     for x in [5e-324, 1e-310, *arguments]:
         show(name, (x,), f(mp.mpf(x)))
 
