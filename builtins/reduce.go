@@ -202,11 +202,26 @@ func reductions() []Def {
 	}
 }
 
-func quantile(a *array.Array, axis int, q float64) (*array.Array, error) {
+// sorter returns a sorter that gives up when the script is interrupted. Pass its results through unlessStopped.
+func (c *Call) sorter() array.Sorter { return array.Sorter{Context: c.ctx} }
+
+func (c *Call) unlessStopped(a *array.Array, err error) (*array.Array, error) {
+	if c.ctx.Err() != nil {
+		return nil, c.ctx.Err()
+	}
+	return a, err
+}
+
+func (c *Call) sorted(a *array.Array) (*array.Array, error) {
+	return c.unlessStopped(array.Transform(a, c.axis(), a.DType, c.sorter().Sort))
+}
+
+func (c *Call) quantile(a *array.Array, axis int, q float64) (*array.Array, error) {
 	if !(q >= 0 && q <= 1) {
 		failf("q must be from 0 to 1, got %g", q)
 	}
-	return array.Summarise(a, axis, a.Floating(), func(x []float64) float64 { return array.Quantile(x, q) })
+	ofLane := func(x []float64) float64 { return c.sorter().Quantile(x, q) }
+	return c.unlessStopped(array.Summarise(a, axis, a.Floating(), ofLane))
 }
 
 func statistics() []Def {
@@ -226,18 +241,18 @@ func statistics() []Def {
 				return array.Functions["exp"].Apply(must(array.Mean(must(array.Functions["log"].Apply(a)), axis)))
 			}),
 		reducer("median", "", "The median.", "assert.eq(median([1, 2, 3, 10]), 2.5)",
-			func(_ *Call, a *array.Array, axis int) (*array.Array, error) { return quantile(a, axis, 0.5) }),
+			func(c *Call, a *array.Array, axis int) (*array.Array, error) { return c.quantile(a, axis, 0.5) }),
 		{Sig: "quantile(a, q, axis=None)", Doc: "The quantile q, from 0 to 1, or one for each of a list, interpolating linearly.",
 			Example: "assert.eq(quantile([0, 10], [0.1, 0.5]), [1, 5])",
 			Fn: func(c *Call) (any, error) {
 				a, q := c.Array("a"), c.Array("q")
 				if q.Axes() == 0 {
-					return quantile(a, c.axis(), q.Item())
+					return c.quantile(a, c.axis(), q.Item())
 				}
-				sorted := must(array.Transform(a, c.axis(), a.DType, array.Sort))
+				sorted := must(c.sorted(a))
 				var all []*array.Array
 				for _, q := range c.Vector("q") {
-					all = append(all, must(quantile(sorted, c.axis(), q)))
+					all = append(all, must(c.quantile(sorted, c.axis(), q)))
 				}
 				return array.Stack(all, 0)
 			}},
@@ -247,14 +262,13 @@ func statistics() []Def {
 func orderings() []Def {
 	return []Def{
 		{Sig: "sort(a, axis=-1)", Doc: "A sorted copy, with NaN last.", Example: "assert.eq(sort([3, 1, 2]), [1, 2, 3])",
-			Fn: func(c *Call) (any, error) {
-				a := c.Array("a")
-				return array.Transform(a, c.axis(), a.DType, array.Sort)
-			}},
+			Fn: func(c *Call) (any, error) { return c.sorted(c.Array("a")) }},
 		{Sig: "argsort(a, axis=-1)", Method: true, Doc: "The positions that sort an array. Equal elements keep their order.",
 			Example: "assert.eq(argsort([3, 1, 2]), [1, 2, 0])",
-			Fn:      func(c *Call) (any, error) { return array.Transform(c.Array("a"), c.axis(), array.Int, array.ArgSort) }},
+			Fn: func(c *Call) (any, error) {
+				return c.unlessStopped(array.Transform(c.Array("a"), c.axis(), array.Int, c.sorter().ArgSort))
+			}},
 		{Sig: "unique(a)", Doc: "The different elements, sorted.", Example: "assert.eq(unique([2, 1, 2]), [1, 2])",
-			Fn: func(c *Call) (any, error) { return array.Unique(c.Array("a")), nil }},
+			Fn: func(c *Call) (any, error) { return c.unlessStopped(c.sorter().Unique(c.Array("a")), nil) }},
 	}
 }
