@@ -73,10 +73,11 @@ func (c *Call) failure(problem string) error {
 }
 
 func brief(v starlark.Value) string {
-	if text := []rune(v.String()); len(text) > 400 {
+	text := []rune(dialect.Repr(v))
+	if len(text) > 400 {
 		return string(text[:400]) + "..."
 	}
-	return v.String()
+	return string(text)
 }
 
 // hasNaN reports whether a NaN lies anywhere in a value. Starlark would take two inside lists as equal.

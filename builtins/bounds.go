@@ -5,6 +5,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"ersatz/builtins/dialect"
 	"ersatz/builtins/num/domain"
 )
 
@@ -52,7 +53,7 @@ func (c *Call) namedDomain(d int, names []string, usual domain.Domain) domain.Do
 			dom[j].Kind, parts = domain.Kind(toString("the first of three parts of a bound", parts[0])), parts[1:]
 		}
 		if len(parts) != 2 {
-			failf("each entry of bounds is (low, high) or (distribution, a, b), but that of input %d is %.60s", j, entry)
+			failf("each entry of bounds is (low, high) or (distribution, a, b), but that of input %d is %.60s", j, dialect.Repr(entry))
 		}
 		if dom[j].A, dom[j].B = toFloat("a bound", parts[0]), toFloat("a bound", parts[1]); names != nil && dom[j].Check() != nil {
 			failf("input %q: %w", names[j], dom[j].Check())

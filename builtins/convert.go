@@ -7,6 +7,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"ersatz/builtins/dialect"
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/table"
 )
@@ -182,7 +183,7 @@ func toCell(v starlark.Value) any {
 	case *builtin, *starlark.Function:
 		return v.(starlark.Callable).Name()
 	}
-	return v.String()
+	return dialect.Repr(v)
 }
 
 // toItems returns the entries of a dict whose keys are strings.

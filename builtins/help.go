@@ -252,5 +252,5 @@ func Outline(v starlark.Value) string {
 	if n := starlark.Len(v); n > 10 && v.Type() != "string" {
 		return fmt.Sprintf("%s of %d", v.Type(), n)
 	}
-	return fmt.Sprintf("%.90s", summary(v.String()))
+	return fmt.Sprintf("%.90s", summary(dialect.Repr(v)))
 }

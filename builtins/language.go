@@ -2,7 +2,6 @@ package builtins
 
 import (
 	"go.starlark.net/starlark"
-	"go.starlark.net/starlarkstruct"
 
 	"ersatz/builtins/dialect"
 )
@@ -23,7 +22,7 @@ which is found relative to this one.`, Defs: []Def{
 		{Sig: `format(value, spec="")`, Doc: "A value as text, by a specification as in Python.", Example: `assert.eq(format(1 / 3, ".2e"), "3.33e-01")`,
 			Fn: func(c *Call) (any, error) { return dialect.Format(c.Value("value"), c.Text("spec")) }},
 		{Sig: "struct(**fields)", Doc: "A value with the given attributes.", Example: "assert.eq(struct(a=1).a, 1)",
-			Fn: func(c *Call) (any, error) { return starlarkstruct.FromKeywords(starlarkstruct.Default, c.others), nil }},
+			Fn: func(c *Call) (any, error) { return dialect.NewStruct(c.others), nil }},
 		{Sig: "bool(x=False)", Doc: "Whether a value is true. An array of several elements is neither.", Example: "assert.false(bool([]))",
 			Fn: func(c *Call) (any, error) {
 				if x, ok := c.Value("x").(dialect.Conditional); ok {

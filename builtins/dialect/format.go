@@ -37,6 +37,9 @@ const maxWidth = 10_000
 
 func percent(x, y starlark.Value) (starlark.Value, error) {
 	format, ok := x.(starlark.String)
+	if err := CheckPrintable(y); ok && err != nil {
+		return nil, err
+	}
 	if !ok || !slices.ContainsFunc(percentPattern().FindAllStringSubmatch(string(format), -1), func(m []string) bool { return m[2] != "" }) {
 		return starlark.Binary(syntax.PERCENT, x, y)
 	}
@@ -112,17 +115,28 @@ func replace(pattern *regexp.Regexp, text string, f func(match []string) (string
 	return result, err
 }
 
-// formatMethod returns the method x.format, extended if x is a string that has a format specification.
+// formatMethod returns the method x.format, which for a string takes format specifications.
 func formatMethod(method starlark.Value) starlark.Value {
 	builtin, ok := method.(*starlark.Builtin)
 	if !ok {
 		return method
 	}
 	template, ok := builtin.Receiver().(starlark.String)
-	if !ok || !slices.ContainsFunc(fieldPattern().FindAllStringSubmatch(string(template), -1), func(m []string) bool { return m[3] != "" }) {
+	if !ok {
 		return method
 	}
-	return starlark.NewBuiltin("format", func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	return starlark.NewBuiltin("format", func(
+		thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple,
+	) (starlark.Value, error) {
+		for _, arg := range slices.Concat(args, slices.Concat(kwargs...)) {
+			if err := CheckPrintable(arg); err != nil {
+				return nil, fmt.Errorf("format: %w", err)
+			}
+		}
+		fields := fieldPattern().FindAllStringSubmatch(string(template), -1)
+		if !slices.ContainsFunc(fields, func(m []string) bool { return m[3] != "" }) {
+			return builtin.CallInternal(thread, args, kwargs)
+		}
 		next := 0
 		text, err := replace(fieldPattern(), string(template), func(m []string) (string, error) {
 			switch m[0] {
@@ -169,11 +183,14 @@ func Text(v starlark.Value) string {
 	if s, ok := v.(starlark.String); ok {
 		return string(s)
 	}
-	return v.String()
+	return Repr(v)
 }
 
 // Format formats a value by a specification such as ">10.3e".
 func Format(v starlark.Value, specification string) (string, error) {
+	if err := CheckPrintable(v); err != nil {
+		return "", err
+	}
 	m := specPattern().FindStringSubmatch(specification)
 	if m == nil {
 		return "", fmt.Errorf("%q is not a format specification", specification)

@@ -165,6 +165,15 @@ func (d deferred) Binary(_ syntax.Token, x starlark.Value, _ starlark.Side) (sta
 	return d.apply(x)
 }
 
+// checkCondition lets a value through unless it refuses to be a condition.
+func checkCondition(v starlark.Value) (starlark.Value, error) {
+	if c, ok := v.(Conditional); ok {
+		_, err := c.Condition()
+		return v, err
+	}
+	return v, nil
+}
+
 const helperPrefix = "$"
 
 // helpers returns what rewritten code calls.
@@ -186,13 +195,10 @@ func helpers() starlark.StringDict {
 			return deferred{apply: func(x starlark.Value) (starlark.Value, error) { return Operate(thread, name, x, y) }}, nil
 		})
 	}
-	add("condition", func(_ *starlark.Thread, args starlark.Tuple) (starlark.Value, error) {
-		if c, ok := args[0].(Conditional); ok {
-			_, err := c.Condition()
-			return args[0], err
-		}
-		return args[0], nil
-	})
+	for name, apply := range filters() {
+		dict[helperPrefix+name] = &filter{apply: apply}
+	}
+	dict[helperPrefix+"condition"] = &filter{apply: checkCondition}
 	add("slice", func(_ *starlark.Thread, args starlark.Tuple) (starlark.Value, error) {
 		if len(args) > 3 {
 			return nil, errors.New("a slice has at most three parts, start:stop:step")

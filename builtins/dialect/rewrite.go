@@ -101,6 +101,9 @@ func (s *spelling) rewriteOperator(e syntax.Expr) syntax.Expr {
 		if _, ok := operators[name]; ok {
 			return call(name, e.OpPos, e.X, e.Y)
 		}
+		if e.Op == syntax.STAR {
+			watchProduct(e)
+		}
 	case *syntax.UnaryExpr:
 		if e.Op == syntax.NOT {
 			e.X = condition(e.X)
@@ -114,15 +117,27 @@ func (s *spelling) rewriteOperator(e syntax.Expr) syntax.Expr {
 			}
 		}
 	case *syntax.CallExpr:
-		if method, ok := e.Fn.(*syntax.DotExpr); ok && method.Name.Name == "format" {
-			e.Fn = call("format", method.Dot, e.Fn)
-		}
+		rewriteCall(e)
 	case *syntax.Ident:
 		if e.Name == sliceName || e.Name == ellipsisName {
 			e.Name = helperPrefix + strings.Trim(e.Name, "_")
 		}
 	}
 	return e
+}
+
+func rewriteCall(e *syntax.CallExpr) {
+	method, isMethod := e.Fn.(*syntax.DotExpr)
+	if isMethod && method.Name.Name == "format" {
+		e.Fn = call("format", method.Dot, e.Fn)
+	} else if isMethod && growingMethods[method.Name.Name] != nil {
+		e.Fn = filtered("method", method.Dot, e.Fn)
+	}
+	for _, arg := range e.Args {
+		if spread, ok := arg.(*syntax.UnaryExpr); ok && spread.Op == syntax.STAR {
+			spread.X = filtered("arguments", spread.OpPos, spread.X)
+		}
+	}
 }
 
 // isBitPattern reports whether e is a hexadecimal, octal or binary literal, beside which ^ is no mistake.
@@ -135,11 +150,11 @@ func isBitPattern(e syntax.Expr) bool {
 func condition(e syntax.Expr) syntax.Expr {
 	switch e := e.(type) {
 	case *syntax.CallExpr:
-		return call("condition", e.Lparen, e)
+		return filtered("condition", e.Lparen, e)
 	case *syntax.BinaryExpr:
-		return call("condition", e.OpPos, e)
+		return filtered("condition", e.OpPos, e)
 	}
-	return call("condition", syntax.Start(e), e)
+	return filtered("condition", syntax.Start(e), e)
 }
 
 func (s *spelling) rewriteStatements(statements []syntax.Stmt) {
@@ -194,7 +209,9 @@ func (s *spelling) rewriteAssignment(a *syntax.AssignStmt) {
 	}
 	if name != "" {
 		a.Op, a.RHS = syntax.STAR_EQ, call(name+"=", a.OpPos, a.RHS)
+		return
 	}
+	watchAssignment(a)
 }
 
 // targets replaces each target of an assignment by what f makes of it.

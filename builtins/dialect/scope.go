@@ -139,6 +139,7 @@ func (s *Scope) Exec(thread *starlark.Thread, name, text string) error {
 		return err
 	}
 	s.lower(file)
+	declareFilters(file)
 	s.files[name] = file
 	program, err := starlark.FileProgram(file, variable)
 	if err != nil {
