@@ -19,6 +19,9 @@ func (*filter) Type() string   { return "filter" }
 
 // Get implements starlark.Mapping.
 func (f *filter) Get(v starlark.Value) (starlark.Value, bool, error) {
+	if _, ok := v.(starlark.Float); ok { // no filter has a concern with the commonest of values
+		return v, true, nil
+	}
 	v, err := f.apply(v)
 	return v, true, err
 }

@@ -183,67 +183,48 @@ func checkReplace(receiver starlark.Value, args starlark.Tuple) error {
 	return checkText(float64(len(text)) + float64(count)*float64(len(replacement)-len(old)))
 }
 
-// watchProduct filters the factors of a product that could be a long repetition.
-func watchProduct(e *syntax.BinaryExpr) {
+// watchGrowth filters the operands of *, *= and += in a resolved file, unless they are surely numbers.
+func watchGrowth(file *syntax.File) {
+	k := inferKinds(file)
+	// A node is seen before its parts, and so while their kinds are not yet hidden by filters.
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.AssignStmt:
+			k.watchAssignment(node)
+		case *syntax.BinaryExpr:
+			k.watchProduct(node)
+		}
+		return true
+	})
+}
+
+func (k kinds) watchProduct(e *syntax.BinaryExpr) {
+	if e.Op != syntax.STAR || k.of(e) != unknown {
+		return
+	}
 	x, xIsName := e.X.(*syntax.Ident)
 	y, yIsName := e.Y.(*syntax.Ident)
-	if isFraction(e.X) || isFraction(e.Y) || xIsName && yIsName && x.Name == y.Name {
+	if xIsName && yIsName && x.Name == y.Name {
 		return
 	}
 	for _, factor := range []*syntax.Expr{&e.X, &e.Y} {
-		if !isArithmetic(*factor) {
+		if k.of(*factor) == unknown {
 			*factor = filtered("factor", e.OpPos, *factor)
 		}
 	}
 }
 
-// watchAssignment filters the operands of *= and +=.
-func watchAssignment(a *syntax.AssignStmt) {
-	if a.Op == syntax.PLUS_EQ && !isArithmetic(a.RHS) {
+func (k kinds) watchAssignment(a *syntax.AssignStmt) {
+	name, toName := a.LHS.(*syntax.Ident)
+	_, computed := a.RHS.(*syntax.BinaryExpr) // and so no range
+	switch {
+	case a.Op == syntax.PLUS_EQ && !computed && min(k.of(a.LHS), k.of(a.RHS)) == unknown:
 		a.RHS = filtered("addend", a.OpPos, a.RHS)
-	}
-	if a.Op != syntax.STAR_EQ || isFraction(a.RHS) {
-		return
-	}
-	name, ok := a.LHS.(*syntax.Ident)
-	if !ok {
+	case a.Op == syntax.STAR_EQ && toName:
+		// Nothing is multiplied in place, and in x = x * y a whole y passes as it is.
+		same := *name
+		a.Op, a.RHS = syntax.EQ, &syntax.BinaryExpr{X: &same, OpPos: a.OpPos, Op: syntax.STAR, Y: a.RHS}
+	case a.Op == syntax.STAR_EQ && k.of(a.RHS) != fraction:
 		a.RHS = filtered("multiplier", a.OpPos, a.RHS)
-		return
 	}
-	// Nothing is multiplied in place, and as x = x * y a whole y needs no watching.
-	same := &syntax.Ident{NamePos: name.NamePos, Name: name.Name}
-	product := &syntax.BinaryExpr{X: same, OpPos: a.OpPos, Op: syntax.STAR, Y: a.RHS}
-	watchProduct(product)
-	a.Op, a.RHS = syntax.EQ, product
-}
-
-// isFraction reports whether e is surely neither a whole number nor one of Starlark's sequences.
-func isFraction(e syntax.Expr) bool {
-	switch e := e.(type) {
-	case *syntax.ParenExpr:
-		return isFraction(e.X)
-	case *syntax.UnaryExpr:
-		return e.Op == syntax.MINUS && isFraction(e.X)
-	case *syntax.Literal:
-		return e.Token == syntax.FLOAT
-	case *syntax.BinaryExpr:
-		spreads := e.Op == syntax.PLUS || e.Op == syntax.MINUS || e.Op == syntax.STAR
-		return e.Op == syntax.SLASH || spreads && (isFraction(e.X) || isFraction(e.Y))
-	}
-	return false
-}
-
-// isArithmetic reports whether e is surely not one of Starlark's sequences.
-func isArithmetic(e syntax.Expr) bool {
-	switch e := e.(type) {
-	case *syntax.ParenExpr:
-		return isArithmetic(e.X)
-	case *syntax.Literal:
-		return e.Token == syntax.INT || e.Token == syntax.FLOAT
-	case *syntax.UnaryExpr:
-		return true
-	case *syntax.BinaryExpr:
-		return e.Op == syntax.MINUS || e.Op == syntax.SLASHSLASH || isFraction(e)
-	}
-	return false
 }

@@ -101,9 +101,6 @@ func (s *spelling) rewriteOperator(e syntax.Expr) syntax.Expr {
 		if _, ok := operators[name]; ok {
 			return call(name, e.OpPos, e.X, e.Y)
 		}
-		if e.Op == syntax.STAR {
-			watchProduct(e)
-		}
 	case *syntax.UnaryExpr:
 		if e.Op == syntax.NOT {
 			e.X = condition(e.X)
@@ -209,9 +206,7 @@ func (s *spelling) rewriteAssignment(a *syntax.AssignStmt) {
 	}
 	if name != "" {
 		a.Op, a.RHS = syntax.STAR_EQ, call(name+"=", a.OpPos, a.RHS)
-		return
 	}
-	watchAssignment(a)
 }
 
 // targets replaces each target of an assignment by what f makes of it.

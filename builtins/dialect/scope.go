@@ -138,6 +138,7 @@ func (s *Scope) Exec(thread *starlark.Thread, name, text string) error {
 	if err := s.checkNames(file); err != nil {
 		return err
 	}
+	watchGrowth(file)
 	s.lower(file)
 	declareFilters(file)
 	s.files[name] = file
