@@ -98,6 +98,7 @@ assert.fails(lambda: sorted([1, "a"]), "not implemented")
 func TestLongBuiltinsStopOnAnInterrupt(t *testing.T) {
 	for _, call := range []string{
 		"sorted, [3, 1, 2]", "set, range(10**7)", "zip, range(10**7), range(10**7)",
+		"sort, ones(3)", "argsort, ones(3)", "unique, ones(3)", "median, ones(3)", "quantile, ones(3), [0.1, 0.9]",
 		"solve, eye(3), ones(3)", "lstsq, eye(3), ones(3)", "svdvals, eye(3)", "norm, eye(3), 2", "dot, eye(9), eye(9)",
 	} {
 		in := New(Options{})

@@ -187,12 +187,3 @@ func (s Sorter) Quantile(x []float64, q float64) float64 {
 
 // Quantile is a Sorter's, for work that is too short to interrupt.
 func Quantile(x []float64, q float64) float64 { return Sorter{context.Background()}.Quantile(x, q) }
-
-// Sort is a Sorter's, without interruption.
-func Sort(dst, x []float64) { Sorter{context.Background()}.Sort(dst, x) }
-
-// ArgSort is a Sorter's, without interruption.
-func ArgSort(dst, x []float64) { Sorter{context.Background()}.ArgSort(dst, x) }
-
-// Unique is a Sorter's, without interruption.
-func Unique(a *Array) *Array { return Sorter{context.Background()}.Unique(a) }
