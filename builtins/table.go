@@ -21,7 +21,10 @@ func init() {
 	tableType := newType("table", `Named columns of numbers or text.
 
 t["name"] is a column, as an array or a list of strings; t[i] is a row, as a dict; t[mask] and t[["a", "b"]]
-are tables. len(t) is the number of rows, and a loop goes over them. Methods return new tables.`,
+are tables. len(t) is the number of rows, and a loop goes over them. Methods return new tables.
+
+A column of text compares with a string element by element: t["kind"] == "a" is a mask. Columns that were
+read from a file are written as they were there.`,
 		(*table.Table).String, []Attr{
 			attr("columns", "The columns' names.", func(t *table.Table) any { return t.Names() }),
 			attr("lines", "For a table from a file, the line of each row; otherwise None.", func(t *table.Table) any {
@@ -95,12 +98,22 @@ func rowOf(t *table.Table, i int) []table.Field {
 	return row
 }
 
+func maskOf(holds []bool) starlark.Value {
+	mask := make([]float64, len(holds))
+	for i := range holds {
+		if holds[i] {
+			mask[i] = 1
+		}
+	}
+	return arrayValue{array.Of(array.Bool, mask, len(mask))}
+}
+
 func tableItem(t *table.Table, key starlark.Value) any {
 	switch key := key.(type) {
 	case starlark.String:
 		c := must(t.Column(string(key)))
 		if c.IsText() {
-			return c.Texts
+			return dialect.MarkColumn(ToValue(c.Texts).(*starlark.List), maskOf)
 		}
 		if slices.ContainsFunc(c.Numbers, math.IsNaN) {
 			return slices.Clone(c.Numbers)
@@ -156,12 +169,12 @@ func tableSelections() []Def {
 		{Sig: "sort(by, reverse=False)", Doc: "The rows in the order of one or more columns.", Example: exampleTable + `assert.eq(t.sort("error")["m"], [20, 10, 10])`,
 			Fn: func(c *Call) (any, error) {
 				t := self[*table.Table](c)
-				return t.Sort(c.columnsOf(t, "by"), c.Bool("reverse")), nil
+				by, reverse := c.columnsOf(t, "by"), c.Bool("reverse")
+				return t.SortContext(c.Context(), by, reverse)
 			}},
 		{Sig: "head(n=10)", Doc: "The first rows.", Example: exampleTable + "assert.eq(len(t.head(2)), 2)",
 			Fn: func(c *Call) (any, error) {
-				n := c.Int("n")
-				return self[*table.Table](c).Where(func(i int) bool { return i < n }), nil
+				return self[*table.Table](c).Head(c.Int("n")), nil
 			}},
 	}
 }
@@ -174,22 +187,15 @@ func assignColumns(c *Call) (any, error) {
 			pairs = append(pairs, starlark.Tuple{starlark.String(name), values[i]})
 		}
 	}
-	columns := slices.Clone(t.Columns)
+	var columns []*table.Column
 	for _, pair := range pairs {
 		name, values := dialect.Text(pair[0]), pair[1]
 		if _, ok := values.(starlark.Sequence); !ok {
 			values = slices.Repeat(starlark.Tuple{values}, t.Len())
 		}
-		if j := slices.IndexFunc(columns, func(c *table.Column) bool { return c.Name == name }); j >= 0 {
-			columns[j] = toColumn(name, values)
-		} else {
-			columns = append(columns, toColumn(name, values))
-		}
+		columns = append(columns, toColumn(name, values))
 	}
-	if len(t.Columns) > 0 && columns[0].Len() != t.Len() {
-		failf("column %q has %d rows but the table has %d", columns[0].Name, columns[0].Len(), t.Len())
-	}
-	return t.With(columns...)
+	return t.Assign(columns...)
 }
 
 func filterRows(c *Call) (any, error) {
@@ -207,10 +213,7 @@ func filterRows(c *Call) (any, error) {
 	}
 	for _, pair := range c.others {
 		column := must(t.Column(dialect.Text(pair[0])))
-		wanted := listOf("a value", pair[1], func(_ string, v starlark.Value) starlark.Value { return ToValue(toCell(v)) })
-		t = t.Where(func(i int) bool {
-			return slices.ContainsFunc(wanted, func(v starlark.Value) bool { return must(starlark.Equal(ToValue(column.Cell(i)), v)) })
-		})
+		t = t.Matching(column, listOf("a value", pair[1], func(_ string, v starlark.Value) any { return toCell(v) }))
 	}
 	return t, nil
 }
@@ -241,13 +244,16 @@ func tableSummaries() []Def {
 						summaries = append(summaries, s)
 					}
 				}
-				return t.Summarise(c.columnsOf(t, "by"), summaries)
+				by := c.columnsOf(t, "by")
+				return t.SummariseContext(c.Context(), by, summaries)
 			}},
 		{Sig: `pivot(rows, columns, values, stat="median")`, Doc: "A statistic of the column values, with a row and a column for each value of other columns.",
 			Example: plotResults + `assert.eq(results.pivot("m", "method", "error").columns, ["m", "a", "b"])`,
 			Fn: func(c *Call) (any, error) {
 				t := self[*table.Table](c)
-				return t.Pivot(c.columnsOf(t, "rows"), c.columnsOf(t, "columns"), must(t.Column(c.Text("values"))), c.Text("stat"))
+				by, across := c.columnsOf(t, "rows"), c.columnsOf(t, "columns")
+				values, statistic := must(t.Column(c.Text("values"))), c.Text("stat")
+				return t.Pivot(c.Context(), by, across, values, statistic)
 			}},
 		{Sig: "markdown()", Doc: "The table as Markdown text.", Example: exampleTable + "print(t.markdown())",
 			Fn: func(c *Call) (any, error) { return self[*table.Table](c).Markdown(), nil }},

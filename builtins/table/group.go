@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -13,18 +14,18 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/limit"
 )
 
 // Groups returns the rows that agree in every column, in order of first appearance.
 func (t *Table) Groups(rows int) [][]int {
-	groups := [][]int{make([]int, rows)}[:min(rows, 1)]
-	for i := range rows {
-		groups[0][i] = i
-	}
+	groups := [][]int{positions(rows)}[:min(rows, 1)]
 	for _, c := range t.Columns {
 		var finer [][]int
 		for _, group := range groups {
-			if c.IsText() {
+			if len(group) == 1 {
+				finer = append(finer, group)
+			} else if c.IsText() {
 				finer = append(finer, split(group, func(i int) string { return c.Texts[i] })...)
 			} else {
 				finer = append(finer, split(group, func(i int) uint64 { return array.Key(c.Numbers[i]) })...)
@@ -69,31 +70,53 @@ func (t *Table) Label(row int) string {
 	return strings.Join(parts, ", ")
 }
 
-// Sort returns the table ordered by some of its columns, with missing numbers last. Ties keep their order.
+// Sort is SortContext for work that is never interrupted.
 func (t *Table) Sort(by *Table, descending bool) *Table {
-	rows := make([]int, t.Len())
-	for i := range rows {
-		rows[i] = i
+	sorted, _ := t.SortContext(context.Background(), by, descending)
+	return sorted
+}
+
+// pollEvery is how many small steps pass between looks at a context.
+const pollEvery = 1 << 14
+
+// SortContext returns the table ordered by some of its columns, with missing numbers last. Ties keep their order.
+func (t *Table) SortContext(ctx context.Context, by *Table, descending bool) (*Table, error) {
+	rows, sign := positions(t.Len()), 1
+	if descending {
+		sign = -1
 	}
-	sign := map[bool]int{false: 1, true: -1}[descending]
-	slices.SortStableFunc(rows, func(a, b int) int {
+	var err error
+	steps := 0
+	slices.SortFunc(rows, func(a, b int) int {
+		if steps%pollEvery == 0 {
+			err = ctx.Err()
+		}
+		steps++
+		if err != nil {
+			return 0 // equal rows end the sort in one pass
+		}
 		for _, c := range by.Columns {
-			var order int
-			switch {
-			case c.IsText():
-				order = sign * cmp.Compare(c.Texts[a], c.Texts[b])
-			case math.IsNaN(c.Numbers[a]) || math.IsNaN(c.Numbers[b]):
-				order = -cmp.Compare(c.Numbers[a], c.Numbers[b])
-			default:
-				order = sign * cmp.Compare(c.Numbers[a], c.Numbers[b])
-			}
-			if order != 0 {
+			if order := c.compare(a, b, sign); order != 0 {
 				return order
 			}
 		}
-		return 0
+		return a - b
 	})
-	return t.Take(rows)
+	if err != nil {
+		return nil, err
+	}
+	return t.Take(rows), nil
+}
+
+// compare orders two rows, upwards if sign is 1 and downwards if it is -1, with missing numbers last.
+func (c *Column) compare(a, b, sign int) int {
+	switch {
+	case c.IsText():
+		return sign * cmp.Compare(c.Texts[a], c.Texts[b])
+	case math.IsNaN(c.Numbers[a]) || math.IsNaN(c.Numbers[b]):
+		return -cmp.Compare(c.Numbers[a], c.Numbers[b])
+	}
+	return sign * cmp.Compare(c.Numbers[a], c.Numbers[b])
 }
 
 // A Statistic summarises numbers.
@@ -131,46 +154,91 @@ type Summary struct {
 	Of              *Column
 }
 
-// Summarise returns a row for each group of rows that agree in the columns of by.
-func (t *Table) Summarise(by *Table, summaries []Summary) (*Table, error) {
-	groups := by.Groups(t.Len())
+// keys returns the columns with a row for each group.
+func (t *Table) keys(groups [][]int) []*Column {
 	first := make([]int, len(groups))
 	for g, rows := range groups {
 		first[g] = rows[0]
 	}
-	columns := by.Take(first).Columns
+	return t.Take(first).Columns
+}
+
+// statistic returns a summary's function, and its column with every row set to the statistic of no numbers.
+func (t *Table) statistic(s Summary, rows int) (Statistic, *Column, error) {
+	f, err := StatisticNamed(s.Statistic)
+	if err := cmp.Or(err, t.Numeric(s.Of)); err != nil {
+		return nil, nil, err
+	}
+	c := &Column{Name: s.Name, DType: array.Double, Numbers: slices.Repeat([]float64{f(nil)}, rows)}
+	if s.Statistic == "count" {
+		c.DType = array.Int
+	}
+	return f, c, nil
+}
+
+// Summarise is SummariseContext for work that is never interrupted.
+func (t *Table) Summarise(by *Table, summaries []Summary) (*Table, error) {
+	return t.SummariseContext(context.Background(), by, summaries)
+}
+
+// SummariseContext returns a row for each group of rows that agree in the columns of by.
+func (t *Table) SummariseContext(ctx context.Context, by *Table, summaries []Summary) (*Table, error) {
+	groups := by.Groups(t.Len())
+	columns := by.keys(groups)
 	for _, s := range summaries {
-		f, err := StatisticNamed(s.Statistic)
-		if err == nil {
-			err = t.Numeric(s.Of)
-		}
+		f, c, err := t.statistic(s, len(groups))
 		if err != nil {
 			return nil, err
 		}
-		c := &Column{Name: s.Name, DType: array.Double, Numbers: make([]float64, len(groups))}
 		for g, rows := range groups {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
 			c.Numbers[g] = f(pick(s.Of.Numbers, rows))
-		}
-		if s.Statistic == "count" {
-			c.DType = array.Int
 		}
 		columns = append(columns, c)
 	}
-	return New(columns...)
+	return t.summary(columns)
 }
 
-// Pivot returns a row for each group of by and a column for each group of across, holding a statistic of values.
-func (t *Table) Pivot(by, across *Table, values *Column, statistic string) (*Table, error) {
-	var summaries []Summary
-	for _, rows := range across.Groups(t.Len()) {
-		if len(summaries) == 1000 {
-			return nil, fmt.Errorf("the table would have more than %d columns", len(summaries))
-		}
-		only := &Column{Name: values.Name, Texts: values.Texts, Numbers: slices.Repeat([]float64{math.NaN()}, len(values.Numbers))}
-		for k := 0; k < len(rows) && !values.IsText(); k++ {
-			only.Numbers[rows[k]] = values.Numbers[rows[k]]
-		}
-		summaries = append(summaries, Summary{across.Label(rows[0]), statistic, only})
+// summary returns a table of new rows, in this one's style.
+func (t *Table) summary(columns []*Column) (*Table, error) {
+	out, err := New(columns...)
+	if err == nil {
+		out.Style = t.Style
 	}
-	return t.Summarise(by, summaries)
+	return out, err
+}
+
+// maxPivotColumns keeps a pivot across a measured value, which is a slip, from filling the memory.
+const maxPivotColumns = 1000
+
+// Pivot returns a row for each group of by and a column for each group of across, holding a statistic of values.
+func (t *Table) Pivot(ctx context.Context, by, across *Table, values *Column, statistic string) (*Table, error) {
+	down, along := by.Groups(t.Len()), across.Groups(t.Len())
+	if len(along) > maxPivotColumns {
+		return nil, fmt.Errorf("the table would have more than %d columns", maxPivotColumns)
+	}
+	bytes := 8 * float64(len(down)) * float64(len(along))
+	if err := limit.Check(bytes, "a table of %d rows and %d columns", len(down), len(along)); err != nil {
+		return nil, err
+	}
+	groupOf := make([]int, t.Len())
+	for g, rows := range down {
+		for _, i := range rows {
+			groupOf[i] = g
+		}
+	}
+	columns := by.keys(down)
+	for _, rows := range along {
+		f, c, err := t.statistic(Summary{across.Label(rows[0]), statistic, values}, len(down))
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		for _, cell := range split(rows, func(i int) int { return groupOf[i] }) {
+			c.Numbers[groupOf[cell[0]]] = f(pick(values.Numbers, cell))
+		}
+		columns = append(columns, c)
+	}
+	return t.summary(columns)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"ersatz/builtins/num/array"
 )
@@ -18,6 +19,7 @@ type Column struct {
 	DType   array.DType // of the numbers: Bool, Int or Double
 	Numbers []float64
 	Texts   []string // nil in a column of numbers
+	Own     *Own     // nil unless the column was read from a text file
 }
 
 // IsText reports whether the column holds text.
@@ -94,7 +96,7 @@ func pick[T any](values []T, rows []int) []T {
 
 // Take returns the column's given rows.
 func (c *Column) Take(rows []int) *Column {
-	return &Column{c.Name, c.DType, pick(c.Numbers, rows), pick(c.Texts, rows)}
+	return &Column{c.Name, c.DType, pick(c.Numbers, rows), pick(c.Texts, rows), c.Own.take(rows)}
 }
 
 // A Table is a list of columns of one length.
@@ -106,6 +108,14 @@ type Table struct {
 	// Notes tell, in whole sentences with line numbers, what reading the file set aside or had to decide.
 	// Tables made from this one have none.
 	Notes []string
+	Style Style
+	// Labels is the file's unnamed first column, as R and pandas write one, or nil. It is not among the columns,
+	// but follows the rows and is written with them.
+	Labels *Column
+
+	indexOnce sync.Once
+	exact     map[string]*Column
+	caseless  map[string]*Column // nil where several columns share the key
 }
 
 // New checks that the columns have different names and the same length.
@@ -183,19 +193,31 @@ func (t *Table) Names() []string {
 	return names
 }
 
-// Column returns the column of that name, or else the only one whose name differs just in letter case.
-func (t *Table) Column(name string) (*Column, error) {
-	var near []*Column
+func foldCase(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+
+func (t *Table) buildIndex() {
+	t.exact = make(map[string]*Column, len(t.Columns))
+	t.caseless = make(map[string]*Column, len(t.Columns))
 	for _, c := range t.Columns {
-		if c.Name == name {
-			return c, nil
-		}
-		if strings.EqualFold(c.Name, name) {
-			near = append(near, c)
+		t.exact[c.Name] = c
+		key := foldCase(c.Name)
+		if _, shared := t.caseless[key]; shared {
+			t.caseless[key] = nil
+		} else {
+			t.caseless[key] = c
 		}
 	}
-	if len(near) == 1 {
-		return near[0], nil
+}
+
+// Column returns the column of that name, or else the only one whose name differs just in letter case.
+// The table's columns must not change after the first call.
+func (t *Table) Column(name string) (*Column, error) {
+	t.indexOnce.Do(t.buildIndex)
+	if c := t.exact[name]; c != nil {
+		return c, nil
+	}
+	if c := t.caseless[foldCase(name)]; c != nil {
+		return c, nil
 	}
 	names := t.Names()
 	if len(names) > 30 {
@@ -208,12 +230,12 @@ func (t *Table) Column(name string) (*Column, error) {
 func (t *Table) With(columns ...*Column) (*Table, error) {
 	out, err := New(columns...)
 	if err == nil {
-		out.File, out.Lines = t.File, t.Lines
+		out.File, out.Lines, out.Style, out.Labels = t.File, t.Lines, t.Style, t.Labels
 	}
 	return out, err
 }
 
-// Select returns the table of the named columns.
+// Select returns the table of the named columns alone, without the rows' labels.
 func (t *Table) Select(names ...string) (*Table, error) {
 	columns := make([]*Column, len(names))
 	for j, name := range names {
@@ -222,25 +244,72 @@ func (t *Table) Select(names ...string) (*Table, error) {
 			return nil, err
 		}
 	}
-	return t.With(columns...)
+	out, err := t.With(columns...)
+	if err == nil {
+		out.Labels = nil
+	}
+	return out, err
+}
+
+// Assign returns the table with more columns, each of which takes the place of any that has its name.
+func (t *Table) Assign(added ...*Column) (*Table, error) {
+	columns, position := slices.Clone(t.Columns), map[string]int{}
+	for j, c := range columns {
+		position[c.Name] = j
+	}
+	for _, c := range added {
+		if len(t.Columns) > 0 && c.Len() != t.Len() {
+			return nil, fmt.Errorf("column %q has %d rows but the table has %d", c.Name, c.Len(), t.Len())
+		}
+		if j, exists := position[c.Name]; exists {
+			columns[j] = c
+		} else {
+			position[c.Name] = len(columns)
+			columns = append(columns, c)
+		}
+	}
+	out, err := t.With(columns...)
+	if err == nil && len(t.Columns) == 0 { // the rows are new
+		out.Lines, out.Labels = nil, nil
+	}
+	return out, err
 }
 
 // Drop returns the table without the named columns.
 func (t *Table) Drop(names ...string) (*Table, error) {
-	dropped, err := t.Select(names...)
-	if err != nil {
-		return nil, err
+	dropped := map[*Column]bool{}
+	for _, name := range names {
+		c, err := t.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		dropped[c] = true
 	}
-	return t.With(slices.DeleteFunc(slices.Clone(t.Columns), func(c *Column) bool { return slices.Contains(dropped.Columns, c) })...)
+	return t.With(slices.DeleteFunc(slices.Clone(t.Columns), func(c *Column) bool { return dropped[c] })...)
 }
 
 // Take returns the table of the given rows.
 func (t *Table) Take(rows []int) *Table {
-	out := &Table{File: t.File, Lines: pick(t.Lines, rows)}
+	out := &Table{File: t.File, Lines: pick(t.Lines, rows), Style: t.Style}
+	if t.Labels != nil {
+		out.Labels = t.Labels.Take(rows)
+	}
 	for _, c := range t.Columns {
 		out.Columns = append(out.Columns, c.Take(rows))
 	}
 	return out
+}
+
+// Head returns the table of the first n rows.
+func (t *Table) Head(n int) *Table { return t.Take(positions(max(0, min(n, t.Len())))) }
+
+// positions returns 0, 1, ..., n-1.
+func positions(n int) []int {
+	rows := make([]int, n)
+	for i := range rows {
+		rows[i] = i
+	}
+	return rows
 }
 
 // Where returns the table of the rows that keep accepts.
@@ -252,6 +321,24 @@ func (t *Table) Where(keep func(row int) bool) *Table {
 		}
 	}
 	return t.Take(rows)
+}
+
+// Matching returns the table of the rows in which a column has one of some values, which are as Cell returns them.
+func (t *Table) Matching(c *Column, values []any) *Table {
+	key := func(cell any) any {
+		if whole, ok := cell.(int); ok {
+			cell = float64(whole)
+		}
+		if x, ok := cell.(float64); ok {
+			return array.Key(x)
+		}
+		return cell
+	}
+	wanted := map[any]bool{}
+	for _, value := range values {
+		wanted[key(value)] = true
+	}
+	return t.Where(func(i int) bool { return wanted[key(c.Cell(i))] })
 }
 
 // Place describes where a row came from.
