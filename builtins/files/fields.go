@@ -1,10 +1,7 @@
 package files
 
 import (
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -12,62 +9,126 @@ import (
 const blanks = ' '
 
 // A splitter cuts text into records and fields, with the quoting of RFC 4180.
-type splitter struct{ separator, newline byte }
+type splitter struct {
+	separator, newline byte
+	brackets           bool // vectors are in brackets, as in 1 (2 3 4), which are not part of the fields
+	keepQuotes         bool
+}
 
 func isBlank(b byte) bool { return b == ' ' || b == '\t' || b == '\r' }
 
-func isComment(line string) bool {
+func isDigit(b byte) bool { return b-'0' <= 9 }
+
+// commentMarks are the characters of which the marks #, %, ! and // are made.
+const commentMarks = "#%!/"
+
+// isMarked reports whether a line starts with the mark of a comment, and not with a spreadsheet's error.
+func isMarked(line string) bool {
+	if line == "" || line[0] >= '+' && line[0] != '/' {
+		return false
+	}
 	line = strings.TrimLeft(line, " \t")
-	if strings.HasPrefix(line, "#") { // but not a spreadsheet's error in the first column
+	if strings.HasPrefix(line, "#") {
 		return !slices.ContainsFunc(spreadsheetErrors, func(e string) bool { return strings.HasPrefix(line, e) })
 	}
 	return strings.HasPrefix(line, "%") || strings.HasPrefix(line, "!") || strings.HasPrefix(line, "//")
 }
 
-// next appends the fields of the first record of text, and returns the rest. A comment has none. If the
-// text ends inside quotes, closed is false.
-func (s splitter) next(fields []string, text string) (_ []string, rest string, closed bool) {
-	end := strings.IndexByte(text, s.newline)
-	if end < 0 {
-		end = len(text)
+// unmarked returns what follows the mark of a comment.
+func unmarked(line string) string {
+	return strings.TrimLeft(strings.TrimLeft(line, " \t"), commentMarks)
+}
+
+// isComment reports whether a line is a comment whatever the table is like: a blank follows its mark. Without
+// one it may be a row, whose first cell is such as #008.
+func isComment(line string) bool {
+	if !isMarked(line) {
+		return false
 	}
-	if end > 0 && (text[0] < '+' || text[0] == '/') && isComment(text[:end]) {
+	rest := unmarked(line)
+	return rest == "" || isBlank(rest[0]) || rest[0] == '\n'
+}
+
+// endsInComment reports whether the rest of a line, after some fields and blanks, is a comment.
+func endsInComment(rest string) bool {
+	return rest[0] == '#' && isMarked(rest) && (len(rest) == 1 || !isDigit(rest[1]))
+}
+
+// lineEnd returns where the line that holds text[at] ends.
+func (s splitter) lineEnd(text string, at int) int {
+	if n := strings.IndexByte(text[at:], s.newline); n >= 0 {
+		return at + n
+	}
+	return len(text)
+}
+
+// next returns the fields of the first record of text, in the room of an empty slice, and the rest. A comment has
+// no fields. If the text ends inside quotes, closed is false.
+func (s splitter) next(fields []string, text string) (_ []string, rest string, closed bool) {
+	end := s.lineEnd(text, 0)
+	if isComment(text[:end]) {
 		return fields, text[min(end+1, len(text)):], true
 	}
-	for at := 0; ; at++ {
+	for at := 0; at <= end; at++ {
 		for at < end && isBlank(text[at]) && (text[at] != s.separator || s.separator == blanks) {
 			at++
 		}
-		if s.separator == blanks && (at >= end || text[at] == '#' && isComment(text[at:end])) {
+		if s.separator == blanks && (at == end || len(fields) > 0 && endsInComment(text[at:end])) {
 			break
 		}
 		quoted := ""
-		if at < end && text[at] == '"' {
-			if quoted, at, closed = unquote(text, at); !closed {
+		if start := at; at < end && text[at] == '"' {
+			quoted, at, closed = unquote(text, at)
+			if !closed {
 				return fields, "", false
 			}
-			if end = at + strings.IndexByte(text[at:], s.newline); end < at {
-				end = len(text)
+			if s.keepQuotes {
+				quoted = text[start:at]
+			}
+			if at > end {
+				end = s.lineEnd(text, at)
 			}
 		}
-		stop := at + strings.IndexByte(text[at:end], s.separator)
-		if stop < at {
-			stop = end
-		}
-		if s.separator == blanks {
-			if tab := strings.IndexByte(text[at:stop], '\t'); tab >= 0 {
-				stop = at + tab
-			}
-		}
-		field := text[at:stop]
+		field := s.cutField(text[at:end])
+		at += len(field)
 		for field != "" && isBlank(field[len(field)-1]) {
 			field = field[:len(field)-1]
 		}
-		if fields, at = append(fields, quoted+field), stop; at >= end {
-			break
+		if s.brackets && field != "" {
+			field = strings.Trim(field, "()[]")
+			if field == "" {
+				continue
+			}
 		}
+		if quoted != "" {
+			field = quoted + field
+		}
+		fields = append(fields, field)
 	}
 	return fields, text[min(end+1, len(text)):], true
+}
+
+// cutField returns what comes before the first separator in a line.
+func (s splitter) cutField(line string) string {
+	if stop := strings.IndexByte(line, s.separator); stop >= 0 {
+		line = line[:stop]
+	}
+	if s.separator == blanks {
+		line, _, _ = strings.Cut(line, "\t")
+	}
+	return line
+}
+
+// split returns the fields of one record.
+func (s splitter) split(record string) []string {
+	fields, _, _ := s.next(nil, record)
+	return fields
+}
+
+// splitQuoted is split, but leaves the quotes on.
+func (s splitter) splitQuoted(record string) []string {
+	s.keepQuotes = true
+	return s.split(record)
 }
 
 // unquote returns the field whose opening quote is at text[at], and where its closing one ends.
@@ -77,98 +138,58 @@ func unquote(text string, at int) (field string, end int, closed bool) {
 		if quote < 0 {
 			return "", len(text), false
 		}
-		if end += quote + 1; end == len(text) || text[end] != '"' {
+		end += quote + 1
+		if end == len(text) || text[end] != '"' {
 			return strings.ReplaceAll(text[at+1:end-1], `""`, `"`), end, true
 		}
 	}
 }
 
-func isEmpty(fields []string) bool {
-	return !slices.ContainsFunc(fields, func(field string) bool { return field != "" })
+func isFilled(field string) bool { return field != "" }
+
+func isEmpty(fields []string) bool { return !slices.ContainsFunc(fields, isFilled) }
+
+func isQuoted(field string) bool { return strings.HasPrefix(field, `"`) }
+
+// needsQuotes reports whether a cell without quotes could be split, or taken for a comment.
+func needsQuotes(cell string) bool {
+	return strings.ContainsAny(cell, "\",;| \t\r\n") || isMarked(cell)
 }
 
-var spreadsheetErrors = []string{"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NV"}
-
-// A spelling is what a cell shows about its file's decimal mark.
-type spelling int
-
-const (
-	notNumber spelling = iota
-	unmarked
-	withPoint
-	withComma
-	eitherComma // as in 1,234
-)
-
-// parseNumber reads a cell, with NaN for one that is missing. If the decimal mark is known, the other one
-// may group thousands.
-func parseNumber(cell string, decimal byte) (float64, spelling) {
-	if decimal != ',' && cell != "" {
-		if x, ok := parsePlain(cell); ok {
-			if strings.IndexByte(cell, '.') >= 0 {
-				return x, withPoint
-			}
-			return x, unmarked
-		}
-	}
-	cell = strings.TrimSpace(cell)
-	switch lower := strings.ToLower(cell); {
-	case slices.Contains([]string{"", "na", "n/a", "null", "none", "<na>", "-nan", "missing"}, lower) || slices.Contains(spreadsheetErrors, cell):
-		return math.NaN(), unmarked
-	case lower == "true" || lower == "false":
-		return float64(5 - len(lower)), unmarked
-	case decimal != 0:
-		cell = strings.ReplaceAll(cell, map[byte]string{',': ".", '.': ","}[decimal], "")
-	}
-	for marks, pattern := range grouped {
-		if len(cell) > 4 && strings.ContainsAny(cell, marks) && pattern.MatchString(cell) {
-			cell = strings.Join(strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(marks, r) }), "")
-			break
-		}
-	}
-	x, ok := parsePlain(respell.Replace(cell))
-	whole, fraction, comma := strings.Cut(strings.TrimLeft(cell, "+-"), ",")
-	switch {
-	case !ok || comma && (whole == "" || fraction == ""):
-		return 0, notNumber
-	case comma && len(whole) <= 3 && whole[0] != '0' && len(fraction) == 3:
-		return x, eitherComma
-	case comma:
-		return x, withComma
-	case strings.Contains(cell, "."):
-		return x, withPoint
-	}
-	return x, unmarked
+func isNeedlesslyQuoted(field string) bool {
+	return isQuoted(field) && !needsQuotes(strings.TrimSuffix(field[1:], `"`))
 }
 
-// grouped matches numbers with marks between thousands that cannot be decimal marks, by those marks.
-var grouped = map[string]*regexp.Regexp{
-	",":              regexp.MustCompile(`^[-+]?\d{1,3}(,\d{3})+\.\d+$`),
-	".":              regexp.MustCompile(`^[-+]?\d{1,3}(\.\d{3})+,\d+$`),
-	" '\u00a0\u202f": regexp.MustCompile(`^[-+]?\d{1,3}([ '\x{a0}\x{202f}]\d{3})+([.,]\d+)?$`),
+// quotesMarkText reports whether the quotes round cell j of the first row say that it is text. They do if it has
+// no other need of them, and the file does not quote as a habit. The fields have their quotes on.
+func quotesMarkText(header, row []string, j int) bool {
+	if j >= len(header) || j >= len(row) || !isNeedlesslyQuoted(row[j]) {
+		return false
+	}
+	if len(row) == 1 {
+		return !isQuoted(header[0])
+	}
+	isBare := func(field string) bool { return field != "" && !isQuoted(field) }
+	return !isNeedlesslyQuoted(header[j]) && slices.ContainsFunc(row, isBare)
 }
 
-// respell turns decimal commas, Fortran's exponents and typographic minus signs into what Go reads.
-var respell = strings.NewReplacer(",", ".", "D", "e", "d", "e", "−", "-")
-
-// parsePlain is strconv.ParseFloat without the forms that only Go has.
-func parsePlain(cell string) (float64, bool) {
-	x, err := strconv.ParseFloat(cell, 64)
-	return x, err == nil && strings.IndexByte(cell, '_') < 0 && (len(cell) < 3 || cell[1]|0x20 != 'x' && cell[2]|0x20 != 'x')
-}
-
-// formulaStarts are the characters by which a spreadsheet takes text for a formula. An apostrophe guards them.
+// formulaStarts are the characters by which a spreadsheet takes text for a formula.
 const formulaStarts = "=+-@\t\r"
 
+// needsGuard reports whether text is written behind an apostrophe: it could be taken for a formula, or for
+// a formula or a number that is so guarded.
 func needsGuard(text string) bool {
-	text = strings.TrimLeft(text, "'")
-	return text != "" && strings.IndexByte(formulaStarts, text[0]) >= 0
+	bare := strings.TrimLeft(text, "'")
+	if bare == "" {
+		return false
+	}
+	return strings.IndexByte(formulaStarts, bare[0]) >= 0 || bare != text && !isWord(bare)
 }
 
-// cellText returns a copy of a cell without its guard.
-func cellText(cell string) string {
-	if needsGuard(cell) {
-		cell = strings.TrimPrefix(cell, "'")
+// unguarded returns a cell without its guard.
+func unguarded(cell string) string {
+	if strings.HasPrefix(cell, "'") && needsGuard(cell) {
+		return cell[1:]
 	}
-	return strings.ToValidUTF8(strings.Clone(cell), "\uFFFD")
+	return cell
 }

@@ -3,8 +3,8 @@ package files
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -17,158 +17,227 @@ type TextOptions struct {
 // A layout is what the first lines of a text table show.
 type layout struct {
 	splitter
-	names        []string // "" for a column without one
+	headings     []string // as the file has them; "" for a column without one
+	headerLine   int      // 0 if there is none
+	units        []string // the row beneath the header, if it is one of units
+	sparing      bool     // the header shows that the file quotes only with a reason
+	markedText   []bool   // the columns whose quotes say that they are text
+	likelyText   []bool   // the columns that hold text in the first rows
 	offset, line int      // where the data start
+	notes        []string
 }
 
 // A record is one of those lines that is not empty.
 type record struct {
-	fields                []string
-	offset, line, numbers int
-	filled                int
-	quoted                bool // its first field is
+	text         string
+	fields       []string
+	kinds        []spelling
+	offset, line int
+	filled       int // fields that are not empty
+	values       int // those of them that are not text
 }
 
 const sampleRecords = 200
 
+// sample returns the first records that could be a header or data.
 func (s splitter) sample(text string) (records []record) {
 	for rest, line := text, 1; rest != "" && len(records) < sampleRecords; {
-		r, before := record{offset: len(text) - len(rest), line: line, quoted: rest[0] == '"'}, rest
+		r, before := record{offset: len(text) - len(rest), line: line}, rest
 		var closed bool
-		if r.fields, rest, closed = s.next(nil, rest); !closed {
+		r.fields, rest, closed = s.next(nil, rest)
+		if !closed {
 			r.fields = append(r.fields, "?") // for the reader to refuse
 		}
-		line += strings.Count(before[:len(before)-len(rest)], string(s.newline))
-		for _, field := range r.fields {
-			if _, kind := parseNumber(field, 0); field != "" {
-				r.filled, r.numbers = r.filled+1, r.numbers+min(1, int(kind))
-			}
-		}
-		if r.filled > 0 {
+		r.text = before[:len(before)-len(rest)]
+		line += strings.Count(r.text, string(s.newline))
+		r.classify()
+		if r.filled > 0 && (!isMarked(r.text) || r.mayBeRow(len(records) > 0)) {
 			records = append(records, r)
 		}
 	}
 	return records
 }
 
-// width returns the commonest number of fields, and how well the records look like a table of that width.
-func width(records []record) (n int, score float64) {
-	votes := map[int]float64{}
-	for _, r := range records {
-		votes[len(r.fields)] += 1 + float64(r.numbers)/float64(r.filled)
-		if votes[len(r.fields)] > votes[n] {
-			n = len(r.fields)
+func (r *record) classify() {
+	r.kinds = make([]spelling, len(r.fields))
+	for j, field := range r.fields {
+		_, r.kinds[j] = parseCell(field, 0)
+		if field == "" {
+			continue
+		}
+		r.filled++
+		if !r.kinds[j].isText() {
+			r.values++
 		}
 	}
-	return n, votes[n] / float64(max(1, len(records)))
 }
+
+// mayBeRow reports whether a record that starts with the mark of a comment has the look of a row.
+func (r *record) mayBeRow(belowAnother bool) bool {
+	return r.values > 0 && (belowAnother || isSerial(r.fields[0]))
+}
+
+// isSerial reports whether a cell is a mark and digits, such as #008.
+func isSerial(cell string) bool {
+	digits := unmarked(cell)
+	return digits != "" && strings.Trim(digits, "0123456789") == ""
+}
+
+// splitsBadly reports whether a record comes apart in the wrong places: inside quotes, or at blanks that follow
+// another separator, as in "1, 2".
+func (s splitter) splitsBadly(r record) bool {
+	return slices.ContainsFunc(s.splitQuoted(r.text), func(field string) bool {
+		if strings.Contains(field, `"`) {
+			return isQuoted(field) != strings.HasSuffix(field, `"`)
+		}
+		return s.separator == blanks && field != strings.Trim(field, ",;|")
+	})
+}
+
+// A reading is the first records as one separator splits them.
+type reading struct {
+	splitter
+	records []record
+	width   int     // the commonest number of fields
+	score   float64 // how well the records look like a table of that width: 2 if they are all numbers
+}
+
+// vectorStart matches a bracket that opens on a number and a blank.
+var vectorStart = regexp.MustCompile(`(?m)^[-+.\deE \t]*[(\[][(\[ ]*[-+.\d][-+.\deE]* +[-+.\d]`)
+
+func newReading(text string, separator byte) reading {
+	r := reading{splitter: splitter{separator: separator, newline: '\n'}}
+	if !strings.Contains(text, "\n") && strings.Contains(text, "\r") {
+		r.newline = '\r'
+	}
+	r.records = r.sample(text)
+	hasVector := func(record record) bool {
+		return strings.ContainsAny(record.text, "([") && vectorStart.MatchString(record.text)
+	}
+	if separator == blanks && slices.ContainsFunc(r.records, hasVector) {
+		r.brackets = true
+		r.records = r.sample(text)
+	}
+	votes := map[int]float64{}
+	for _, record := range r.records {
+		n, vote := len(record.fields), 1+float64(record.values)/float64(record.filled)
+		if r.splitsBadly(record) {
+			vote *= unlikely
+		}
+		votes[n] += vote
+		if votes[n] > votes[r.width] {
+			r.width = n
+		}
+	}
+	r.score = max(0, votes[r.width]-raggedCost*float64(r.ragged())) / float64(max(1, len(r.records)))
+	if r.width == 1 {
+		r.score *= r.singleColumnOdds()
+	}
+	return r
+}
+
+// raggedCost makes a record of another width count for more against a reading inside the table than above it,
+// where it may be a title.
+const raggedCost = 0.75
+
+// ragged counts the records of another width below the first that has the table's.
+func (r *reading) ragged() (n int) {
+	inside := false
+	for _, record := range r.records {
+		if len(record.fields) == r.width {
+			inside = true
+		} else if inside && !isMarked(record.text) {
+			n++
+		}
+	}
+	return n
+}
+
+// cells counts the fields that are not empty.
+func (r *reading) cells() (n int) {
+	for _, record := range r.records {
+		n += record.filled
+	}
+	return n
+}
+
+// unlikely discounts a reading that is right only if no other makes a table.
+const unlikely = 0.2
 
 // singleColumnOdds discounts the score of one column, which any text can be taken for. A comma in it is more
 // likely a separator than a decimal mark, unless there is a header without one.
-func singleColumnOdds(records []record, score float64) float64 {
+func (r *reading) singleColumnOdds() float64 {
+	const mostlyNumbers, likely = 1.4, 0.95
 	hasComma := func(r record) bool { return strings.Contains(r.fields[0], ",") }
-	if score < 1.4 || slices.ContainsFunc(records, func(r record) bool { return r.numbers > 0 && strings.Contains(r.fields[0], " ") }) || slices.ContainsFunc(records, hasComma) && (records[0].numbers > 0 || hasComma(records[0]) || len(records) > 1 && records[1].numbers == 0) {
-		return 0.2
+	isSpaced := func(r record) bool { return r.values > 0 && strings.Contains(r.fields[0], " ") }
+	if r.score < mostlyNumbers || slices.ContainsFunc(r.records, isSpaced) {
+		return unlikely
 	}
-	return 0.95
+	top := r.records[0]
+	plainHeader := top.values == 0 && !hasComma(top) && (len(r.records) == 1 || r.records[1].values > 0)
+	if !plainHeader && slices.ContainsFunc(r.records, hasComma) {
+		return unlikely
+	}
+	return likely
 }
 
-// findLayout takes the separator that gives the most regular table of numbers. Above the data it looks
-// for the header, and passes over titles.
+// findLayout takes the separator that gives the most regular table of numbers, and then looks for the header.
 func findLayout(text string, o TextOptions) (*layout, error) {
-	l, best, n := &layout{}, -1.0, 0
-	var records []record
-	for _, separator := range []byte{'\t', ';', ',', '|', blanks} {
-		s := splitter{separator, '\n'}
-		if o.Separator != 0 {
-			s.separator = o.Separator
-		}
-		if !strings.Contains(text, "\n") && strings.Contains(text, "\r") {
-			s.newline = '\r'
-		}
-		sample := s.sample(text)
-		columns, score := width(sample)
-		if columns == 1 {
-			score *= singleColumnOdds(sample, score)
-		}
-		if score > best {
-			l.splitter, records, best, n = s, sample, score, columns
+	separators := []byte{'\t', ';', ',', '|', blanks}
+	if o.Separator != 0 {
+		separators = []byte{o.Separator}
+	}
+	best, rival := reading{score: -1}, reading{}
+	for _, separator := range separators {
+		r := newReading(text, separator)
+		if r.score > best.score {
+			best, rival = r, reading{}
+		} else if r.score == best.score && r.cells() != best.cells() {
+			rival = r
 		}
 	}
-	if len(records) == 0 {
+	if len(best.records) == 0 {
 		return nil, errors.New("it has no data")
 	}
-	first := max(0, slices.IndexFunc(records, func(r record) bool {
-		return r.numbers > 0 && 2*r.filled > n && (len(r.fields) == n || r.numbers == r.filled)
-	}))
-	start := first
-	for i := first - 1; i >= 0; i-- { // a title fills few cells, and a header all but a row label's
-		if r := records[i]; len(r.fields) == n && r.filled >= records[first].filled-1 && r.filled >= min(2, n) ||
-			i == first-1 && r.filled >= min(2, n) && r.filled >= records[first].filled-1 && len(r.fields) >= n-1 && r.filled <= n {
-			if start = i; n == 1 || l.separator == blanks {
-				break
+	l := &layout{splitter: best.splitter}
+	if rival.width > 1 {
+		l.note("line %d and those below split as well at %q as at %q, which is taken; sep= settles it",
+			best.records[0].line, string(rival.separator), string(best.separator))
+	}
+	rows, err := l.readTop(text, best.records, best.width, o.Header)
+	if err != nil {
+		return nil, err
+	}
+	l.guessText(rows, o.Decimal)
+	return l, nil
+}
+
+func (l *layout) note(format string, args ...any) {
+	l.notes = append(l.notes, fmt.Sprintf(format, args...))
+}
+
+// guessText finds the columns that hold text in the first rows, of which it leaves out those that may be no data.
+func (l *layout) guessText(rows []record, decimal byte) {
+	n := len(l.headings)
+	hasValues := slices.ContainsFunc(rows, func(r record) bool { return r.values > 0 })
+	isSummary := func(r record) bool { return summaryLabel(r.fields) >= 0 }
+	if others := slices.DeleteFunc(slices.Clone(rows), isSummary); 2*len(others) >= len(rows) {
+		rows = others
+	}
+	counts := make([]census, n)
+	for _, r := range rows {
+		if hasValues && r.values == 0 || isMarked(r.text) {
+			continue
+		}
+		for j, kind := range r.kinds[:min(n, len(r.kinds))] {
+			if decimal != 0 {
+				_, kind = parseCell(r.fields[j], decimal)
 			}
-		} else if start < first {
-			break
+			counts[j][kind]++
 		}
 	}
-	return l, l.readHeader(text, records, start, n, o)
-}
-
-// readHeader takes the record at start for the header if it is one.
-func (l *layout) readHeader(text string, records []record, start, n int, o TextOptions) error {
-	top, below := records[start], records[min(start+1, len(records)-1)]
-	isHeader := top.numbers == 0
-	counts := n >= 3 || top.fields[0] == "" && n == 2 // 0, 1, 2, ... are pandas's names
-	for j, field := range top.fields {
-		_, kind := parseNumber(field, 0)
-		if j < len(below.fields) && kind == notNumber && (2*top.numbers <= top.filled || j == 0) {
-			_, under := parseNumber(below.fields[j], 0)
-			isHeader = isHeader || under != notNumber
-		}
-		counts = counts && (field == strconv.Itoa(j) && top.fields[0] != "" || top.fields[0] == "" && (j == 0 || field == strconv.Itoa(j-1)))
+	l.likelyText = make([]bool, n)
+	for j := range counts {
+		l.likelyText[j] = l.markedText[j] || counts[j].isText()
 	}
-	switch {
-	case o.Header != nil:
-		isHeader = *o.Header
-	case counts && top.fields[0] == "":
-		isHeader = true
-	case counts && strings.ContainsAny(strings.Join(below.fields, ""), ".,"):
-		return fmt.Errorf("line %d counts 0, 1, 2, ... and could be a header or data; give header=True or header=False", top.line)
-	case !isHeader && start > 0 && records[start-1].line == top.line-1:
-		return fmt.Errorf("line %d has %d fields but line %d has %d; if it is a title, start it with #", top.line-1, len(records[start-1].fields), top.line, n)
-	}
-	l.offset, l.line, l.names = top.offset, top.line, make([]string, n)
-	names := l.commentAbove(text[:top.offset], n)
-	if isHeader {
-		names, l.offset, l.line = top.fields, below.offset, below.line
-		if start+1 == len(records) {
-			l.offset = len(text)
-		}
-		if len(names) == n-1 && below.quoted { // R leaves out the name of the rows' labels
-			names = slices.Insert(names, 0, "")
-		} else if len(names) < n && slices.ContainsFunc(records[start:], func(r record) bool { return !isEmpty(r.fields[min(len(names), len(r.fields)):]) }) {
-			return fmt.Errorf("the header on line %d has %d names but the rows have %d fields", top.line, len(names), n)
-		}
-	}
-	l.names = append(l.names, make([]string, max(0, len(names)-n))...)
-	for j, name := range names {
-		l.names[j] = cellText(strings.TrimSpace(name))
-	}
-	for len(l.names) > n && l.names[len(l.names)-1] == "" {
-		l.names = l.names[:len(l.names)-1]
-	}
-	return nil
-}
-
-// commentAbove returns the n names in the last comment of text, as numpy.savetxt writes a header, or nil.
-func (l *layout) commentAbove(text string, n int) []string {
-	text = strings.TrimSpace(text)
-	line := text[strings.LastIndexByte(text, l.newline)+1:]
-	for _, s := range []splitter{l.splitter, {blanks, l.newline}} {
-		if records := s.sample(strings.TrimLeft(line, "#%!/ \t")); isComment(line) && len(records) == 1 && records[0].filled == n && records[0].numbers == 0 {
-			return records[0].fields
-		}
-	}
-	return nil
 }

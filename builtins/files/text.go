@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
@@ -26,6 +27,10 @@ const (
 	pieceBytes = 1 << 20
 	// MaxRecord is the longest row of a text table, in bytes.
 	MaxRecord = 16 << 20
+	// layoutLines is the fewest lines from which a layout is found, however long they are.
+	layoutLines = 8
+	// cellBytes is the memory that a number and its form take.
+	cellBytes = 12
 )
 
 // decoded returns the text of a file that is in UTF-8, or that has a byte order mark.
@@ -33,53 +38,64 @@ func decoded(r io.Reader) io.Reader {
 	return transform.NewReader(bufio.NewReaderSize(r, 1<<18), unicode.BOMOverride(transform.Nop))
 }
 
-// A piece is some whole records, and what they hold.
-type piece struct {
-	buffer   []byte
-	text     string // in buffer
-	line     int
-	numbers  []float64 // by row and then column
-	texts    []string  // of the text columns, likewise
-	lines    []int32
-	examples [eitherComma + 1]example
-	notText  []int // columns that turned out to hold text
-	err      error
-}
-
-// An example is the first cell of some spelling.
-type example struct {
-	cell string
-	line int
+// hasByteOrderMark reports whether a file starts with the mark of UTF-8 or UTF-16.
+func hasByteOrderMark(file io.ReaderAt) bool {
+	var start [3]byte
+	_, _ = file.ReadAt(start[:], 0) // a shorter file has none
+	return string(start[:]) == byteOrderMark || string(start[:2]) == "\xff\xfe" || string(start[:2]) == "\xfe\xff"
 }
 
 // A textReader reads a table in pieces, which it parses on all cores.
 type textReader struct {
 	*layout
 	TextOptions
-	source   io.Reader
-	pending  []byte // read, and in no piece yet
-	ended    bool
-	isText   []bool
-	examples [eitherComma + 1]example
+	source  io.Reader
+	pending []byte // read, and in no piece yet
+	ended   bool
+
+	isText     []bool
+	hasNumbers bool // not every column is text
+	counts     []census
+	examples   [spellings]example
+	summaries  []int32
+	notebook   notebook
 }
 
-// readText reads a table of delimited text. It starts again if it meets text in a column of numbers.
+// readText reads a table of delimited text. It starts again if the first rows misled it about which columns are text.
 func readText(ctx context.Context, file io.ReaderAt, size int64, o TextOptions) (*table.Table, error) {
 	var isText []bool
-	for {
+	for pass := 0; ; pass++ {
 		r := &textReader{TextOptions: o, source: decoded(io.NewSectionReader(file, 0, size))}
 		if err := r.start(size); err != nil {
 			return nil, err
 		}
-		if isText == nil {
-			isText = make([]bool, len(r.names))
+		if pass == 0 {
+			isText = r.likelyText
 		}
-		r.isText = slices.Clone(isText)
-		t, err := r.read(ctx, size, isText)
-		if err != nil || slices.Equal(isText, r.isText) {
-			return t, err
+		r.isText, r.hasNumbers = isText, slices.Contains(isText, false)
+		t, err := r.read(ctx, size)
+		if err != nil {
+			return nil, err
+		}
+		isText = r.findText(t, pass > 0)
+		if slices.Equal(isText, r.isText) {
+			t.Style.ByteOrderMark = hasByteOrderMark(file)
+			return r.finish(t)
 		}
 	}
+}
+
+// findText returns the columns that the whole file shows to be text. Once settled, text stays text.
+func (r *textReader) findText(t *table.Table, settled bool) []bool {
+	isText := make([]bool, len(t.Columns))
+	for j, c := range t.Columns {
+		if c.IsText() {
+			isText[j] = settled || r.markedText[j] || readsAsText(c.Texts, r.Decimal)
+		} else {
+			isText[j] = r.counts[j].isText()
+		}
+	}
+	return isText
 }
 
 // fill reads until so many bytes are pending.
@@ -90,7 +106,9 @@ func (r *textReader) fill(want int) error {
 	}
 	r.pending = slices.Grow(r.pending, want-have)[:want]
 	n, err := io.ReadFull(r.source, r.pending[have:])
-	if r.pending, r.ended = r.pending[:have+n], errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); r.ended {
+	r.pending = r.pending[:have+n]
+	r.ended = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	if r.ended {
 		return nil
 	}
 	return err
@@ -98,27 +116,34 @@ func (r *textReader) fill(want int) error {
 
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-func (r *textReader) start(size int64) (err error) {
-	want := int(min(2*size+1, pieceBytes))
-	for ; err == nil && !r.ended && want <= 2*MaxRecord && strings.Count(view(r.pending), "\n")+strings.Count(view(r.pending), "\r") < 8; want *= 2 {
-		err = r.fill(want)
+// start finds the layout, and goes to the first row.
+func (r *textReader) start(size int64) error {
+	var text string
+	for want := int(min(2*size+1, pieceBytes)); !r.ended && want <= 2*MaxRecord; want *= 2 {
+		if err := r.fill(want); err != nil {
+			return err
+		}
+		text = view(r.pending)
+		if max(strings.Count(text, "\n"), strings.Count(text, "\r")) >= layoutLines {
+			break
+		}
 	}
-	text := view(r.pending)
-	if end := strings.LastIndexAny(text, "\r\n"); !r.ended && end >= 0 {
-		text = text[:end+1]
-	}
-	switch {
-	case err != nil:
-		return err
-	case strings.Contains(text, "\x00") || strings.HasPrefix(text, "PK\x03\x04"):
+	if strings.Contains(text, "\x00") || strings.HasPrefix(text, "PK\x03\x04") {
 		return errors.New("it is not text; save it as CSV, in UTF-8")
-	case !r.ended && !strings.ContainsAny(text, "\r\n"):
-		return fmt.Errorf("line 1 is longer than %s", limit.Size(MaxRecord))
 	}
-	if r.layout, err = findLayout(text, r.TextOptions); err == nil {
-		r.pending = r.pending[r.offset:]
+	if !r.ended {
+		text = text[:strings.LastIndexAny(text, "\r\n")+1]
+		if text == "" {
+			return fmt.Errorf("line 1 is longer than %s", limit.Size(MaxRecord))
+		}
 	}
-	return err
+	var err error
+	r.layout, err = findLayout(text, r.TextOptions)
+	if err != nil {
+		return err
+	}
+	r.pending = r.pending[r.offset:]
+	return nil
 }
 
 // cut moves the next whole records into a piece.
@@ -129,73 +154,45 @@ func (r *textReader) cut(p *piece) error {
 		}
 		text := view(r.pending)
 		if !r.ended {
-			text = text[:strings.LastIndexByte(text, r.newline)+1]
-		}
-		var fields []string
-		var closed bool
-		for rest := text; !r.ended && rest != "" && strings.IndexByte(rest, '"') >= 0; {
-			before := rest
-			if fields, rest, closed = r.next(fields[:0], rest); !closed {
-				text = text[:len(text)-len(before)]
-			}
+			text = r.wholeRecords(text)
 		}
 		if text != "" || r.ended {
 			p.buffer, r.pending = r.pending, append(p.buffer[:0], r.pending[len(text):]...)
-			p.text, p.line, r.line = text, r.line, r.line+strings.Count(text, string(r.newline))
+			p.text, p.line = text, r.line
+			r.line += strings.Count(text, string(r.newline))
 			return nil
 		}
 	}
 	return fmt.Errorf("line %d is longer than %s, or has a quote that is never closed", r.line, limit.Size(MaxRecord))
 }
 
-func (r *textReader) parse(p *piece) {
-	p.numbers, p.texts, p.lines, p.notText = p.numbers[:0], p.texts[:0], p.lines[:0], nil
-	n, quotes := len(r.names), strings.IndexByte(p.text, '"') >= 0
+// wholeRecords returns text without its last record, if that is unfinished.
+func (s splitter) wholeRecords(text string) string {
+	text = text[:strings.LastIndexByte(text, s.newline)+1]
+	lastQuote := strings.LastIndexByte(text, '"')
 	var fields []string
 	var closed bool
-	for rest, line, next := p.text, p.line, p.line; rest != ""; line = next {
+	for rest := text; len(text)-len(rest) <= lastQuote; {
 		before := rest
-		if fields, rest, closed = r.next(fields[:0], rest); !closed {
-			p.err = fmt.Errorf("line %d has a quote that is never closed; the file may be cut short", line)
-			return
+		fields, rest, closed = s.next(fields[:0], rest)
+		if !closed {
+			return text[:len(text)-len(before)]
 		}
-		if next++; quotes {
-			next = line + strings.Count(before[:len(before)-len(rest)], string(r.newline))
-		}
-		if isEmpty(fields) {
-			continue
-		}
-		if len(fields) < n && isEmpty(r.names[len(fields):]) && !isEmpty(r.names) { // only some rows end with a separator
-			fields = append(fields, make([]string, n-len(fields))...)
-		}
-		if len(fields) < n || !isEmpty(fields[n:]) {
-			p.err = fmt.Errorf("line %d has %d fields, and the table has %d columns", line, len(fields), n)
-			return
-		}
-		for j, field := range fields[:n] {
-			if r.isText[j] {
-				p.texts = append(p.texts, cellText(field))
-				continue
-			}
-			x, kind := parseNumber(field, r.Decimal)
-			if p.numbers = append(p.numbers, x); kind == notNumber && !slices.Contains(p.notText, j) {
-				p.notText = append(p.notText, j)
-			} else if p.examples[kind].line == 0 {
-				p.examples[kind] = example{strings.Clone(field), line}
-			}
-		}
-		p.lines = append(p.lines, int32(line))
 	}
+	return text
 }
 
-// read returns the table, unless it marks a new column in isText.
-func (r *textReader) read(ctx context.Context, size int64, isText []bool) (*table.Table, error) {
+// read returns a table with every column of the file, still without names.
+func (r *textReader) read(ctx context.Context, size int64) (*table.Table, error) {
 	t, pieces := &table.Table{Lines: []int32{}}, make([]piece, min(2*par.Threads(), 16))
-	for j, name := range r.names {
-		if t.Columns = append(t.Columns, &table.Column{Name: name, DType: array.Double}); r.isText[j] {
-			t.Columns[j].Texts = []string{}
+	for j, heading := range r.headings {
+		c := &table.Column{DType: array.Double, Own: &table.Own{Heading: heading}}
+		if r.isText[j] {
+			c.Texts = []string{}
 		}
+		t.Columns = append(t.Columns, c)
 	}
+	r.counts = make([]census, len(t.Columns))
 	task := work.Start(ctx, "reading", int(size))
 	defer task.End()
 	for done := 0; len(r.pending) > 0 || !r.ended; {
@@ -207,47 +204,65 @@ func (r *textReader) read(ctx context.Context, size int64, isText []bool) (*tabl
 		par.For(len(pieces), func(i int) { r.parse(&pieces[i]) })
 		for i := range pieces {
 			p := &pieces[i]
-			for _, j := range p.notText {
-				isText[j] = true
+			if p.err != nil {
+				return nil, p.err
 			}
 			done += len(p.text)
 			task.Add(len(p.text))
-			if err := cmp.Or(p.err, r.add(t, p, float64(size)/float64(max(done, 1)))); err != nil {
+			r.gather(p)
+			if err := addRows(t, p, float64(size)/float64(max(done, 1))); err != nil {
 				return nil, err
 			}
 		}
-		if first := done <= len(pieces)*pieceBytes; first && !slices.Equal(isText, r.isText) {
-			return nil, nil
-		}
 	}
-	if !slices.Equal(isText, r.isText) {
-		return nil, nil
-	}
-	if err := r.checkMarks(); err != nil {
-		return nil, err
-	}
-	return t.With(named(t.Columns)...)
+	return t, nil
 }
 
-// add appends a piece's rows. The whole file should hold about growth times the rows so far.
-func (r *textReader) add(t *table.Table, p *piece, growth float64) error {
+// gather takes over what a piece has found out.
+func (r *textReader) gather(p *piece) {
 	for kind, e := range p.examples {
 		r.examples[kind] = cmp.Or(r.examples[kind], e)
 	}
+	for j := range p.counts {
+		for kind, count := range p.counts[j] {
+			r.counts[j][kind] += count
+		}
+	}
+	clear(p.counts)
+	for _, remark := range p.remarks {
+		r.notebook.add(remark)
+	}
+	r.summaries = append(r.summaries, p.summaries...)
+}
+
+// addRows appends a piece's rows. The whole file should hold about growth times the rows so far.
+func addRows(t *table.Table, p *piece, growth float64) error {
 	rows, room := len(p.lines), 0
 	if total := len(t.Lines) + rows; total > cap(t.Lines) {
-		room = max(rows, int(float64(total)*max(1.02*growth, 1.1))-len(t.Lines))
-		if err := limit.Check(8*float64(len(t.Lines)+room)*float64(len(t.Columns)), "a table of about %d rows", len(t.Lines)+room); err != nil {
+		expected := max(total, int(float64(total)*max(1.02*growth, 1.1)))
+		bytes := cellBytes * float64(expected) * float64(len(t.Columns))
+		if err := limit.Check(bytes, "a table of about %d rows", expected); err != nil {
 			return err
 		}
+		room = expected - len(t.Lines)
 	}
 	t.Lines = append(slices.Grow(t.Lines, room), p.lines...)
 	numbers, texts := 0, 0
 	for _, c := range t.Columns {
 		if c.IsText() {
-			c.Texts, texts = appendEvery(c.Texts, room, p.texts, texts, rows), texts+1
-		} else {
-			c.Numbers, numbers = appendEvery(c.Numbers, room, p.numbers, numbers, rows), numbers+1
+			c.Texts = appendEvery(c.Texts, room, p.texts, texts, rows)
+			texts++
+			continue
+		}
+		c.Numbers = appendEvery(c.Numbers, room, p.numbers, numbers, rows)
+		c.Own.Forms = appendEvery(c.Own.Forms, room, p.forms, numbers, rows)
+		numbers++
+		added := c.Own.Forms[len(c.Own.Forms)-rows:]
+		for i, form := range added {
+			if k, isOdd := form.OddIndex(); isOdd {
+				added[i] = table.OddForm(len(c.Own.Odd))
+				c.Own.Odd = append(c.Own.Odd, p.odd[k])
+			}
 		}
 	}
 	return nil
@@ -262,32 +277,94 @@ func appendEvery[T any](dst []T, room int, matrix []T, column, rows int) []T {
 	return dst
 }
 
-// checkMarks returns an error if the numbers leave the decimal mark in doubt.
+// finish checks the decimal marks, sets totals aside, names the columns and writes the notes.
+func (r *textReader) finish(t *table.Table) (*table.Table, error) {
+	if err := r.checkMarks(); err != nil {
+		return nil, err
+	}
+	t.Style.Separator = r.separator
+	t.Style.DecimalComma = r.Decimal == ',' || r.examples[withComma].line > 0 || r.examples[eitherComma].line > 0
+	if rows := t.Len() - countSummaries(t, r.summaries); rows < t.Len() {
+		for _, line := range t.Lines[rows:] {
+			r.notebook.add(remark{topic{format: summaryRow}, int(line)})
+		}
+		t = t.Head(rows)
+	}
+	for _, c := range t.Columns {
+		removeGuards(c)
+	}
+	if !utf8.ValidString(strings.Join(r.headings, " ")) {
+		r.note("the header is not UTF-8 (Latin-1, perhaps), so names have %q for some letters", utf8.RuneError)
+	}
+	var kept []*table.Column
+	t.Labels, kept = nameColumns(t.Columns)
+	out, err := t.With(kept...)
+	if err != nil {
+		return nil, err
+	}
+	out.Notes = append(r.notes, r.notebook.notes(t.Names())...)
+	return out, nil
+}
+
+// checkMarks returns an error if the numbers leave the decimal mark in doubt, or go against the one given.
 func (r *textReader) checkMarks() error {
 	const advice = `give decimal="," or decimal="."`
 	point, comma, either := r.examples[withPoint], r.examples[withComma], r.examples[eitherComma]
-	switch any := cmp.Or(comma, either); {
-	case r.Decimal != 0 || any.line == 0:
+	switch wrong, someComma := r.examples[wrongMark], cmp.Or(comma, either); {
+	case wrong.line > 0:
+		return fmt.Errorf("line %d has %q, which is not a number if the decimal mark is %q",
+			wrong.line, wrong.cell, string(r.Decimal))
+	case r.Decimal != 0 || someComma.line == 0:
 	case point.line > 0:
-		return fmt.Errorf("line %d has %q and line %d has %q, so the decimal mark is unclear; %s", point.line, point.cell, any.line, any.cell, advice)
+		return fmt.Errorf("line %d has %q and line %d has %q, so the decimal mark is unclear; %s",
+			point.line, point.cell, someComma.line, someComma.cell, advice)
 	case comma.line == 0 && r.separator != ';':
-		return fmt.Errorf("in %q on line %d, the comma may be a decimal mark or group thousands; %s", either.cell, either.line, advice)
+		return fmt.Errorf("in %q on line %d, the comma may be a decimal mark or group thousands; %s",
+			either.cell, either.line, advice)
 	}
 	return nil
 }
 
-// named names the columns that have no name, and leaves out those of them that are empty or that label
-// the rows, as R and pandas write.
-func named(columns []*table.Column) (kept []*table.Column) {
-	header := slices.ContainsFunc(columns, func(c *table.Column) bool { return c.Name != "" })
+// removeGuards takes the guards off a column's text. Its own cells keep them.
+func removeGuards(c *table.Column) {
+	for i, cell := range c.Texts {
+		text := unguarded(cell)
+		if len(text) < len(cell) && c.Own.Texts == nil {
+			c.Own.Texts = slices.Clone(c.Texts)
+		}
+		c.Texts[i] = text
+	}
+}
+
+// nameColumns names the columns. Of those without a heading it leaves out the empty ones, and returns apart
+// one that labels the rows, as R and pandas write.
+func nameColumns(columns []*table.Column) (labels *table.Column, kept []*table.Column) {
+	taken := map[string]bool{}
+	for _, c := range columns {
+		c.Name = strings.ToValidUTF8(unguarded(strings.TrimSpace(c.Own.Heading)), string(utf8.RuneError))
+		taken[c.Name] = true
+	}
+	hasHeader := len(taken) > 1
+	isFraction := func(x float64) bool { return x != math.Trunc(x) }
 	for j, c := range columns {
-		empty := !c.IsText() && !slices.ContainsFunc(c.Numbers, func(x float64) bool { return !math.IsNaN(x) })
-		labels := j == 0 && header && len(columns) > 1 && !slices.ContainsFunc(c.Numbers, func(x float64) bool { return x != math.Trunc(x) })
-		if (c.Name == "" || c.Name == "Unnamed: 0") && (empty || labels) {
+		unnamed := c.Name == "" || c.Name == "Unnamed: 0"
+		if unnamed && !c.IsText() && !slices.ContainsFunc(c.Own.Forms, func(f table.Form) bool { return f != 0 }) {
 			continue
 		}
+		if unnamed && j == 0 && hasHeader && !slices.ContainsFunc(c.Numbers, isFraction) {
+			labels = c
+			continue
+		}
+		if c.Name == "" {
+			c.Name = defaultName(len(kept))
+			for taken[c.Name] {
+				c.Name += "_"
+			}
+		}
 		kept = append(kept, c)
-		c.Name = cmp.Or(c.Name, fmt.Sprint("x", len(kept)))
 	}
-	return kept
+	return labels, kept
 }
+
+// defaultName is the name of column j if its file gives it none.
+func defaultName(j int) string { return fmt.Sprint("x", j+1) }

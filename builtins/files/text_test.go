@@ -71,7 +71,7 @@ func TestOtherTables(t *testing.T) {
 		"a b,c d\n1,2\n":                "[a b c d] [1]",
 		",0,1\n0,0.5,0.6\n":             "[0 1] [0.5]",
 		"a,b\nred,blue\nsky,sea\n":      "[a b] [red sky]",
-		"a,b\nm,s\n1,2\n":               "[a b] [m 1]",
+		"a,b\nm,s\n1,2\n":               "[a b] [1]",
 		"a,b\n1_000,2\n0x1p2,3\n":       "[a b] [1_000 0x1p2]",
 		"a,b,c\n1,,\n1,2,3\n4,5,\n":     "[a b c] [1 1 4]",
 	} {
@@ -116,11 +116,11 @@ func TestALongTable(t *testing.T) {
 	for i := range rows {
 		fmt.Fprintf(&b, "%d,%v,\"two\nlines\",%d\n", i, math.Sqrt(float64(i)), i)
 	}
-	got := numtest.Must(parse(t, b.String()+"0,0,,oops\n", TextOptions{}))(t)
+	got := numtest.Must(parse(t, b.String()+"0,0,,7b\n", TextOptions{}))(t)
 	for i := range rows {
 		if got.Columns[1].Numbers[i] != math.Sqrt(float64(i)) || got.Columns[2].Texts[i] != "two\nlines" || int(got.Lines[i]) != 2+2*i {
 			t.Fatalf("row %d is wrong", i)
 		}
 	}
-	numtest.Refused(t, got.Numeric(got.Columns[3]), `line 300002: column "late" has the text "oops"`)
+	numtest.Refused(t, got.Numeric(got.Columns[3]), `line 300002: column "late" has the text "7b"`)
 }
