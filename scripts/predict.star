@@ -1,11 +1,12 @@
-# Applies a saved model to a table, matching columns by name.
+# Applies a saved model to a table, matching columns by name. The table's own cells are written as they were.
 #
 #   ersatz run predict --model runs.safetensors --data new.csv
 load("ersatz:tables.star", "complete", "lines", "read", "stem")
 
 saved = param("model", "", "the saved model")
 path = param("data", "", "the table of points")
-output = param("output", "", "where to write it with the predictions; by default its name with -predicted.csv") or stem(path) + "-predicted.csv"
+output = param("output", "", "where to write it with the predictions; by default its name with -predicted.csv")
+output = output or stem(path) + "-predicted.csv"
 
 if not saved:
     fail("give the model with --model FILE")
@@ -16,11 +17,17 @@ inputs = rows.select(model.inputs or rows.columns)
 good = complete(inputs, path, "gets no prediction")
 known = all(isfinite(inputs.array()), axis=1)
 
+def with_column(rows, names, values):
+    """Adds a column under the first of the names that is free, or else the last with a number."""
+    taken = set([name.lower() for name in rows.columns])
+    numbered = ["%s_%d" % (names[-1], k + 2) for k in range(len(taken))]
+    return rows.assign({[name for name in names + numbered if name.lower() not in taken][0]: values})
+
 values = model(good).reshape(len(good), -1)
 for k, name in enumerate(model.outputs or ["y%d" % (k + 1) for k in range(values.shape[1])]):
     predicted = full(len(rows), nan)
     predicted[known] = values[:, k]
-    rows = rows.assign({name + "_predicted" if name.lower() in [c.lower() for c in rows.columns] else name: predicted})
+    rows = with_column(rows, [name, name + "_predicted"], predicted)
 
 outside = zeros(len(rows)) > 0
 for name, (low, high), bound in zip(inputs.columns, model.ranges or [], model.bounds or []):
@@ -30,10 +37,11 @@ for name, (low, high), bound in zip(inputs.columns, model.ranges or [], model.bo
         low, high = max(low, bound[-2]), min(high, bound[-1])
     beyond = (x < low) | (x > high)
     if any(beyond):
-        print("%s: %r is outside the fitted range %.4g to %.4g on %s" % (path, name, low, high, lines(inputs.filter(beyond))))
+        place = lines(inputs.filter(beyond))
+        print("%s: %r is outside the fitted range %.4g to %.4g on %s" % (path, name, low, high, place))
     outside = outside | beyond
 
-rows = rows.assign(outside_range=outside)
+rows = with_column(rows, ["outside_range"], outside)
 io.write(output, rows)
 print(rows)
 print("Wrote %d rows to %s" % (len(rows), output))
