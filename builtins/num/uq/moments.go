@@ -49,6 +49,7 @@ func exactMoments(p *poly.Polynomial) Estimate {
 // sampleMoments estimates the moments, and reports whether they are accurate enough.
 func sampleMoments(d *draws) (e Estimate, settled bool) {
 	const meanGoal, varianceGoal = 1e-5, 1e-4 // as shares of the standard deviation, and of the variance
+	const tie = 1e-13                         // replicates that agree this closely differ only by rounding
 	e = over(len(d.values), d.points, func(r, k int) []float64 {
 		mean, deviation := meanAndDeviation(d.values[k][r], d.weights[r])
 		return []float64{Mean: mean, Variance: 0, Deviation: deviation}
@@ -64,6 +65,9 @@ func sampleMoments(d *draws) (e Estimate, settled bool) {
 		deviation := math.Hypot(row[Deviation], between)
 		first, second := d.tails(k, row[Mean], deviation)
 		share := math.Hypot(2*errors[Deviation]/deviation, second.unseen())
+		if errors[Mean] <= tie*deviation { // one more point on the far side of a jump would have broken the tie
+			errors[Mean], share = deviation*slices.Max(first), max(share, slices.Max(second))
+		}
 		row[Deviation], errors[Deviation] = deviation, deviation*share/2
 		row[Variance], errors[Variance] = deviation*deviation, deviation*share*deviation
 		errors[Mean] = math.Hypot(errors[Mean], deviation*first.unseen())

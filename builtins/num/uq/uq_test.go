@@ -69,6 +69,8 @@ func TestMomentsMatchClosedForms(t *testing.T) {
 			rare, rare * (1 - rare), 1e-3},
 		{"undefined far out", func(x []float64) float64 { return math.Pow(math.Sqrt(x[0]), 4) },
 			inputs(1, domain.Normal, 7, 1), 50, 198, 1e-3},
+		{"jump", func(x []float64) float64 { return math.Floor(x[0] + 0.01) }, inputs(1, domain.Uniform, 0, 1),
+			0.01, 0.0099, 1e-3},
 		{"singular", func(x []float64) float64 { return math.Pow(x[0], -0.35) }, inputs(1, domain.Uniform, 0, 1),
 			1 / 0.65, 1/0.3 - 1/0.65/0.65, 0.2},
 	} {
