@@ -38,10 +38,13 @@ func guards() starlark.StringDict {
 	return guarded
 }
 
+// collectors are the builtins that only go through their arguments, whatever their type.
+var collectors = []string{"list", "tuple", "set", "reversed", "enumerate", "zip", "sorted"}
+
 // guard returns a builtin that checks its arguments, and stops going through a long one on an interrupt.
 func guard(unguarded starlark.Value, refuse func(args starlark.Tuple) error) starlark.Value {
 	inner := unguarded.(*starlark.Builtin)
-	collects := slices.Contains([]string{"list", "tuple", "set", "reversed", "enumerate", "zip", "sorted"}, inner.Name())
+	collects := slices.Contains(collectors, inner.Name())
 	return starlark.NewBuiltin(inner.Name(), func(
 		thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple,
 	) (starlark.Value, error) {

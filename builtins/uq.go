@@ -54,7 +54,7 @@ func (m moments) String() string {
 // warnUnbounded warns of an estimate that has an infinite error.
 func (c *Call) warnUnbounded(name string, e uq.Estimate) {
 	if slices.Contains(e.Errors.RawMatrix().Data, math.Inf(1)) {
-		c.warn("%s: the variance is infinite, overflows, or lies in a tail that cannot be sampled; its error is inf", name)
+		c.warn("%s: the variance is infinite or in a tail that cannot be sampled, so the error is inf", name)
 	}
 }
 

@@ -50,7 +50,7 @@ func (w *printWalk) visit(v starlark.Value, open []starlark.Value, depth int) er
 		return errTooDeep
 	}
 	if w.values > maxPrinted || w.bytes > maxText {
-		return fmt.Errorf("the value has more than %d parts or %d characters, and cannot be made text", maxPrinted, maxText)
+		return fmt.Errorf("the value has over %d parts or %d bytes, and cannot be made text", maxPrinted, maxText)
 	}
 	var parts []starlark.Value
 	switch v := v.(type) {

@@ -144,7 +144,8 @@ func (c *contest) run(ctx context.Context, r *runner, work float64) (err error) 
 	r.spent, r.stages = work, []stage{c.network(r.Learner, work, c.Seed)}
 	r.misses, err = c.missesAt(ctx, []Member{r.member(1)}, c.splits[0].held)
 	trust := 1 - 10/(20+float64(len(r.misses)))
-	if r.score = trust*math.Log(r.error()) + (1-trust)*math.Log(c.spread*c.spread*r.LeaveOneOut(ctx))/2; math.IsNaN(r.score) {
+	r.score = trust*math.Log(r.error()) + (1-trust)*math.Log(c.spread*c.spread*r.LeaveOneOut(ctx))/2
+	if math.IsNaN(r.score) {
 		r.score = math.Inf(1)
 	}
 	return err

@@ -75,9 +75,11 @@ func TestSolversRecoverAKnownSolution(t *testing.T) {
 }
 
 func TestSolveTellsBadScalingFromSingularity(t *testing.T) {
-	x := numtest.Must(Solve(t.Context(), mat.NewDense(2, 2, []float64{1e-30, 0, 0, 1e30}), mat.NewDense(2, 1, []float64{1e-30, 2e30})))(t)
+	units := mat.NewDense(2, 2, []float64{1e-30, 0, 0, 1e30})
+	x := numtest.Must(Solve(t.Context(), units, mat.NewDense(2, 1, []float64{1e-30, 2e30})))(t)
 	numtest.Close(t, "x", x.RawMatrix().Data, []float64{1, 2}, 1e-15)
-	_, err := Solve(t.Context(), mat.NewDense(3, 3, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9}), mat.NewDense(3, 1, []float64{1, 0, 0}))
+	singular := mat.NewDense(3, 3, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9})
+	_, err := Solve(t.Context(), singular, mat.NewDense(3, 1, []float64{1, 0, 0}))
 	numtest.Refused(t, err, "singular")
 }
 
