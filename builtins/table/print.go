@@ -12,7 +12,8 @@ import (
 	"ersatz/builtins/num/array"
 )
 
-// rounded returns a column's cells for reading: numbers to four digits, all in one notation.
+// rounded returns a column's cells for reading: numbers to four digits, all in one notation. Those that
+// their file has as digits alone may be ids, and are shown so.
 func (c *Column) rounded() []string {
 	format := "%.4g"
 	if slices.ContainsFunc(c.Numbers, func(x float64) bool { return x != 0 && (math.Abs(x) < 1e-3 || math.Abs(x) >= 1e6) }) {
@@ -20,7 +21,13 @@ func (c *Column) rounded() []string {
 	}
 	cells := make([]string, c.Len())
 	for i := range cells {
+		own := ""
+		if c.Own != nil && !c.IsText() {
+			own = string(c.AppendOwn(nil, i))
+		}
 		switch {
+		case own != "" && strings.Trim(own, "0123456789") == "":
+			cells[i] = own
 		case c.IsText() || c.DType != array.Double:
 			cells[i] = Text(c.Cell(i))
 		case math.IsNaN(c.Numbers[i]):
