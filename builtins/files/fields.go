@@ -160,17 +160,16 @@ func isNeedlesslyQuoted(field string) bool {
 	return isQuoted(field) && !needsQuotes(strings.TrimSuffix(field[1:], `"`))
 }
 
-// quotesMarkText reports whether the quotes round cell j of the first row say that it is text. They do if it has
+// markedAsText returns, for each cell of the first row, whether its quotes say that it is text. They do if it has
 // no other need of them, and the file does not quote as a habit. The fields have their quotes on.
-func quotesMarkText(header, row []string, j int) bool {
-	if j >= len(header) || j >= len(row) || !isNeedlesslyQuoted(row[j]) {
-		return false
+func markedAsText(header, row []string) []bool {
+	marked := make([]bool, len(header))
+	someBare := slices.ContainsFunc(row, func(field string) bool { return field != "" && !isQuoted(field) })
+	for j := range min(len(header), len(row)) {
+		sparing := someBare && !isNeedlesslyQuoted(header[j]) || len(row) == 1 && !isQuoted(header[j])
+		marked[j] = sparing && isNeedlesslyQuoted(row[j])
 	}
-	if len(row) == 1 {
-		return !isQuoted(header[0])
-	}
-	isBare := func(field string) bool { return field != "" && !isQuoted(field) }
-	return !isNeedlesslyQuoted(header[j]) && slices.ContainsFunc(row, isBare)
+	return marked
 }
 
 // formulaStarts are the characters by which a spreadsheet takes text for a formula.

@@ -169,10 +169,12 @@ func (r *textReader) cut(p *piece) error {
 // wholeRecords returns text without its last record, if that is unfinished.
 func (s splitter) wholeRecords(text string) string {
 	text = text[:strings.LastIndexByte(text, s.newline)+1]
-	lastQuote := strings.LastIndexByte(text, '"')
+	if !strings.Contains(text, `"`) {
+		return text
+	}
 	var fields []string
 	var closed bool
-	for rest := text; len(text)-len(rest) <= lastQuote; {
+	for rest := text; rest != ""; {
 		before := rest
 		fields, rest, closed = s.next(fields[:0], rest)
 		if !closed {
@@ -302,8 +304,32 @@ func (r *textReader) finish(t *table.Table) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	for j, c := range t.Columns {
+		if c.IsText() && c != t.Labels && !r.markedText[j] {
+			r.remarkOnNumbersInText(t, j)
+		}
+	}
 	out.Notes = append(r.notes, r.notebook.notes(t.Names())...)
 	return out, nil
+}
+
+// remarkOnNumbersInText names the cell that makes text of a column whose first rows are nearly all numbers.
+func (r *textReader) remarkOnNumbersInText(t *table.Table, j int) {
+	cells := t.Columns[j].Texts
+	var first census
+	for _, cell := range cells[:min(len(cells), sampleRecords)] {
+		_, kind := parseCell(cell, r.Decimal)
+		first[kind]++
+	}
+	if first.numbers() == 0 || first.numbers() < numbersPerWord*(first[word]+first[code]) {
+		return
+	}
+	for i, cell := range cells {
+		if _, kind := parseCell(cell, r.Decimal); kind.isLabel() {
+			r.notebook.add(remark{topic{format: makesText, column: j, cell: cell}, int(t.Lines[i])})
+			return
+		}
+	}
 }
 
 // checkMarks returns an error if the numbers leave the decimal mark in doubt, or go against the one given.

@@ -38,6 +38,13 @@ func TestWhatIsSetAsideIsReported(t *testing.T) {
 		{"a,y\n1,2\n3,4\n4,1\n,7\n", "a[1 3 4] y[2 4 1]", "statistics on line 5 are set aside"},
 		{"f,y\nmean,2\nmax,4\nmean,1\nmax,3\n", `f["mean" "max" "mean" "max"] y[2 4 1 3]`, ""},
 		{"a,y\n-1,-1\n1,1\n-2,-2\n2,2\n0,0\n", "a[-1 1 -2 2 0] y[-1 1 -2 2 0]", ""},
+		{"id,y\np,2\nq,4\nAverage,3\n", `id["p" "q"] y[2 4]`, "statistics on line 4 are set aside"},
+		{"case,y\np,2\nq,4\nmin,1\nmax,5\n", `case["p" "q" "min" "max"] y[2 4 1 5]`, ""},
+		{"a,y\n1,5\n2,7\n3,1\n6,\n", "a[1 2 3 6] y[5 7 1 NaN]", ""},
+		{"a,y\n-,-\n1,2\n", "a[1] y[2]", "line 2 is set aside as a row of units"},
+		{"y\n1\n2\nabout 3\n4\n5\n", `y["1" "2" "about 3" "4" "5"]`, `on line 4, "about 3" is not a number, so`},
+		{"m,y\np,skipped\np,1\nq,2\np,3\nq,4\n", `m["p" "p" "q" "p" "q"] y[NaN 1 2 3 4]`, `line 2, "skipped"`},
+		{"a,y\nmm,wt%\n1,2\n", "a[1] y[2]", "line 2 is set aside as a row of units"},
 		{"a,y\nmm,K\n1,2\n", "a[1] y[2]", "line 2 is set aside as a row of units"},
 		{"id a y\n- [ft] [W/(m*K)]\np 1 2\n", `id["p"] a[1] y[2]`, "line 2 is set aside as a row of units"},
 		{"a,b,y\n1,,m/s^2\n1,2,3\n", "a[1] b[2] y[3]", "line 2 is set aside as a row of units"},
@@ -95,11 +102,20 @@ func TestContradictionsAreRefused(t *testing.T) {
 	}
 }
 
+func TestAHeaderCanBeDeniedOrAsserted(t *testing.T) {
+	denied := numtest.Must(parse(t, "a,y\n1,2\n", TextOptions{Header: new(false)}))(t)
+	asserted := numtest.Must(parse(t, "400,500\n1,2\n", TextOptions{Header: new(true)}))(t)
+	if contents(denied) != `x1["a" "1"] x2["y" "2"]` || contents(asserted) != "400[1] 500[2]" {
+		t.Errorf("got %s and %s", contents(denied), contents(asserted))
+	}
+}
+
 // The first rows, from which the layout is found, do not decide what a column holds.
 func TestTheWholeFileDecidesWhatIsText(t *testing.T) {
 	text := "a,y\n" + strings.Repeat("1,FAILED\n", 2*sampleRecords) + "2,0.5\n"
 	got := numtest.Must(parse(t, text, TextOptions{}))(t)
-	if y := got.Columns[1]; y.IsText() || y.Numbers[2*sampleRecords] != 0.5 || !strings.Contains(got.Notes[0], "380 more") {
+	y := got.Columns[1]
+	if y.IsText() || y.Numbers[2*sampleRecords] != 0.5 || !strings.Contains(got.Notes[0], "380 more") {
 		t.Errorf("got %v with the notes %q", got, got.Notes)
 	}
 }

@@ -109,6 +109,18 @@ func (t *top) namesNumbers(r record) bool {
 	return t.overNumbers(r, spelling.isLabel) || t.overNumbers(r, spelling.isText) && strings.Contains(r.text, "error")
 }
 
+// sharesText reports whether a record has a word that a row of data has in the same column, as a header would not.
+func (t *top) sharesText(r record) bool {
+	for _, row := range t.records[t.first:] {
+		for j := range min(len(r.fields), len(row.fields)) {
+			if row.values > 0 && row.kinds[j].isText() && row.fields[j] == r.fields[j] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // names returns a record's fields, put together again if blanks have split its names.
 func (t *top) names(r record) []string {
 	if t.separator != blanks || len(r.fields) == t.width && !t.brackets {
@@ -146,12 +158,12 @@ func (t *top) findHeader() (start int, isHeader bool) {
 		if r.values > 0 && len(r.fields) == t.width {
 			continue // a row with gaps
 		}
-		if start >= 0 && (!t.isWide(r) || len(t.names(r)) < t.width && !t.isUnits(t.records[start])) {
+		if start >= 0 && (!t.isWide(r) || len(t.names(r)) < t.width) {
 			break
 		}
 		if t.isWide(r) && (r.values == 0 || len(t.names(r)) == t.width) {
 			start = i
-			if !t.isUnits(r) && t.namesNumbers(r) {
+			if !t.isUnits(r) && t.namesNumbers(r) && !t.sharesText(r) {
 				break
 			}
 		}
@@ -287,12 +299,11 @@ func (t *top) readQuotes(header record, rows []record) {
 	t.markedText = make([]bool, len(t.headings))
 	for i, r := range rows {
 		fields := t.splitQuoted(r.text)
-		for j := range t.markedText {
-			if i == 0 {
-				t.markedText[j] = quotesMarkText(names, fields, j)
-			} else if j < len(fields) && !isQuoted(fields[j]) {
-				t.markedText[j] = false
-			}
+		if i == 0 {
+			copy(t.markedText, markedAsText(names, fields))
+		}
+		for j := range min(len(fields), len(t.markedText)) {
+			t.markedText[j] = t.markedText[j] && isQuoted(fields[j])
 		}
 	}
 }
@@ -304,8 +315,12 @@ const unitSymbol = `([fpnuµμmcdhkMGT]?(m|g|s|A|K|N|Pa|J|W|V|Hz|L|l|mol|bar|rad
 // unit matches what is in brackets, and products and quotients of common units.
 var unit = regexp.MustCompile(`^(\[.*\]|\(.*\)|(1/)?` + unitSymbol + `([ */·.(]+` + unitSymbol + `\)?)*)$`)
 
-// isUnits reports whether a record has units above numbers, and more of them than of other words.
+// isUnits reports whether a record has units above numbers, and no fewer of them than of other words. Dashes
+// alone, for no units or as a rule, count too.
 func (t *top) isUnits(r record) bool {
+	if r.filled > 1 && strings.Trim(strings.Join(r.fields, ""), "-=") == "" {
+		return true
+	}
 	units, others := 0, 0
 	for j, field := range r.fields[:min(t.width, len(r.fields))] {
 		switch {
@@ -319,7 +334,7 @@ func (t *top) isUnits(r record) bool {
 			others++
 		}
 	}
-	return units > others
+	return units > 0 && units >= others
 }
 
 var (
@@ -333,7 +348,8 @@ var (
 // splitNames returns the names in a line where they have blanks in them, or nil if they are not one to a column.
 func (t *top) splitNames(line string) []string {
 	line = strings.TrimSpace(line)
-	for _, names := range [][]string{wideGap.Split(line, -1), nameWithUnit.FindAllString(line, -1), t.vectorNames(line)} {
+	ways := [][]string{wideGap.Split(line, -1), nameWithUnit.FindAllString(line, -1), t.vectorNames(line)}
+	for _, names := range ways {
 		if len(names) == t.width && !slices.ContainsFunc(names, func(name string) bool { return !isWord(name) }) {
 			return names
 		}

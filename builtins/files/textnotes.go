@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// What a reader tells of some lines. The first verb takes the lines, and those of notANumber a cell and its column.
+// What a reader tells of some lines. The first verb takes the lines, and any others a cell and its column.
 const (
 	repeatedHeader = "the header is repeated on %v, and passed over there"
 	summaryRow     = "the totals or statistics on %v are set aside"
@@ -15,6 +15,7 @@ const (
 	markedRow      = "what could be a comment on %v is read as a row; a blank after its mark would make it a comment"
 	notUTF8        = "the text on %v is not UTF-8 (Latin-1, perhaps); its bytes are kept as they are"
 	notANumber     = "on %v, %.40q in column %q is not a number, and is read as missing"
+	makesText      = "on %v, %.40q is not a number, so column %q is read as text"
 	moreNonNumbers = "on %v, other cells are not numbers either, and are read as missing"
 )
 
@@ -84,7 +85,7 @@ func (b *notebook) add(r remark) {
 func (b *notebook) notes(names []string) (notes []string) {
 	for _, t := range b.topics {
 		args := []any{*b.lines[t]}
-		if t.format == notANumber {
+		if t.cell != "" {
 			args = append(args, t.cell, names[t.column])
 		}
 		notes = append(notes, fmt.Sprintf(t.format, args...))

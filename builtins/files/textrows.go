@@ -3,7 +3,6 @@ package files
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -123,7 +122,8 @@ func isSentence(cell string) bool {
 func (r *textReader) isMarkedRow(p *piece, text string, fields []string, line int) bool {
 	if len(fields) == 0 {
 		fields = r.split(unmarked(text))
-		if r.fits(fields) && slices.ContainsFunc(fields, func(cell string) bool { return cell != "" && !isWord(cell) }) {
+		isValue := func(cell string) bool { return cell != "" && !isWord(cell) }
+		if r.fits(fields) && slices.ContainsFunc(fields, isValue) {
 			p.remark(line, topic{format: commentedRow})
 		}
 		return false
@@ -212,86 +212,9 @@ func (r *textReader) addRow(p *piece, fields []string, line int) error {
 		}
 	}
 	p.lines = append(p.lines, int32(line))
-	if hasLabel {
+	saidToHaveNone := r.Header != nil && !*r.Header
+	if hasLabel && !saidToHaveNone {
 		return r.checkNotHeader(fields[:n], line)
 	}
 	return nil
-}
-
-// summaryWords label a row that sums up the others.
-var summaryWords = []string{
-	"total", "totals", "grand total", "subtotal", "sum", "mean", "average", "avg", "median", "min", "max", "minimum",
-	"maximum", "std", "stdev", "summe", "gesamt", "mittelwert", "somme", "moyenne", "totale", "totaal", "suma",
-}
-
-// summaryLabel returns the position of a record's first cell if that is a word such as Total, and otherwise -1.
-func summaryLabel(fields []string) int {
-	j := slices.IndexFunc(fields, isFilled)
-	if j < 0 {
-		return -1
-	}
-	label := strings.TrimRight(fields[j], ":. ")
-	for _, word := range summaryWords {
-		if len(word) == len(label) && strings.EqualFold(word, label) {
-			return j
-		}
-	}
-	return -1
-}
-
-// countSummaries returns how many of a table's last rows sum up the others. Those on the given lines are
-// labelled so, which counts unless such labels are categories of the table.
-func countSummaries(t *table.Table, labelled []int32) int {
-	n, rest := len(labelled), t.Len()-len(labelled)
-	if n > 0 && n <= rest && slices.Equal(t.Lines[rest:], labelled) {
-		return n
-	}
-	if endsInSums(t) {
-		return 1
-	}
-	return 0
-}
-
-// endsInSums reports whether each number in a table's last row is the sum of those above. Chance is ruled out
-// by two sums to nearly every digit, or by rounded sums in a row that has a gap where the row above has none.
-func endsInSums(t *table.Table) bool {
-	const fewestRows, exactly, roughly = 3, 1e-9, 1e-3
-	last := t.Len() - 1
-	if last < fewestRows {
-		return false
-	}
-	exact, rough, gap := 0, 0, false
-	for _, c := range t.Columns {
-		if c.IsText() {
-			gap = gap || c.Texts[last] == "" && c.Texts[last-1] != ""
-			continue
-		}
-		if math.IsNaN(c.Numbers[last]) {
-			gap = gap || !math.IsNaN(c.Numbers[last-1])
-			continue
-		}
-		sum, terms := sumOf(c.Numbers[:last])
-		miss := math.Abs(sum - c.Numbers[last])
-		switch {
-		case math.IsNaN(miss) || math.IsInf(miss, 0) || miss > roughly*math.Abs(sum)+exactly*math.Abs(c.Numbers[0]):
-			return false
-		case terms < 2 || c.Numbers[last] == 0:
-		case miss <= exactly*math.Abs(sum):
-			exact++
-		default:
-			rough++
-		}
-	}
-	return exact >= 2 || gap && exact+rough >= 1
-}
-
-// sumOf returns the sum of the numbers that are not missing, and how many of them are not zero.
-func sumOf(numbers []float64) (sum float64, terms int) {
-	for _, x := range numbers {
-		if x != 0 && !math.IsNaN(x) {
-			sum += x
-			terms++
-		}
-	}
-	return sum, terms
 }

@@ -104,8 +104,9 @@ func (w *textWriter) header(labelled bool) string {
 		}
 		names[j] = w.heading(c, row[j], unnamed)
 	}
+	marked := markedAsText(names, row)
 	for j, c := range w.columns {
-		if w.protections[j] == byQuotes && c.Own == nil && !quotesMarkText(names, row, j) {
+		if w.protections[j] == byQuotes && c.Own == nil && !marked[j] {
 			w.protections[j] = byGuards
 			names[j] = w.heading(c, `"`, unnamed)
 		}
