@@ -5,25 +5,19 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/pbnjay/memory"
 )
 
 // Bytes returns the most memory that one object may take: half of the least of the machine's
-// memory, the container's limit and GOMEMLIMIT.
+// memory, the limits of the control groups that the process is in, a Slurm job's, and GOMEMLIMIT.
 var Bytes = sync.OnceValue(func() float64 {
 	total := float64(debug.SetMemoryLimit(-1))
 	if physical := memory.TotalMemory(); physical > 0 {
 		total = min(total, float64(physical))
 	}
-	if text, err := os.ReadFile("/sys/fs/cgroup/memory.max"); err == nil {
-		if container, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64); err == nil {
-			total = min(total, container)
-		}
-	}
+	total = min(total, cgroupBytes(os.DirFS("/")), slurmBytes(os.Getenv))
 	return total / 2
 })
 
