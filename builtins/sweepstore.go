@@ -147,10 +147,13 @@ func (s *sweepRun) submit() error {
 	o, missing := s.Sweeps, len(slices.Concat(s.jobs(1, 0)...))
 	job := sweep.Job{Shards: o.Slurm, Options: o.Sbatch, Logs: filepath.Join(s.store.Dir, "logs")}
 	job.Command = append(slices.Clone(o.Command), "--slurm-sweep", strconv.Itoa(s.sweeps.count))
-	for shard := range o.Slurm {
-		if len(s.jobs(o.Slurm, shard)) > 0 {
-			job.Tasks = append(job.Tasks, shard)
+	job.Tasks = func(shards int) (busy []int) {
+		for shard := range shards {
+			if len(s.jobs(shards, shard)) > 0 {
+				busy = append(busy, shard)
+			}
 		}
+		return busy
 	}
 	bar, done := work.Start(s.ctx, "Slurm", missing), make(chan struct{})
 	defer bar.End()
@@ -165,8 +168,8 @@ func (s *sweepRun) submit() error {
 			}
 		}
 	})
-	err := job.Run(s.ctx, func(id string) {
-		s.note("Slurm job %s: %d cells in %d tasks, with logs in %s", id, missing, len(job.Tasks), job.Logs)
+	err := job.Run(s.ctx, func(id string, tasks int) {
+		s.note("Slurm job %s: %d cells in %d tasks, with logs in %s", id, missing, tasks, job.Logs)
 	})
 	close(done)
 	watcher.Wait()

@@ -1,13 +1,14 @@
 package sweep
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,76 +17,194 @@ import (
 // A Job is a Slurm job array in which task i runs Command with "--shard i/Shards".
 type Job struct {
 	Command []string
-	Shards  int
-	Tasks   []int    // the shards that have work
-	Options []string // the user's, for sbatch; they override ours
-	Logs    string   // a folder
+	Shards  int                    // lowered if the cluster allows no array so large
+	Tasks   func(shards int) []int // returns the shards that have work, in order
+	Options []string               // the user's, for sbatch; they override ours
+	Logs    string                 // a folder
 }
 
 // quote makes one word of any text for a POSIX shell.
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
-// script returns the batch script. A task takes as many threads as it was given CPUs, unless Command
-// says otherwise.
+// script returns the batch script. A task takes as many threads as it asked for CPUs, or else as it was given,
+// unless Command says otherwise.
 func (j Job) script() string {
 	words := make([]string, len(j.Command))
 	for i, word := range j.Command {
 		words[i] = quote(word)
 	}
-	return fmt.Sprintf("#!/bin/sh\nexport GOMAXPROCS=\"${SLURM_CPUS_PER_TASK:-1}\"\nexec %s --shard \"$SLURM_ARRAY_TASK_ID/%d\"\n", strings.Join(words, " "), j.Shards)
+	return fmt.Sprintf(`#!/bin/sh
+export GOMAXPROCS="${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}"
+exec %s --shard "$SLURM_ARRAY_TASK_ID/%d"
+`, strings.Join(words, " "), j.Shards)
 }
 
-// Run submits the job, tells submitted its number, and waits for all its tasks to end, in whatever way.
+// longestArray bounds the text of --array, well below the length at which Slurm refuses it.
+const longestArray = 1000
+
+// arrayOf writes tasks as ranges. If they are too scattered for that, it gives one range that covers them: a
+// task without work ends at once.
+func arrayOf(tasks []int) string {
+	var ranges []string
+	first := 0
+	for i, task := range tasks {
+		if i+1 < len(tasks) && tasks[i+1] == task+1 {
+			continue
+		}
+		text := strconv.Itoa(task)
+		if first < i {
+			text = fmt.Sprintf("%d-%d", tasks[first], task)
+		}
+		ranges = append(ranges, text)
+		first = i + 1
+	}
+	if text := strings.Join(ranges, ","); len(text) <= longestArray {
+		return text
+	}
+	return fmt.Sprintf("%d-%d", tasks[0], tasks[len(tasks)-1])
+}
+
+// unwantedVariables start the names of those that would hide our job from squeue or scancel, make sbatch wait, or
+// give a task the allocation of the job that submits it.
+var unwantedVariables = []string{"SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "SLURM_CPUS_PER_TASK=", "SLURM_MEM_PER_"}
+
+// slurmCommand returns one of Slurm's commands, with an environment that does not change what it means.
+func slurmCommand(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return slices.ContainsFunc(unwantedVariables, func(start string) bool {
+			return strings.HasPrefix(variable, start)
+		})
+	})
+	return cmd
+}
+
+// Run submits the job, tells submitted its number and size, and waits for all its tasks to end, in whatever way.
 // What they achieved is for the store to say. If ctx ends, the job is cancelled.
-func (j Job) Run(ctx context.Context, submitted func(id string)) error {
+func (j Job) Run(ctx context.Context, submitted func(id string, tasks int)) error {
 	if err := os.MkdirAll(j.Logs, 0o777); err != nil {
 		return err
 	}
-	tasks := make([]string, len(j.Tasks))
-	for i, task := range j.Tasks {
-		tasks[i] = strconv.Itoa(task)
-	}
-	output := filepath.Join(strings.ReplaceAll(j.Logs, "%", "%%"), "slurm-%A_%a.log")
-	args := append([]string{"--parsable", "--job-name=ersatz", "--array=" + strings.Join(tasks, ","), "--output=" + output}, j.Options...)
 	// The submission is not cut short by ctx, which could leave a job running whose number is unknown.
-	sbatch := exec.Command("sbatch", args...) //nolint:noctx // see above
-	var complaints strings.Builder
-	sbatch.Stdin, sbatch.Stderr = strings.NewReader(j.script()), &complaints
-	answer, err := sbatch.Output()
-	if errors.Is(err, exec.ErrNotFound) {
-		return errors.New("--slurm needs Slurm's sbatch on the PATH; --shard serves other schedulers")
+	steady := context.WithoutCancel(ctx)
+	job, err := j.submit(steady)
+	if err != nil && strings.Contains(err.Error(), "Invalid job array specification") {
+		if most := maxArraySize(ctx); most > 0 && most < j.Shards {
+			j.Shards = most
+			job, err = j.submit(steady)
+		}
 	}
-	id, cluster, _ := strings.Cut(strings.TrimSpace(string(answer)), ";")
-	if _, notNumber := strconv.Atoi(id); err != nil || notNumber != nil {
-		return fmt.Errorf("sbatch did not submit the job: %s", strings.TrimSpace(complaints.String()+string(answer)))
+	if err != nil {
+		return err
 	}
-	submitted(id)
-	var where []string
-	if cluster != "" {
-		where = []string{"--clusters=" + cluster}
-	}
-	for pause := 500 * time.Millisecond; queued(ctx, id, where); pause = min(pause*5/4, 30*time.Second) {
+	submitted(job.id, len(j.Tasks(j.Shards)))
+	const firstPause, longestPause = 500 * time.Millisecond, 30 * time.Second // to spare the controller
+	for pause := firstPause; job.unfinished(ctx); pause = min(pause*5/4, longestPause) {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			_ = exec.CommandContext(context.WithoutCancel(ctx), "scancel", append(where, id)...).Run() // it may have ended
+			_ = job.command(steady, "scancel", job.id).Run() // it may have ended
 			return ctx.Err()
 		}
 	}
 	return nil
 }
 
-// queued reports whether any task of a job may still be waiting or running. A controller that does not
-// answer is no sign that they have ended.
-func queued(ctx context.Context, id string, where []string) bool {
-	answer, err := exec.CommandContext(ctx, "squeue", append(where, "--noheader", "--format=%F", "--jobs="+id)...).CombinedOutput()
-	if err != nil {
-		return !strings.Contains(string(answer), "Invalid job id") && !errors.Is(err, exec.ErrNotFound)
+var maxArraySizeLine = regexp.MustCompile(`(?m)^MaxArraySize\s*=\s*(\d+)`)
+
+// maxArraySize returns the most tasks that the cluster allows an array, or 0 if it does not say.
+func maxArraySize(ctx context.Context) int {
+	config, _ := slurmCommand(ctx, "scontrol", "show", "config").Output() // sbatch's complaint then stands
+	match := maxArraySizeLine.FindSubmatch(config)
+	if match == nil {
+		return 0
 	}
-	for lines := bufio.NewScanner(strings.NewReader(string(answer))); lines.Scan(); {
-		if strings.TrimSpace(lines.Text()) == id {
-			return true
+	most, _ := strconv.Atoi(string(match[1]))
+	return most
+}
+
+// jobLine matches sbatch's answer, with --parsable or from a site's wrapper that drops it.
+var jobLine = regexp.MustCompile(`(?m)^\s*(?:Submitted batch job )?(\d+)(?:(?:;| on cluster )(\S+))?\s*$`)
+
+func (j Job) submit(ctx context.Context) (queuedJob, error) {
+	output := filepath.Join(strings.ReplaceAll(j.Logs, "%", "%%"), "slurm-%A_%a.log")
+	args := []string{"--parsable", "--job-name=ersatz", "--array=" + arrayOf(j.Tasks(j.Shards)), "--output=" + output}
+	for _, option := range j.Options {
+		// Run waits anyway, and needs the job's number at once to be able to cancel it.
+		if !slices.Contains([]string{"--wait", "-W", "--quiet", "-Q"}, option) {
+			args = append(args, option)
 		}
 	}
-	return false
+	var complaints strings.Builder
+	sbatch := slurmCommand(ctx, "sbatch", args...)
+	sbatch.Stdin = strings.NewReader(j.script())
+	sbatch.Stderr = &complaints
+	answer, err := sbatch.Output()
+	if errors.Is(err, exec.ErrNotFound) {
+		return queuedJob{}, errors.New("--slurm needs Slurm's sbatch on the PATH; --shard serves other schedulers")
+	}
+	// An sbatch that waits has the exit status of its tasks, so a failure alone is no refusal.
+	refused := err != nil && strings.Contains(complaints.String(), "error")
+	matches := jobLine.FindAllStringSubmatch(string(answer), -1)
+	if refused || matches == nil {
+		said := strings.TrimSpace(complaints.String() + string(answer))
+		return queuedJob{}, fmt.Errorf("sbatch did not submit the job: %s", said)
+	}
+	// A site's banner may have lines that are numbers too. Of several, the job is the one that the queue knows.
+	slices.Reverse(matches)
+	for _, match := range matches {
+		job := queuedJob{id: match[1], cluster: match[2]}
+		if len(matches) == 1 || job.isOurs(ctx) {
+			return job, nil
+		}
+	}
+	return queuedJob{id: matches[0][1], cluster: matches[0][2]}, nil
+}
+
+// A queuedJob is a job that Slurm has accepted.
+type queuedJob struct{ id, cluster string }
+
+func (q queuedJob) command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	if q.cluster != "" {
+		args = append([]string{"--clusters=" + q.cluster}, args...)
+	}
+	return slurmCommand(ctx, name, args...)
+}
+
+// states returns the states of the job's tasks, of which there are none once Slurm has forgotten it.
+func (q queuedJob) states(ctx context.Context, filters ...string) ([]string, error) {
+	args := append([]string{"--noheader", "--states=all", "--format=%F %T", "--jobs=" + q.id}, filters...)
+	answer, err := q.command(ctx, "squeue", args...).CombinedOutput()
+	if err != nil && !strings.Contains(string(answer), "Invalid job id") {
+		return nil, err
+	}
+	var states []string
+	for line := range strings.Lines(string(answer)) {
+		id, state, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if id == q.id {
+			states = append(states, state)
+		}
+	}
+	return states, nil
+}
+
+func (q queuedJob) isOurs(ctx context.Context) bool {
+	states, _ := q.states(ctx, "--user="+strconv.Itoa(os.Getuid())) // no answer is no evidence
+	return len(states) > 0
+}
+
+// finalStates are those of squeue's manual that a task does not leave.
+var finalStates = []string{
+	"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "REVOKED",
+	"TIMEOUT",
+}
+
+// unfinished reports whether any task of the job may still run. A controller that does not answer is no sign that
+// they have ended.
+func (q queuedJob) unfinished(ctx context.Context) bool {
+	states, err := q.states(ctx)
+	if err != nil {
+		return !errors.Is(err, exec.ErrNotFound)
+	}
+	return slices.ContainsFunc(states, func(state string) bool { return !slices.Contains(finalStates, state) })
 }
