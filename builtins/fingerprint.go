@@ -8,11 +8,12 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/num/array"
-	"ersatz/builtins/sweep"
+	"ersatz/builtins/store/digest"
 	"ersatz/builtins/table"
 )
 
@@ -20,15 +21,20 @@ import (
 // Flags and input files count through the values that they gave. So a change to the grid, to a comment or
 // to the chart below the sweep leaves stored results valid, and any change that could alter them does not.
 type fingerprinter struct {
-	*Interpreter
-	code    sweep.Code
+	*sweepRun
+	format1 bool // it sees only what records of format 1 did
+	code    digest.Set
 	visited map[starlark.Value]bool
 }
 
-func (in *Interpreter) fingerprint(f starlark.Value) *fingerprinter {
-	p := &fingerprinter{in, sweep.Code{}, map[starlark.Value]bool{}}
-	p.add("the function", f)
-	return p
+// fingerprints returns what a value depends on, in full and as records of format 1 have it.
+func (s *sweepRun) fingerprints(v starlark.Value) (code, format1 digest.Set) {
+	take := func(format1 bool) digest.Set {
+		p := &fingerprinter{sweepRun: s, format1: format1, code: digest.Set{}, visited: map[starlark.Value]bool{}}
+		p.add("the function", v)
+		return p.code
+	}
+	return take(false), take(true)
 }
 
 // add records a value under a name, once.
@@ -88,7 +94,7 @@ func (p *fingerprinter) parts(w io.Writer, v starlark.Value) (parts []starlark.V
 		_, _ = fmt.Fprint(w, v.Name())
 		return []starlark.Value{v.Receiver()}
 	case interface{ base() *object }:
-		return []starlark.Value{v.base().content()}
+		return []starlark.Value{p.content(v.base())}
 	default:
 		if fields, ok := v.(starlark.HasAttrs); ok && v.Type() == "struct" {
 			for _, name := range fields.AttrNames() {
@@ -126,7 +132,7 @@ func (p *fingerprinter) function(w io.Writer, f *starlark.Function) (parts []sta
 			}
 		}
 		if scope != p.Scope {
-			name += " in " + filepath.Base(file)
+			name += " in " + p.fileName(file)
 		}
 		p.add(name, v)
 	}
@@ -140,9 +146,22 @@ func (p *fingerprinter) function(w io.Writer, f *starlark.Function) (parts []sta
 	return parts
 }
 
-// content returns what tells an object from others of its type. That is its attributes, but for those
-// that differ from run to run.
-func (o *object) content() starlark.Value {
+// fileName tells a loaded file from all others, in a way that stays the same wherever the script is run from.
+func (p *fingerprinter) fileName(file string) string {
+	if p.format1 {
+		return filepath.Base(file)
+	}
+	script := p.thread.CallStack()[0].Pos.Filename()
+	relative, err := filepath.Rel(filepath.Dir(script), file)
+	if err != nil || filepath.IsAbs(file) != filepath.IsAbs(script) || strings.HasPrefix(file, LibraryPrefix) {
+		return file
+	}
+	return filepath.ToSlash(relative)
+}
+
+// content returns what tells an object from others of its type. For a model that is all that its file would
+// hold, and what it knows of its making.
+func (p *fingerprinter) content(o *object) starlark.Value {
 	var parts starlark.Tuple
 	switch data := o.data.(type) {
 	case indexSet:
@@ -154,13 +173,58 @@ func (o *object) content() starlark.Value {
 		return parts
 	case surrogate:
 		return starlark.String(must(savedModel(data).Digest()))
-	case interface{ content() starlark.Value }:
-		return data.content()
+	case command:
+		p.reached[data.Key()] = true
+		return p.commandContent(data)
+	case modelData:
+		if !p.format1 {
+			parts = append(parts, starlark.String(must(savedModel(data).Digest())))
+		}
+	}
+	if p.format1 {
+		for name := range strings.FieldsSeq(format1Attributes[o.typ.Name]) {
+			value, _ := o.Attr(name) // without it, the digest differs, as it should
+			parts = append(parts, value)
+		}
+		return parts
 	}
 	for _, a := range o.typ.Attrs {
-		if a.Name != "time" && a.Name != "device" {
+		if a.Name != "time" && a.Name != "device" { // which differ from run to run
 			parts = append(parts, ToValue(a.get(o.data)))
 		}
 	}
 	return parts
+}
+
+// commandContent returns what a script has said of a command. Its files are for each cell's witness to watch.
+func (p *fingerprinter) commandContent(f command) starlark.Value {
+	if p.format1 {
+		return ToValue([]any{f.Args, f.Names, f.Lenient, digest.File(p.ctx, f.Program())})
+	}
+	p.add("the cache= of "+f.Name(), starlark.String(f.cache)) // so that a change to it is named
+	content := []any{f.Args, f.Names, f.Lenient, f.cache, f.Reads}
+	if f.Lenient { // the time limit then decides which values are NaN
+		content = append(content, f.Timeout.Seconds())
+	}
+	return ToValue(content)
+}
+
+const format1ModelAttributes = " bounds ranges inputs outputs"
+
+// format1Attributes are those that stand for an object in records of format 1, by type. They never change.
+var format1Attributes = map[string]string{
+	"network": "weights biases sizes activation precision parameters max_weight loss history validation_history " +
+		"rates epochs best_epoch status" + format1ModelAttributes,
+	"kernel_model": "kernel length_scales bandwidth degree penalty coefficients signal noise score" +
+		format1ModelAttributes,
+	"posterior":      "converged r_hat effective_size noise draws" + format1ModelAttributes,
+	"sparse_network": "depth size layers" + format1ModelAttributes,
+	"series":         "frequency score" + format1ModelAttributes,
+	"polynomial":     "coefficients indices eta status converged solution" + format1ModelAttributes,
+	"solution":       "x converged status objective residual gap iterations products",
+	"rule":           "points weights bounds",
+	"error":          "rel_l2 l2 linf method grid_rel_l2 uncertainty points",
+	"moments":        "mean mean_error variance variance_error method",
+	"sobol_indices":  "first first_error total total_error defined table method",
+	"quantiles":      "values errors",
 }

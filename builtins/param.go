@@ -29,7 +29,7 @@ type params struct {
 	given     map[string]*string // nil for a flag without a value
 	declared  []string
 	switches  []string // those of the declared that need no value
-	lateCheck bool // the flags can only be checked once the script has run
+	lateCheck bool     // the flags can only be checked once the script has run
 }
 
 func flagName(name string) string { return strings.ReplaceAll(name, "_", "-") }

@@ -12,12 +12,13 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/work"
+	"ersatz/builtins/store/records"
 	"ersatz/builtins/sweep"
 	"ersatz/builtins/table"
-	"ersatz/builtins/version"
 )
 
 // maxCells is the largest sweep.
@@ -53,9 +54,10 @@ type sweepRun struct {
 	trials  int
 	records []*sweep.Record // by cell; nil while missing
 
-	store  *sweep.Store // nil without out
-	digest string
-	values []map[string]string // by combination: the digests of the settings that are more than their labels
+	store    *sweep.Store // nil without out
+	digest   string
+	settings []map[string]sweep.Identity // by combination: of the settings that are more than their labels
+	reached  map[string]bool             // the keys of the commands that fn and the settings hold
 }
 
 func runSweep(c *Call) (any, error) {
@@ -69,6 +71,8 @@ func runSweep(c *Call) (any, error) {
 		return s.finish(s.compute(s.jobs(1, 0)))
 	}
 	c.sweeps.count++
+	c.sweeps.simulators = newCellSimulators()
+	defer c.reportCellSimulators()
 	if dir := s.folder(); dir != "" {
 		s.open(dir, opaque)
 		s.restore(false)
@@ -79,17 +83,16 @@ func runSweep(c *Call) (any, error) {
 // expand lists the cells. It returns the settings whose labels do not say all about their values.
 func (s *sweepRun) expand() (opaque []map[string]starlark.Value) {
 	names, lists := toItems("params", s.Value("params"))
-	labels, values, combinations := make([][]any, len(names)), make([][]starlark.Value, len(names)), 1
+	combinations := s.countCombinations(names, lists)
+	labels, values := make([][]any, len(names)), make([][]starlark.Value, len(names))
 	for j, name := range names {
 		if slices.Contains([]string{"seed", "seeds", "trial", "trials", "failure"}, name) {
 			failf("params cannot have %q, which the sweep itself provides", name)
 		}
-		labels[j], values[j] = settingsOf(name, lists[j])
-		if combinations *= len(values[j]); combinations*s.trials > maxCells {
-			failf("the sweep has more than %d cells", maxCells)
-		}
+		labels[j], values[j] = s.settingsOf(name, lists[j])
 	}
 	for k := range combinations {
+		check(s.ctx.Err())
 		settings, kwargs := make(sweep.Row, len(names)), make([]starlark.Tuple, len(names))
 		var hidden map[string]starlark.Value
 		for j, rest := len(names)-1, k; j >= 0; j, rest = j-1, rest/len(values[j]) {
@@ -110,16 +113,39 @@ func (s *sweepRun) expand() (opaque []map[string]starlark.Value) {
 	return opaque
 }
 
+// countCombinations refuses a grid that is too large, from the lengths of its lists alone.
+func (s *sweepRun) countCombinations(names []string, lists []starlark.Value) int {
+	combinations := 1.0
+	for j, list := range lists {
+		sequence, ok := list.(starlark.Sequence)
+		if !ok {
+			continue // a single value
+		}
+		if sequence.Len() == 0 {
+			failf("%s has no values", names[j])
+		}
+		combinations *= float64(sequence.Len())
+	}
+	cells := combinations * float64(s.trials)
+	if cells > maxCells {
+		failf("the sweep has more than %d cells: it has %.15g", maxCells, cells)
+	}
+	const cellBytes, settingBytes = 500, 100 // about what a record and its row of the table take
+	check(limit.Check(cells*float64(cellBytes+settingBytes*len(names)), "a sweep of %.0f cells", cells))
+	return int(combinations)
+}
+
 func isPlain(v starlark.Value) bool {
 	_, _, number := asScalar(v)
 	return number || v == starlark.None || v.Type() == "string"
 }
 
 // settingsOf returns the values of one parameter, and their labels.
-func settingsOf(name string, v starlark.Value) (labels []any, values []starlark.Value) {
+func (s *sweepRun) settingsOf(name string, v starlark.Value) (labels []any, values []starlark.Value) {
 	keys := listOf(name, v, func(_ string, v starlark.Value) starlark.Value { return v })
 	seen := map[string]bool{}
 	for _, key := range keys {
+		check(s.ctx.Err())
 		label, value := toCell(key), key
 		if dict, ok := v.(*starlark.Dict); ok {
 			value, _, _ = dict.Get(key)
@@ -129,9 +155,6 @@ func settingsOf(name string, v starlark.Value) (labels []any, values []starlark.
 			failf("the values of %s must differ, but %v is NaN or comes twice; a dict gives each a label", name, label)
 		}
 		labels, values, seen[id] = append(labels, label), append(values, value), true
-	}
-	if len(values) == 0 {
-		failf("%s has no values", name)
 	}
 	return labels, values
 }
@@ -180,20 +203,20 @@ func (s *sweepRun) compute(jobs [][]int) (err error) {
 	var mu sync.Mutex
 	s.release()
 	return par.Try(starting, len(jobs), func(j int) error {
-		records, failure := s.call(jobs[j])
+		cells, failure := s.call(jobs[j])
 		if failure != nil && s.ctx.Err() != nil {
 			return s.ctx.Err()
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		for k, r := range records {
+		for k, r := range cells {
 			s.records[jobs[j][k]] = r
 			keep(r)
 		}
 		const mostReports = 3
 		if failure != nil {
 			if reports++; reports <= mostReports {
-				s.note("the cell %s failed:\n%s", records[0].Cell, *failure)
+				s.note("the cell %s failed:\n%s", cells[0].Cell, *failure)
 			}
 		}
 		bar.Add(1)
@@ -202,55 +225,74 @@ func (s *sweepRun) compute(jobs [][]int) (err error) {
 }
 
 // call runs fn for the cells of one job. It returns their records, and the explanation of a failure.
-func (s *sweepRun) call(job []int) (records []*sweep.Record, failure *string) {
-	var seeds, trials []int
+func (s *sweepRun) call(job []int) (cells []*sweep.Record, failure *string) {
 	for _, i := range job {
-		records = append(records, &sweep.Record{
-			Format: sweep.Format, Cell: s.cells[i], Seed: s.cells[i].Seed(), Code: s.digest, Version: version.String(), Machine: version.Machine(),
+		cells = append(cells, &sweep.Record{
+			Header: records.Header{Format: sweep.Format}, Cell: s.cells[i], Seed: s.cells[i].Seed(), Code: s.digest,
 		})
-		seeds, trials = append(seeds, records[len(records)-1].Seed), append(trials, s.cells[i].Trial)
 	}
-	stream, extra := sample.Source(uint64(seeds[0])), []table.Field{{Name: "seed", Cell: seeds[0]}, {Name: "trial", Cell: trials[0]}}
-	if s.batch {
-		stream, extra = nil, []table.Field{{Name: "seeds", Cell: seeds}, {Name: "trials", Cell: trials}}
+	trace := &cellTrace{inputs: map[string]string{}}
+	if s.inputs != nil {
+		trace = s.trace() // what an inner sweep reads, its outer cell has read
 	}
-	began, inputs := time.Now(), map[string]string{}
-	err := s.spawn(s.ctx, stream, func(t *task) error {
-		if t.inputs, t.nesting = inputs, s.nesting; s.inputs != nil {
-			t.inputs = s.inputs // what an inner sweep reads, its outer cell has read
-		}
-		kwargs, declared := slices.Clone(s.kwargs[job[0]/s.trials]), Parameters(s.fn)
-		for k, f := range extra {
-			if own, ok := s.fn.(*starlark.Function); slices.Contains(declared, f.Name) || k == 0 && ok && own.HasKwargs() {
-				kwargs = append(kwargs, starlark.Tuple{starlark.String(f.Name), ToValue(f.Cell)})
-			}
-		}
-		results := []starlark.Value{must(starlark.Call(t.thread, s.fn, nil, kwargs))}
-		if s.batch {
-			if results = toList("the result of a batch", results[0]); len(results) != len(job) {
-				failf("the function returned %d results for %d seeds", len(results), len(job))
-			}
-		}
+	began := time.Now()
+	err := s.invoke(s.ctx, job, trace, func(results []starlark.Value) {
 		for k, result := range results {
-			records[k].Rows = resultRows(result, records[k].Cell)
+			cells[k].Rows = resultRows(result, cells[k].Cell)
 		}
-		return nil
 	})
 	if err != nil {
 		s.lock.Lock()
 		failure = new(s.Explain(err))
 		s.lock.Unlock()
 	}
-	for _, r := range records {
-		r.Inputs, r.Seconds, r.Finished = inputs, time.Since(began).Seconds()/float64(len(job)), time.Now().UTC().Format(time.RFC3339)
+	for _, r := range cells {
+		r.Origin = records.Took(time.Since(began) / time.Duration(len(job)))
 		if s.store != nil {
-			r.Values = s.values[job[0]/s.trials]
+			r.Inputs = trace.inputs
+			r.Simulators = trace.witnesses
+			r.Values = sweep.Digests(s.settings[job[0]/s.trials])
 		}
 		if err != nil {
 			r.Rows, r.Failure = nil, summary(*failure)
 		}
 	}
-	return records, failure
+	return cells, failure
+}
+
+// invoke calls fn for the cells of one job, in a task of its own, and passes on a result for each.
+func (s *sweepRun) invoke(ctx context.Context, job []int, trace *cellTrace, use func([]starlark.Value)) error {
+	var seeds, trials []int
+	for _, i := range job {
+		seeds = append(seeds, s.cells[i].Seed())
+		trials = append(trials, s.cells[i].Trial)
+	}
+	stream := sample.Source(uint64(seeds[0]))
+	extra := []table.Field{{Name: "seed", Cell: seeds[0]}, {Name: "trial", Cell: trials[0]}}
+	if s.batch {
+		stream = nil
+		extra = []table.Field{{Name: "seeds", Cell: seeds}, {Name: "trials", Cell: trials}}
+	}
+	return s.spawn(ctx, stream, func(t *task) error {
+		t.nesting = s.nesting
+		t.follow(trace)
+		kwargs, declared := slices.Clone(s.kwargs[job[0]/s.trials]), Parameters(s.fn)
+		own, isOwn := s.fn.(*starlark.Function)
+		for k, f := range extra {
+			if slices.Contains(declared, f.Name) || k == 0 && isOwn && own.HasKwargs() {
+				kwargs = append(kwargs, starlark.Tuple{starlark.String(f.Name), ToValue(f.Cell)})
+			}
+		}
+		results := []starlark.Value{must(starlark.Call(t.thread, s.fn, nil, kwargs))}
+		if s.batch {
+			results = toList("the result of a batch", results[0])
+		}
+		if len(results) != len(job) {
+			failf("the function returned %d results for %d seeds", len(results), len(job))
+		}
+		use(results)
+		return nil
+	})
 }
 
 // resultRows converts what fn returned for a cell.

@@ -14,6 +14,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/num/work"
+	"ersatz/builtins/simulator"
 	"ersatz/builtins/sweep"
 )
 
@@ -30,7 +31,10 @@ type SweepOptions struct {
 	SlurmSweep int
 }
 
-type sweepState struct{ count, failed int }
+type sweepState struct {
+	count, failed int
+	simulators    *cellSimulators // of the sweep in progress
+}
 
 // errShardDone ends a script whose shard of a sweep is done.
 var errShardDone = errors.New("this shard is done")
@@ -60,21 +64,47 @@ func (s *sweepRun) folder() string {
 // open makes the sweep a stored one. A setting that is more than its label, such as a function, is
 // digested on its own, so that adding another leaves the cells of this one valid.
 func (s *sweepRun) open(dir string, opaque []map[string]starlark.Value) {
-	s.store = &sweep.Store{Dir: dir, Code: s.fingerprint(s.fn).code}
+	s.reached = map[string]bool{}
+	s.store = &sweep.Store{Dir: dir}
+	s.store.Code, s.store.Format1Code = s.fingerprints(s.fn)
 	s.digest = s.store.Code.Digest()
-	known := map[string]string{} // by setting and label, since each value comes in many combinations
+	known := map[string]sweep.Identity{} // by setting and label, since each value comes in many combinations
 	for k, values := range opaque {
-		digests := map[string]string{}
+		identities := map[string]sweep.Identity{}
 		for _, f := range s.cells[k*s.trials].Settings {
-			key := sweep.Cell{Settings: sweep.Row{f}}.Key()
-			if value := values[f.Name]; value != nil {
-				if known[key] == "" {
-					known[key] = s.fingerprint(value).code.Digest()
-				}
-				digests[f.Name] = known[key]
+			if values[f.Name] == nil {
+				continue
 			}
+			key := sweep.Cell{Settings: sweep.Row{f}}.Key()
+			if _, seen := known[key]; !seen {
+				code, format1 := s.fingerprints(values[f.Name])
+				known[key] = sweep.Identity{Name: key, Digest: code.Digest(), Format1: format1.Digest()}
+			}
+			identities[f.Name] = known[key]
 		}
-		s.values = append(s.values, digests)
+		s.settings = append(s.settings, identities)
+	}
+}
+
+// load returns what the store holds for each cell. Unless the results are final, it first checks the simulators
+// that they came from.
+func (s *sweepRun) load(final bool) (*sweep.Contents, []sweep.Found) {
+	settings := map[string]map[string]sweep.Identity{}
+	keys := make([]string, len(s.cells))
+	for i, cell := range s.cells {
+		keys[i] = cell.Key()
+		settings[keys[i]] = s.settings[i/s.trials]
+	}
+	audit := simulator.NewAudit(s.ctx)
+	for {
+		contents := must(s.store.Load(s.ctx, settings, audit))
+		found := make([]sweep.Found, len(keys))
+		for i, key := range keys {
+			found[i] = contents.Found[key]
+		}
+		if final || !s.checkSimulators(audit, found) {
+			return contents, found
+		}
 	}
 }
 
@@ -84,15 +114,10 @@ func (s *sweepRun) restore(final bool) {
 	if s.Has("changed") && policy == "" {
 		policy = s.Choice("changed", "reuse", "recompute")
 	}
-	values := map[string]map[string]string{}
-	for i, cell := range s.cells {
-		values[cell.Key()] = s.values[i/s.trials]
-	}
-	found, changes, err := s.store.Load(values)
-	check(err)
+	contents, found := s.load(final)
 	var stale []*sweep.Record
-	for i, cell := range s.cells {
-		switch f := found[cell.Key()]; {
+	for i, f := range found {
+		switch {
 		case s.records[i] != nil:
 			continue
 		case f.Current != nil && (f.Current.Failure == "" || final):
@@ -103,13 +128,25 @@ func (s *sweepRun) restore(final bool) {
 			stale = append(stale, f.Stale)
 		}
 		if s.records[i] != nil {
-			s.records[i].Cell = cell // its settings in today's order
+			s.records[i].Cell = s.cells[i] // its settings in today's order
 		}
 	}
 	if len(stale) > 0 {
 		failf("%s holds %d cells that were computed before a change to: %s.\n"+
-			`Run with --reuse (or changed="reuse") to take them anyway, or with --recompute (changed="recompute") to compute them anew. `+
-			"Neither deletes anything", s.store.Dir, len(stale), strings.Join(changes(stale[0]), ", "))
+			`Run with --reuse (or changed="reuse") to take them anyway, or with --recompute (changed="recompute") `+
+			"to compute them anew. Neither deletes anything",
+			s.store.Dir, len(stale), strings.Join(contents.Changes(stale[0]), ", "))
+	}
+	if contents.HasAdopted() {
+		s.note("%s holds cells from release 0.1.0, which did not record a polynomial's basis, a network's block, a "+
+			"simulator's cache or a loaded file's folder. They are taken to match today's; if one of those has changed, "+
+			"use another out=", s.store.Dir)
+		if err := contents.KeepAdoptions(); err != nil {
+			s.warn("%v", err) // a folder that is only for reading still serves
+		}
+	}
+	if done := len(s.cells) - len(slices.Concat(s.jobs(1, 0)...)); done > 0 && !final {
+		s.note("%d of %d cells are already in %s", done, len(s.cells), s.store.Dir)
 	}
 }
 
@@ -135,9 +172,6 @@ func (s *sweepRun) distribute() error {
 		return errShardDone
 	case o.Slurm > 0:
 		return s.submit()
-	}
-	if done := len(s.cells) - len(slices.Concat(missing...)); done > 0 {
-		s.note("%d of %d cells are already in %s", done, len(s.cells), s.store.Dir)
 	}
 	return s.compute(missing)
 }

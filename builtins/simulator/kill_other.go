@@ -2,7 +2,10 @@
 
 package simulator
 
-import "os/exec"
+import (
+	"context"
+	"os/exec"
+)
 
-// killChildrenToo has no process groups to use here, so only the program itself is killed.
-func killChildrenToo(*exec.Cmd) {}
+// runAsGroup has no process groups to use here, so only the program itself is killed.
+func runAsGroup(_ context.Context, cmd *exec.Cmd) error { return cmd.Run() }

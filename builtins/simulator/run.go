@@ -7,49 +7,20 @@ import (
 	"fmt"
 	"math"
 	"os/exec"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-var placeholder = regexp.MustCompile(`\{\w+\}`)
-
-// arguments puts the coordinates in place of {0}, {1}, ... or their names, or if there are none, at the end.
-func (c *Command) arguments(coordinates []string) (args []string, err error) {
-	if c.Names != nil && len(c.Names) != len(coordinates) {
-		return nil, fmt.Errorf("there are %d names but the points have %d columns", len(c.Names), len(coordinates))
-	}
-	placed := false
-	for _, arg := range c.Args[1:] {
-		args = append(args, placeholder.ReplaceAllStringFunc(arg, func(mark string) string {
-			name := mark[1 : len(mark)-1]
-			j, notNumber := strconv.Atoi(name)
-			if notNumber != nil {
-				if j = slices.Index(c.Names, name); j < 0 {
-					return mark
-				}
-			}
-			if placed = true; j >= len(coordinates) {
-				err = fmt.Errorf("the command has %s, but the points' columns are numbered 0 to %d", mark, len(coordinates)-1)
-				return mark
-			}
-			return coordinates[j]
-		}))
-	}
-	if !placed {
-		args = append(args, coordinates...)
-	}
-	return args, err
-}
+var errNoNumbers = errors.New("the last line of its output should be its results")
 
 // A tail keeps the end of what is written to it.
 type tail struct{ data []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
 	const most = 1 << 20
-	if t.data = append(t.data, p...); len(t.data) > 2*most {
+	t.data = append(t.data, p...)
+	if len(t.data) > 2*most {
 		t.data = append(t.data[:0], t.data[len(t.data)-most:]...)
 	}
 	return len(p), nil
@@ -60,24 +31,40 @@ func (t *tail) lastLine() string {
 	return strings.TrimSpace(string(text[bytes.LastIndexByte(text, '\n')+1:]))
 }
 
+// grace is how long a program has to end when told to, and its children to let go of its output.
+const grace = time.Second
+
 // run runs the program at one point, which it also gets on its standard input.
-func (c *Command) run(ctx context.Context, point string) (values []float64, err error) {
-	limited, cancel := context.WithTimeout(ctx, c.Timeout)
-	defer cancel()
-	args, _ := c.arguments(strings.Fields(point)) // Eval has checked them
-	cmd := exec.CommandContext(limited, c.Args[0], args...)
-	var out, complaints tail
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = strings.NewReader(point+"\n"), &out, &complaints, time.Second
-	killChildrenToo(cmd)
-	switch err := cmd.Run(); {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-	case errors.Is(limited.Err(), context.DeadlineExceeded):
-		return nil, fmt.Errorf("it passed its time limit of %v", c.Timeout)
-	default:
-		return nil, fmt.Errorf("%w %.300q", err, complaints.lastLine())
+func (s Spec) run(ctx context.Context, point string) ([]float64, error) {
+	args, err := s.arguments(point)
+	if err != nil {
+		return nil, err
 	}
-	line := out.lastLine()
-	for _, word := range strings.Fields(strings.NewReplacer(", ", " ", ";", " ", "D", "e").Replace(line)) {
+	limited, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	var out, complaints tail
+	cmd := exec.CommandContext(limited, s.Args[0], args...)
+	cmd.Stdin = strings.NewReader(point + "\n")
+	cmd.Stdout = &out
+	cmd.Stderr = &complaints
+	cmd.WaitDelay = grace
+	err = runAsGroup(limited, cmd)
+	switch {
+	case err == nil || errors.Is(err, exec.ErrWaitDelay) && limited.Err() == nil:
+		return parseValues(out.lastLine())
+	case ctx.Err() != nil:
+		return nil, errors.New("it was interrupted")
+	case limited.Err() != nil:
+		return nil, fmt.Errorf("it passed its time limit of %v", s.Timeout)
+	}
+	return nil, fmt.Errorf("%w %.300q", err, complaints.lastLine())
+}
+
+// separators turns commas and semicolons into blanks, and Fortran's exponents into Go's.
+var separators = strings.NewReplacer(", ", " ", ";", " ", "D", "e")
+
+func parseValues(line string) (values []float64, err error) {
+	for word := range strings.FieldsSeq(separators.Replace(line)) {
 		for number := range strings.SplitSeq(word, ",") {
 			y, err := strconv.ParseFloat(number, 64)
 			if err != nil || math.IsNaN(0*y) {

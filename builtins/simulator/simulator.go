@@ -1,206 +1,180 @@
-// Package simulator makes a function of a program, which it runs once for each point.
+// Package simulator makes a function of a program, which it runs once for each point. It keeps the runs, and
+// reuses them while they are still right.
 package simulator
 
 import (
-	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
-
-	"ersatz/builtins/num/work"
-	"ersatz/builtins/sweep"
-	"ersatz/builtins/table"
-	"ersatz/builtins/version"
 )
 
-// A Command is a program and its arguments. It keeps its finished runs as the cells of a sweep.
+// A Policy says when a stored point is run again, to check the others.
+type Policy string
+
+// The policies.
+const (
+	CheckAuto   Policy = "auto" // if that is cheap, if other runs are due, or if the files leave a doubt
+	CheckAlways Policy = "always"
+	CheckNever  Policy = "never"
+)
+
+// A Spec is a program, its arguments, and how its runs are kept.
+type Spec struct {
+	Args    []string      `json:"args"`
+	Names   []string      `json:"names,omitempty"`  // of the inputs, for placeholders
+	Reads   []string      `json:"reads,omitempty"`  // files and folders that matter, beside those in Args
+	Writes  []string      `json:"writes,omitempty"` // those in Args that do not
+	Timeout time.Duration `json:"timeout"`
+	Folder  string        `json:"cache,omitempty"` // where runs are kept; "" keeps them only in memory
+	Check   Policy        `json:"check"`
+}
+
+// Key is the same for equal specs.
+func (s Spec) Key() string {
+	text, _ := json.Marshal(s) // strings and whole numbers cannot fail
+	return string(text)
+}
+
+// Name returns what to call the program in a message.
+func (s Spec) Name() string { return filepath.Base(s.Args[0]) }
+
+// Program returns the file that would be run, or "" if there is none.
+func (s Spec) Program() string {
+	path, _ := exec.LookPath(s.Args[0]) // Eval reports the error
+	return path
+}
+
+// A Command runs a Spec. It is safe for concurrent use.
 type Command struct {
-	Args     []string
-	Names    []string // of the inputs, for placeholders
-	Timeout  time.Duration
-	Parallel int
-	Folder   string // where runs are kept; "" keeps them only in memory
-	Lenient  bool   // a failed run gives NaN, and not an error
+	Spec
+	Parallel int  // how many runs of one call go at once
+	Lenient  bool // a failed run gives NaN, and not an error
 
-	mu    sync.Mutex
-	known map[string][]float64 // by point
-	stamp map[string]string    // of the files when known was filled
+	scanning sync.Mutex // is taken before mu
+	scanned  snapshot   // the latest, without the products
+
+	mu       sync.Mutex
+	history  *history                 // nil until it is needed
+	session  string                   // starts the names of the series that are being made
+	active   int                      // how many batches are running
+	made     map[string]string        // products that no stored run lists yet
+	checking map[string]chan struct{} // by series: closed when its check ends
 }
 
-// Files returns the program's file, and the arguments that name files. The runs depend on them.
-func (c *Command) Files() (paths []string) {
-	program, _ := exec.LookPath(c.Args[0]) // a missing one fails when it is run
-	for _, arg := range append([]string{program}, c.Args[1:]...) {
-		_, value, _ := strings.Cut(arg, "=")
-		for _, path := range []string{arg, value} {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				paths = append(paths, path)
-			}
-		}
+// Distrust makes earlier runs subject to a check again, since what the program finds may have changed.
+func (c *Command) Distrust() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.session = ""
+	if c.history == nil {
+		return
 	}
-	return paths
+	for _, f := range c.history.families {
+		f.trusted, f.failing = false, false
+	}
 }
 
-func stamps(paths []string) map[string]string {
-	found := map[string]string{}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			found[path] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
-		}
+// open reads the store, the first time.
+func (c *Command) open() (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.history == nil {
+		c.made = map[string]string{}
+		c.checking = map[string]chan struct{}{}
+		c.history, err = c.store().load()
 	}
-	return found
-}
-
-func cellOf(point string) sweep.Cell {
-	return sweep.Cell{Settings: sweep.Row{{Name: "point", Cell: point}}}
-}
-
-// recall makes known hold the runs that still count. It reads the store if any file has changed.
-func (c *Command) recall(store sweep.Store, stamp map[string]string) error {
-	if c.known != nil && maps.Equal(stamp, c.stamp) {
-		return nil
-	}
-	if c.known, c.stamp = map[string][]float64{}, stamp; c.Folder == "" {
-		return nil
-	}
-	found, _, err := store.Load(nil)
-	for _, f := range found {
-		if r := f.Current; r != nil && len(r.Settings) == 1 && len(r.Rows) == 1 {
-			var values []float64
-			for _, field := range r.Rows[0] {
-				y, _ := field.Cell.(float64)
-				values = append(values, y)
-			}
-			c.known[table.Text(r.Settings[0].Cell)] = values
-		}
+	if err != nil {
+		c.history = nil
 	}
 	return err
 }
 
-// Eval runs the program at the points that it has not yet been run at.
-func (c *Command) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
+// scan looks at the program and at all that the arguments name. A file that appears in a named folder while runs
+// are in progress is their product.
+func (c *Command) scan(ctx context.Context) *view {
+	c.scanning.Lock()
+	defer c.scanning.Unlock()
+	now := &view{products: map[string]string{}, changes: map[string][]string{}}
+	now.program = c.Program()
+	now.files, now.unwatched = c.list(append(c.commonMentions(), mention{path: now.program}))
+	c.mu.Lock()
+	for path, f := range now.files {
+		left, product := c.history.products[path]
+		_, old := c.scanned[path]
+		if f.root == path || !product && (old || c.active == 0) {
+			continue
+		}
+		delete(now.files, path)
+		now.products[path] = f.stamp()
+		if c.active > 0 && left != f.stamp() {
+			c.history.products[path] = f.stamp()
+			c.made[path] = f.stamp()
+		}
+	}
+	c.mu.Unlock()
+	now.files.digestAll(ctx, c.scanned)
+	c.scanned = now.files
+	return now
+}
+
+// Eval returns the values at the points, and says how it came by them. It runs the program where no stored run
+// is still right.
+func (c *Command) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, Report, error) {
 	m, _ := X.Dims()
 	points := make([]string, m)
 	for i := range points {
-		var words []string
-		for _, x := range X.RawRowView(i) {
-			words = append(words, strconv.FormatFloat(x, 'g', -1, 64))
-		}
-		points[i] = strings.Join(words, " ")
+		points[i] = pointText(X.RawRowView(i))
 	}
-	if _, err := c.arguments(strings.Fields(points[0])); err != nil {
-		return nil, err
+	if _, err := c.arguments(points[0]); err != nil {
+		return nil, Report{}, err
 	}
-	code := sweep.Code{"the command": fmt.Sprintf("%q %q", c.Args, c.Names)}
-	store, stamp := sweep.Store{Dir: filepath.Join(c.Folder, code.Digest()), Code: code}, stamps(c.Files())
-	values, missing := map[string][]float64{}, []string{}
-	c.mu.Lock()
-	err := c.recall(store, stamp)
-	for _, point := range points {
-		if _, seen := values[point]; !seen && c.known[point] == nil {
-			missing = append(missing, point)
-		}
-		values[point] = c.known[point]
+	if _, err := exec.LookPath(c.Args[0]); err != nil {
+		return nil, Report{}, err
 	}
-	c.mu.Unlock()
-	failures := map[string]error{}
-	if err == nil && len(missing) > 0 {
-		err = c.runAll(ctx, store, stamp, missing, values, failures)
+	if err := c.open(); err != nil {
+		return nil, Report{}, err
 	}
-	if err != nil {
-		return nil, err
+	e := newEvaluation(c, points)
+	if err := e.complete(ctx); err != nil {
+		return nil, Report{}, err
 	}
-	return c.collect(points, values, failures)
+	report := e.report()
+	Y, err := e.values(points, report)
+	return Y, report, err
 }
 
-// runAll runs the program at some points, and stores each run as it ends.
-func (c *Command) runAll(ctx context.Context, store sweep.Store, stamp map[string]string, points []string, values map[string][]float64, failures map[string]error) (err error) {
-	keep, digests := func(*sweep.Record) {}, map[string]string{}
-	starting, stop := context.WithCancel(ctx)
-	defer stop()
-	if c.Folder != "" {
-		writer, failure := store.NewWriter(stop)
-		if failure != nil {
-			return failure
+// values returns a row for each point.
+func (e *evaluation) values(points []string, report Report) (*mat.Dense, error) {
+	if report.Failed > 0 && !e.Lenient {
+		advice := ""
+		if report.Failed < report.Points {
+			advice = `; the others are kept, and failed="nan" goes on without these`
 		}
-		defer func() { err = cmp.Or(writer.Close(), err) }()
-		for path := range stamp {
-			digests[path] = sweep.FileDigest(path)
-		}
-		keep = writer.Add
+		return nil, fmt.Errorf("%d of %d runs failed%s. %s", report.Failed, report.Points, advice, report.FirstFailure)
 	}
-	task, slots := work.Start(ctx, filepath.Base(c.Args[0]), len(points)), make(chan struct{}, c.Parallel)
-	defer task.End()
-	var running sync.WaitGroup
-	for _, point := range points {
-		if slots <- struct{}{}; starting.Err() != nil {
-			break
-		}
-		running.Go(func() {
-			defer func() { <-slots }()
-			began := time.Now()
-			y, err := c.run(ctx, point)
-			task.Add(1)
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			if err != nil {
-				failures[point] = err
-				return
-			}
-			values[point], c.known[point] = y, y
-			keep(record(point, y, store.Code, unchanged(digests, stamp), began))
-		})
+	e.mu.Lock()
+	outputs := max(1, e.history.outputs) // the best guess if every run failed
+	e.mu.Unlock()
+	good := slices.IndexFunc(points, func(point string) bool { return e.answers[point].Values != nil })
+	if good >= 0 {
+		outputs = len(e.answers[points[good]].Values)
 	}
-	running.Wait()
-	return starting.Err()
-}
-
-// unchanged returns the digests of the files that still have their stamps. The program writes to the others.
-func unchanged(digests, stamp map[string]string) map[string]string {
-	kept, now := maps.Clone(digests), stamps(slices.Collect(maps.Keys(stamp)))
-	maps.DeleteFunc(kept, func(path, _ string) bool { return now[path] != stamp[path] })
-	return kept
-}
-
-func record(point string, y []float64, code sweep.Code, inputs map[string]string, began time.Time) *sweep.Record {
-	var row sweep.Row
-	for k, value := range y {
-		row = append(row, table.Field{Name: fmt.Sprint("y", k+1), Cell: value})
-	}
-	return &sweep.Record{
-		Format: sweep.Format, Cell: cellOf(point), Rows: []sweep.Row{row}, Code: code.Digest(), Inputs: inputs,
-		Seconds: time.Since(began).Seconds(), Finished: time.Now().UTC().Format(time.RFC3339), Version: version.String(), Machine: version.Machine(),
-	}
-}
-
-func (c *Command) collect(points []string, values map[string][]float64, failures map[string]error) (*mat.Dense, error) {
-	failed := slices.IndexFunc(points, func(point string) bool { return failures[point] != nil })
-	good := slices.IndexFunc(points, func(point string) bool { return values[point] != nil })
-	if good < 0 || failed >= 0 && !c.Lenient {
-		advice := map[bool]string{true: `; the others are kept, and failed="nan" goes on without these`}[good >= 0]
-		return nil, fmt.Errorf("%d of %d runs failed%s. At row %d, (%.200s): %w", len(failures), len(points), advice, failed, points[failed], failures[points[failed]])
-	}
-	outputs := len(values[points[good]])
 	Y := mat.NewDense(len(points), outputs, slices.Repeat([]float64{math.NaN()}, len(points)*outputs))
 	for i, point := range points {
-		if y := values[point]; y != nil && len(y) != outputs {
-			return nil, fmt.Errorf("the program printed %d numbers at row %d but %d at row %d", outputs, good, len(y), i)
+		y := e.answers[point].Values
+		if y != nil && len(y) != outputs {
+			return nil, fmt.Errorf("the program printed %d numbers at row %d but %d at row %d",
+				outputs, good, len(y), i)
 		}
-		copy(Y.RawRowView(i), values[point])
+		copy(Y.RawRowView(i), y)
 	}
 	return Y, nil
 }
-
-var errNoNumbers = errors.New("the last line of its output should be its results")

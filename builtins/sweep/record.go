@@ -14,11 +14,14 @@ import (
 	"strconv"
 	"strings"
 
+	"ersatz/builtins/simulator"
+	"ersatz/builtins/store/digest"
+	"ersatz/builtins/store/records"
 	"ersatz/builtins/table"
 )
 
 // Format is the version of the records that this release writes.
-const Format = 1
+const Format = 2
 
 // A Row is named cells, in order. In JSON it is an object in which a float always has a point or an
 // exponent, NaN is null, and an infinity is {"float": "inf"} or {"float": "-inf"}.
@@ -62,20 +65,18 @@ func (c Cell) String() string {
 
 // A Record is the outcome of a cell.
 type Record struct {
-	Format int `json:"format"`
+	records.Header
 	Cell
 	Seed    int    `json:"seed"`
 	Rows    []Row  `json:"rows"`
 	Failure string `json:"failure,omitempty"`
 	// Code is the digest of all that the function depends on. Values are those of the settings that are
 	// more than their labels, and Inputs those of the files that it read.
-	Code     string            `json:"code"`
-	Values   map[string]string `json:"values,omitempty"`
-	Inputs   map[string]string `json:"inputs,omitempty"`
-	Seconds  float64           `json:"seconds"`
-	Finished string            `json:"finished"`
-	Version  string            `json:"version"`
-	Machine  string            `json:"machine"`
+	Code       string              `json:"code"`
+	Values     digest.Set          `json:"values,omitempty"`
+	Inputs     digest.Set          `json:"inputs,omitempty"`
+	Simulators []simulator.Witness `json:"simulators,omitempty"` // one for each command that it called
+	records.Origin
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -135,9 +136,9 @@ func (r *Row) UnmarshalJSON(text []byte) error {
 
 // Table returns a row for each row of each record, after its settings and its trial. Failures get a row
 // and a column of their own.
-func Table(records []*Record) *table.Table {
+func Table(cells []*Record) *table.Table {
 	var rows, failures [][]table.Field
-	for _, r := range records {
+	for _, r := range cells {
 		head := append(slices.Clone(r.Settings), table.Field{Name: "trial", Cell: r.Trial})
 		for _, row := range r.Rows {
 			rows = append(rows, slices.Concat(head, row))

@@ -1,218 +1,167 @@
 package sweep
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
+	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"time"
 
-	"ersatz/builtins/files"
+	"ersatz/builtins/simulator"
+	"ersatz/builtins/store/atomicfile"
+	"ersatz/builtins/store/digest"
+	"ersatz/builtins/store/records"
 )
 
-// Code is a digest of each thing that a sweep's function depends on, by a name that a user would know.
-type Code map[string]string
+// FileDigest returns what a record's Inputs hold for a file.
+func FileDigest(path string) string { return digest.File(context.Background(), path) }
 
-// Digest stands for all of it.
-func (c Code) Digest() string {
-	text, _ := json.Marshal(c) // sorted by key, and cannot fail
-	return fmt.Sprintf("%.8x", sha256.Sum256(text))
-}
-
-// FileDigest returns the digest of a file's contents, or "" if it cannot be read.
-func FileDigest(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%.8x", hash.Sum(nil))
-}
-
-// A Store is a folder of records. Files are only ever added to it, each atomically and under a name of its
-// own, so any number of processes may share it and none can damage what another has finished.
+// A Store is the folder of a sweep. Any number of processes may share it.
 type Store struct {
-	Dir  string
-	Code Code
+	Dir         string
+	Code        digest.Set // all that the function depends on
+	Format1Code digest.Set // the same, as records of format 1 have it
+}
+
+func (s Store) cells() records.Log[Record] {
+	return records.Log[Record]{Dir: s.Dir, Name: "cells", Format: Format}
 }
 
 // Found is what a store holds for one cell.
 type Found struct {
-	Current *Record // computed by today's code and inputs; a failure only if there is no success
+	Current *Record // the latest by today's code and inputs; a failure only if there is no success
 	Stale   *Record // the latest success by others
 }
 
-// Load returns what the store holds, by key, and for stale records what has changed. values has, by key,
-// what each record's Values should be.
-func (s Store) Load(values map[string]map[string]string) (found map[string]Found, changes func(*Record) []string, err error) {
-	entries, err := os.ReadDir(s.Dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, err
-	}
-	digest, inputs := s.Code.Digest(), map[string]string{}
-	changedInputs := func(r *Record) (names []string) {
-		if !maps.Equal(r.Values, values[r.Key()]) {
-			names = append(names, "the values in params")
-		}
-		for path, old := range r.Inputs {
-			if _, seen := inputs[path]; !seen {
-				inputs[path] = FileDigest(path)
-			}
-			if inputs[path] != old {
-				names = append(names, "the file "+path)
-			}
-		}
-		return names
-	}
-	found = map[string]Found{}
-	for _, entry := range entries { // in order of name, and so of time
-		if !holdsRecords(entry) {
-			continue
-		}
-		err := readRecords(filepath.Join(s.Dir, entry.Name()), func(r *Record) {
-			key := r.Key()
-			f := found[key]
-			if current := r.Code == digest && changedInputs(r) == nil; current && (f.Current == nil || f.Current.Failure != "") {
-				f.Current = r
-			} else if !current && r.Failure == "" {
-				f.Stale = r
-			}
-			found[key] = f
-		})
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	return found, func(r *Record) []string { return append(s.changedCode(r.Code), changedInputs(r)...) }, nil
+// Contents are what a store holds, judged by today's code and files.
+type Contents struct {
+	Found map[string]Found // by key
+
+	ctx      context.Context
+	store    Store
+	code     Identity
+	settings map[string]map[string]Identity
+	audit    *simulator.Audit
+	files    digest.Set
+	adoptions
 }
 
-func holdsRecords(entry fs.DirEntry) bool {
-	return strings.HasPrefix(entry.Name(), "cells-") && strings.HasSuffix(entry.Name(), ".jsonl")
+// Load reads the store. settings has, by the key of each cell that is wanted, those of its settings that are more
+// than their labels.
+func (s Store) Load(
+	ctx context.Context, settings map[string]map[string]Identity, audit *simulator.Audit,
+) (*Contents, error) {
+	c := &Contents{
+		Found: map[string]Found{}, ctx: ctx, store: s, settings: settings, audit: audit, files: digest.Set{},
+		code: Identity{Digest: s.Code.Digest(), Format1: s.Format1Code.Digest()},
+	}
+	if err := c.readAdoptions(s.Dir); err != nil {
+		return nil, err
+	}
+	if err := s.cells().Read(c.add); err != nil {
+		return nil, err
+	}
+	return c, ctx.Err()
+}
+
+func (c *Contents) add(r *Record) {
+	key := r.Key()
+	settings, wanted := c.settings[key]
+	if !wanted || c.ctx.Err() != nil {
+		return
+	}
+	f := c.Found[key]
+	current := c.digestOf(r, c.code, r.Code) == c.code.Digest && len(c.changedInputs(r, settings)) == 0
+	switch {
+	case current && (f.Current == nil || f.Current.Failure != "" || r.Failure == ""):
+		f.Current = r
+	case !current && r.Failure == "":
+		f.Stale = r
+	}
+	if current && r.Format == 1 {
+		c.adopt(c.code)
+		for _, setting := range settings {
+			c.adopt(setting)
+		}
+	}
+	c.Found[key] = f
+}
+
+// Changes returns the names of what has changed since a stale record was computed.
+func (c *Contents) Changes(r *Record) []string {
+	return append(c.changedCode(r), c.changedInputs(r, c.settings[r.Key()])...)
+}
+
+func (c *Contents) changedCode(r *Record) []string {
+	name := c.digestOf(r, c.code, r.Code)
+	if name == c.code.Digest {
+		return nil
+	}
+	var old digest.Set
+	text, err := os.ReadFile(c.store.codePath(name))
+	if err != nil || json.Unmarshal(text, &old) != nil {
+		return []string{"the script"}
+	}
+	if r.Format == 1 && r.Code != c.code.Format1 {
+		return old.Changed(c.store.Format1Code)
+	}
+	return old.Changed(c.store.Code)
+}
+
+func (c *Contents) changedInputs(r *Record, settings map[string]Identity) (names []string) {
+	values := digest.Set{}
+	for name, stored := range r.Values {
+		values[name] = c.digestOf(r, settings[name], stored)
+	}
+	for _, name := range values.Changed(Digests(settings)) {
+		names = append(names, "the values of "+name+" in params")
+	}
+	files := digest.Set{}
+	for path := range r.Inputs {
+		if _, seen := c.files[path]; !seen {
+			c.files[path] = digest.File(c.ctx, path)
+		}
+		files[path] = c.files[path]
+	}
+	paths := r.Inputs.Changed(files)
+	for _, w := range r.Simulators {
+		changed := c.audit.ChangedFiles(w)
+		paths = append(paths, changed...)
+		if len(changed) == 0 && c.audit.Refuted(w) {
+			names = append(names, "the values that "+w.Name()+" gives")
+		}
+	}
+	for _, path := range paths {
+		names = append(names, "the file "+path)
+	}
+	return names
 }
 
 // Counter returns a function that counts the records which have appeared since it was last called. It is
 // for showing progress, and ignores errors.
 func (s Store) Counter() func() int {
-	seen := map[string]bool{}
+	follow := s.cells().Follow()
 	count := func() (n int) {
-		entries, _ := os.ReadDir(s.Dir)
-		for _, entry := range entries {
-			if holdsRecords(entry) && !seen[entry.Name()] {
-				seen[entry.Name()] = true
-				_ = readRecords(filepath.Join(s.Dir, entry.Name()), func(*Record) { n++ })
-			}
-		}
+		_ = follow(func(*Record) { n++ })
 		return n
 	}
 	count()
 	return count
 }
 
-func readRecords(path string, add func(*Record)) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if err := decodeRecords(file, add); err != nil {
-		return fmt.Errorf("cannot read %s, %w", path, err)
-	}
-	return nil
+func (s Store) codePath(name string) string {
+	return filepath.Join(s.Dir, "code-"+filepath.Base(name)+".json")
 }
 
-func decodeRecords(source io.Reader, add func(*Record)) error {
-	for decoder, line := json.NewDecoder(source), 1; ; line++ {
-		var r Record
-		switch err := decoder.Decode(&r); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case r.Format > Format:
-			return fmt.Errorf("line %d: it is in format %d, from a later version of Ersatz; this one reads up to %d", line, r.Format, Format)
-		case err != nil:
-			return fmt.Errorf("line %d: %w", line, err)
-		}
-		add(&r)
-	}
-}
-
-func (s Store) codePath(digest string) string {
-	return filepath.Join(s.Dir, "code-"+filepath.Base(digest)+".json")
-}
-
-func (s Store) changedCode(digest string) []string {
-	var old Code
-	if text, err := os.ReadFile(s.codePath(digest)); err != nil || json.Unmarshal(text, &old) != nil {
-		return []string{"the script"}
-	}
-	both := maps.Clone(s.Code)
-	maps.Copy(both, old)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(name string) bool { return old[name] == s.Code[name] })
-}
-
-// A Writer stores records as they finish. Those that arrive during one write go into the next together,
-// so that quick cells do not each wait for the disk.
-type Writer struct {
-	queue chan *Record
-	done  chan struct{}
-	err   error
+// writeCode lists the parts of the code's digest, so that a later change can be named.
+func (s Store) writeCode() error {
+	text, _ := json.MarshalIndent(s.Code, "", "  ") // strings cannot fail
+	return atomicfile.WriteText(s.codePath(s.Code.Digest()), string(text)+"\n")
 }
 
 // NewWriter checks that the store can be written to. failed is called if a later write fails.
-func (s Store) NewWriter(failed func()) (*Writer, error) {
-	text, _ := json.MarshalIndent(s.Code, "", "  ")
-	if err := files.WriteText(s.codePath(s.Code.Digest()), string(text)+"\n"); err != nil {
+func (s Store) NewWriter(failed func()) (*records.Writer[Record], error) {
+	if err := s.writeCode(); err != nil {
 		return nil, err
 	}
-	w := &Writer{queue: make(chan *Record, 1<<14), done: make(chan struct{})}
-	go func() {
-		defer close(w.done)
-		var batch []*Record
-		for r := range w.queue {
-			for batch = append(batch, r); len(w.queue) > 0 && len(batch) < cap(w.queue); {
-				batch = append(batch, <-w.queue)
-			}
-			// After a failure the batch is kept, and tried again with the cells that were still running.
-			if w.err = s.write(batch); w.err == nil {
-				batch = nil
-			} else {
-				failed()
-			}
-		}
-	}()
-	return w, nil
-}
-
-func (s Store) write(batch []*Record) error {
-	name := fmt.Sprintf("cells-%s-%.8s.jsonl", time.Now().UTC().Format("20060102T150405.000000"), strings.ToLower(rand.Text()))
-	return files.WriteAtomically(filepath.Join(s.Dir, name), func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		for _, r := range batch {
-			if err := encoder.Encode(r); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// Add queues a record.
-func (w *Writer) Add(r *Record) { w.queue <- r }
-
-// Close waits until every record is on disk.
-func (w *Writer) Close() error {
-	close(w.queue)
-	<-w.done
-	return w.err
+	return records.NewWriter(s.cells().Append, failed), nil
 }
