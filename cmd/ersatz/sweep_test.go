@@ -4,11 +4,14 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -91,11 +94,124 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	same(t, output(t, command(t, dir, "run", "study.star", "--padding", "9000", "--trials", "4")), want)
 }
 
-// .ci/slurm starts a cluster for this test.
-func TestSlurm(t *testing.T) {
+// eventually waits for something that another process does.
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain until %s", what)
+		}
+	}
+}
+
+// The simulator's child ignores the polite signals, and holds a pipe open for as long as it lives.
+func TestASignalStopsTheSimulatorsAndTheirChildren(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGTERM, syscall.SIGINT} {
+		dir := t.TempDir()
+		if err := syscall.Mkfifo(filepath.Join(dir, "alive"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		write(t, filepath.Join(dir, "sim.sh"), `(trap "" HUP TERM INT; exec sleep 100 >alive 2>&1) & wait`)
+		cmd := command(t, dir, "-c", `io.command(["sh", "sim.sh"])(1)`)
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		alive := numtest.Must(os.Open(filepath.Join(dir, "alive")))(t)
+		_ = cmd.Process.Signal(signal)
+		if cmd.Wait() == nil {
+			t.Errorf("after %v the exit status is 0", signal)
+		}
+		var ended atomic.Bool
+		go func() {
+			_, _ = io.Copy(io.Discard, alive)
+			ended.Store(true)
+		}()
+		eventually(t, "the simulator's child ends", ended.Load)
+		alive.Close()
+	}
+}
+
+// needSlurm skips a test unless .ci/slurm has started a cluster for it.
+func needSlurm(t *testing.T) {
 	if os.Getenv("ERSATZ_TEST_SLURM") == "" {
 		t.Skip("there is no test cluster")
 	}
+}
+
+// slurmStudy returns a command that sends a sweep of one cell, with the given body, to Slurm.
+func slurmStudy(t *testing.T, body string, options ...string) *exec.Cmd {
+	needSlurm(t)
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "study.star"), "def cell(m):\n    "+body+`
+print(json.encode([row for row in sweep(cell, {"m": range(param("cells", 1))}, out="cells")]))`)
+	return command(t, dir, append([]string{"run", "study.star"}, options...)...)
+}
+
+func wantOutput(t *testing.T, cmd *exec.Cmd, status int, want string) {
+	t.Helper()
+	text, err := cmd.CombinedOutput()
+	if exitStatus(err) != status || !strings.Contains(string(text), want) {
+		t.Errorf("got %v and\n%s\nwant the status %d and %s", err, text, status, want)
+	}
+}
+
+func TestSlurmBehindABanner(t *testing.T) {
+	cmd := slurmStudy(t, `return {"y": 7}`, "--slurm", "1")
+	wrapper := fmt.Sprintf("#!/bin/sh\necho Welcome; echo 2027\n%s \"$@\"\necho Hours left:; echo 9000\n",
+		numtest.Must(exec.LookPath("sbatch"))(t))
+	if err := os.WriteFile(filepath.Join(cmd.Dir, "sbatch"), []byte(wrapper), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	cmd.Env = append(os.Environ(), "PATH="+cmd.Dir+":"+os.Getenv("PATH"))
+	wantOutput(t, cmd, 0, `"y":7`)
+}
+
+// -vW is a spelling of --wait that does reach sbatch.
+func TestSlurmWaitingForAFailedTask(t *testing.T) {
+	for _, wait := range []string{"--wait", "-vW"} {
+		cmd := slurmStudy(t, `return {"y": 1 // m}`, "--slurm", "2", "--cells", "2", "--", wait)
+		wantOutput(t, cmd, 1, "1 of 2 cells failed")
+	}
+}
+
+func TestSlurmIgnoresSqueuesVariables(t *testing.T) {
+	for _, variable := range []string{"SQUEUE_PARTITION=other", "SQUEUE_STATES=all", "SQUEUE_NAMES=other"} {
+		cmd := slurmStudy(t, `return {"y": 7}`, "--slurm", "1")
+		cmd.Env = append(os.Environ(), variable)
+		wantOutput(t, cmd, 0, `"y":7`)
+	}
+}
+
+func TestSlurmGivesATaskItsThreads(t *testing.T) {
+	const body = `return {"threads": int(io.command(["sh", "-c", "echo $GOMAXPROCS"], cache=None)(m))}`
+	for option, want := range map[string]string{"--exclusive": `"threads":2`, "--cpus-per-task=1": `"threads":1`} {
+		wantOutput(t, slurmStudy(t, body, "--slurm", "1", "--", option), 0, want)
+	}
+}
+
+func TestSlurmsMemoryLimitIsSeen(t *testing.T) {
+	cmd := slurmStudy(t, `return {"y": zeros(30000000)[0]}`, "--slurm", "1", "--", "--mem=400M")
+	wantOutput(t, cmd, 1, "the limit is 200 MiB")
+}
+
+// The cluster has Slurm's default MaxArraySize, 1001.
+func TestSlurmTakesALargeArrayAndCancelsIt(t *testing.T) {
+	cmd := slurmStudy(t, `return {"y": 7}`, "--slurm", "1200", "--cells", "1200", "--", "--hold", "--job-name=large")
+	cmd.Env = append(os.Environ(), "SCANCEL_PARTITION=other")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	queued := func() string {
+		return output(t, exec.CommandContext(t.Context(), "squeue", "--noheader", "--name=large", "--format=%K"))
+	}
+	eventually(t, "the array is queued", func() bool { return queued() == "0-1000\n" })
+	_ = cmd.Process.Signal(os.Interrupt)
+	_ = cmd.Wait()
+	eventually(t, "the array is cancelled", func() bool { return queued() == "" })
+}
+
+func TestSlurm(t *testing.T) {
+	needSlurm(t)
 	const script = `it's a "study" $HOME.star`
 	args := []string{"--epochs", "300000", "--trials", "4"}
 	dir, want := undisturbed(t, script, args...)
