@@ -58,6 +58,8 @@ type sweepRun struct {
 	digest   string
 	settings []map[string]sweep.Identity // by combination: of the settings that are more than their labels
 	reached  map[string]bool             // the keys of the commands that fn and the settings hold
+
+	rehearsed time.Duration // spent on finding the commands that fn makes itself
 }
 
 func runSweep(c *Call) (any, error) {
@@ -97,7 +99,8 @@ func (s *sweepRun) expand() (opaque []map[string]starlark.Value) {
 		var hidden map[string]starlark.Value
 		for j, rest := len(names)-1, k; j >= 0; j, rest = j-1, rest/len(values[j]) {
 			label, value := labels[j][rest%len(values[j])], values[j][rest%len(values[j])]
-			settings[j], kwargs[j] = table.Field{Name: names[j], Cell: label}, starlark.Tuple{starlark.String(names[j]), value}
+			settings[j] = table.Field{Name: names[j], Cell: label}
+			kwargs[j] = starlark.Tuple{starlark.String(names[j]), value}
 			if _, labelled := lists[j].(*starlark.Dict); labelled || !isPlain(value) {
 				if hidden == nil {
 					hidden = map[string]starlark.Value{}
@@ -193,7 +196,8 @@ func (s *sweepRun) compute(jobs [][]int) (err error) {
 		writer := must(s.store.NewWriter(stop))
 		defer func() {
 			if lost := writer.Close(); lost != nil || err != nil && s.ctx.Err() == nil {
-				err = fmt.Errorf("%w; the cells stored before that are safe, and a rerun continues from them", cmp.Or(lost, errors.New("a write failed")))
+				err = fmt.Errorf("%w; the cells stored before that are safe, and a rerun continues from them",
+					cmp.Or(lost, errors.New("a write failed")))
 			}
 		}()
 		keep = writer.Add
@@ -311,8 +315,9 @@ func resultRows(result starlark.Value, cell sweep.Cell) (rows []sweep.Row) {
 			}
 			switch k := slices.IndexFunc(cell.Settings, func(f table.Field) bool { return f.Name == name }); {
 			case !isPlain(values[i]):
-				failf("the result %q must be a number or a string, got %s; a list of dicts gives several rows", name, describe(values[i]))
-			case k >= 0 && cell.Settings[k].Cell != value || name == "trial" && value != cell.Trial || name == "failure":
+				failf("the result %q must be a number or a string, got %s; a list of dicts gives several rows",
+					name, describe(values[i]))
+			case k >= 0 && cell.Settings[k].Cell != value, name == "trial" && value != cell.Trial, name == "failure":
 				failf("the result %q has the name of a column that the sweep itself provides", name)
 			}
 			row = append(row, table.Field{Name: name, Cell: value})
@@ -333,7 +338,8 @@ func (s *sweepRun) finish(err error) (any, error) {
 	}
 	if len(failed) > 0 && s.Sweeps.Shards == 0 {
 		s.sweeps.failed += len(failed)
-		s.note("%d of %d cells failed, among them %s: %s", len(failed), len(s.records), failed[0].Cell, failed[0].Failure)
+		s.note("%d of %d cells failed, among them %s: %s",
+			len(failed), len(s.records), failed[0].Cell, failed[0].Failure)
 	}
 	return sweep.Table(s.records), nil
 }

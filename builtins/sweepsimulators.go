@@ -119,13 +119,18 @@ func (s *sweepRun) calls(cell int, spec simulator.Spec) bool {
 	if s.reached[spec.Key()] {
 		return true
 	}
-	const longestRehearsal = 10 * time.Second
-	ctx, cancel := context.WithTimeout(s.ctx, longestRehearsal)
+	const allRehearsals = 10 * time.Second // of one sweep, in which each cell may make a command of its own
+	if s.rehearsed >= allRehearsals {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, allRehearsals-s.rehearsed)
 	defer cancel()
+	began := time.Now()
 	trace := &cellTrace{inputs: map[string]string{}, rehearsal: true}
 	s.release()
 	defer s.acquire()
 	_ = s.invoke(ctx, []int{cell}, trace, func([]starlark.Value) {}) // however it ends, the trace has the answer
+	s.rehearsed += time.Since(began)
 	s.reached[trace.first] = true
 	return s.reached[spec.Key()]
 }

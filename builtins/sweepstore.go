@@ -139,8 +139,8 @@ func (s *sweepRun) restore(final bool) {
 	}
 	if contents.HasAdopted() {
 		s.note("%s holds cells from release 0.1.0, which did not record a polynomial's basis, a network's block, a "+
-			"simulator's cache or a loaded file's folder. They are taken to match today's; if one of those has changed, "+
-			"use another out=", s.store.Dir)
+			"simulator's cache or a loaded file's folder. They are taken to match today's; "+
+			"if one of those has changed, use another out=", s.store.Dir)
 		if err := contents.KeepAdoptions(); err != nil {
 			s.warn("%v", err) // a folder that is only for reading still serves
 		}
@@ -216,9 +216,10 @@ func (s *sweepRun) submit() error {
 // collect takes whatever Slurm's tasks have left, and counts the rest as failed.
 func (s *sweepRun) collect() {
 	s.restore(true)
+	logs := filepath.Join(s.store.Dir, "logs")
 	for i, cell := range s.cells {
 		s.records[i] = cmp.Or(s.records[i], &sweep.Record{
-			Cell: cell, Failure: "its Slurm task ended early: see " + filepath.Join(s.store.Dir, "logs") + ", and rerun to try again",
+			Cell: cell, Failure: "its Slurm task ended early: see " + logs + ", and rerun to try again",
 		})
 	}
 }

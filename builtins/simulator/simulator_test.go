@@ -71,7 +71,8 @@ func (l *lab) want(k float64, runs int) {
 }
 
 func TestWhatTheArgumentsNameIsWatched(t *testing.T) {
-	for _, arg := range []string{"in/deep/k", "in", "--dir=in/", "-Iin", "@in/deep/k", "a,in/deep/k", "cat <in/deep/k"} {
+	forms := []string{"in/deep/k", "in", "--dir=in/", "-Iin", "@in/deep/k", "a,in/deep/k", "cat <in/deep/k"}
+	for _, arg := range forms {
 		l := newLab(t, `echo $((x * $(cat in/deep/k || echo 1)))`, arg)
 		l.spec.Check = CheckNever
 		l.want(1, 3)

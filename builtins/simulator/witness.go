@@ -150,7 +150,8 @@ func (a *Audit) Wants(w Witness, costly bool) bool {
 	switch {
 	case w.Check == CheckAlways || doubt:
 	case w.Seconds <= a.budget:
-		a.budget -= w.Seconds
+		const overhead = 0.05 // seconds, for storing the run and the verdict
+		a.budget -= w.Seconds + overhead
 	case !costly || f.random:
 		return false
 	}

@@ -27,7 +27,7 @@ func Check(bytes float64, format string, args ...any) error {
 	if bytes <= Bytes() {
 		return nil
 	}
-	return fmt.Errorf("%s needs %s of memory; the limit is %s (half of this machine's)",
+	return fmt.Errorf("%s needs %s of memory; the limit is %s (half of this machine's, or of this job's share)",
 		fmt.Sprintf(format, args...), Size(bytes), Size(Bytes()))
 }
 
