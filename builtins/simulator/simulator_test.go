@@ -221,6 +221,25 @@ func TestAProgramThatHasBrokenGivesNaNAndLosesNothing(t *testing.T) {
 	}
 }
 
+// The shards of a sweep each find the others' outputs in a folder before they find the records of them.
+func TestAWitnessOverlooksOutputsOfAnotherProcess(t *testing.T) {
+	l := newLab(t, `echo $x > case/out-$x; cat case/k`, "case")
+	l.write("case/k", "2")
+	early := &Command{Spec: l.spec}
+	if err := early.open(); err != nil {
+		t.Fatal(err)
+	}
+	l.eval(1)
+	_, report, err := early.Eval(t.Context(), mat.NewDense(1, 1, []float64{2}))
+	if changed := NewAudit(t.Context()).ChangedFiles(report.Witness); err != nil || len(changed) > 0 {
+		t.Errorf("%v changed: %v", changed, err)
+	}
+	l.write("case/k", "3")
+	if changed := NewAudit(t.Context()).ChangedFiles(report.Witness); !slices.Equal(changed, []string{"case"}) {
+		t.Errorf("after an edit, %v changed", changed)
+	}
+}
+
 // testdata/format2 stands for what users have stored, and never changes.
 func TestFormat2(t *testing.T) {
 	t.Chdir("testdata/format2")

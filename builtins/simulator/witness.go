@@ -114,6 +114,10 @@ func (a *Audit) ChangedFiles(w Witness) []string {
 		c.files[logs] = c.now.files.byRoot(func(path string) bool { return slices.Contains(w.Logs, path) })
 	}
 	names := w.Files.Changed(c.files[logs])
+	// A folder's digest may cover outputs of another process. The run's own record, if it is kept, can tell.
+	if r := c.history.own(w.Series).example; r != nil && len(c.changedFiles(r, c.now)) == 0 {
+		names = nil
+	}
 	for _, path := range w.Logs {
 		if c.history.count > 0 && c.history.logs[path] == nil { // later runs have shown that it is no log
 			names = append(names, path)
