@@ -53,6 +53,12 @@ func newHistory() *history {
 	}
 }
 
+// isWritten reports whether runs, of this process or another, are known to write a file.
+func (h *history) isWritten(path string) bool {
+	_, product := h.products[path]
+	return product || h.logs[path] != nil
+}
+
 // own returns the entry of a series itself, which may have been merged.
 func (h *history) own(series string) *family {
 	if h.families[series] == nil {
@@ -139,7 +145,7 @@ func (c *Command) changedFiles(r *Run, now *view) []string {
 		return path != now.program && (wrote || product || unrecorded || c.isOutput(path))
 	})
 	for _, path := range slices.Sorted(maps.Keys(basis.Wrote)) {
-		if h.logs[path] == nil && !c.isOutput(path) {
+		if !h.isWritten(path) && !c.isOutput(path) {
 			names = append(names, path)
 		}
 	}

@@ -119,7 +119,7 @@ func (a *Audit) ChangedFiles(w Witness) []string {
 		names = nil
 	}
 	for _, path := range w.Logs {
-		if c.history.count > 0 && c.history.logs[path] == nil { // later runs have shown that it is no log
+		if c.history.count > 0 && !c.history.isWritten(path) { // later runs have shown that it is no log
 			names = append(names, path)
 		}
 	}
