@@ -43,7 +43,11 @@ func init() {
 With a table first, x and y name its columns; by names one or more that give a series for each of their values,
 and panels one that gives a panel each. out names a .png, .svg or .pdf file, and size is in inches. Without out,
 the chart is drawn in the terminal, unless it is kept in a variable. Values that an axis cannot show, such as
-NaN or 0 on a log axis, are left out with a warning.`, Defs: []Def{
+NaN or 0 on a log axis, are left out with a warning.
+
+Labels may have any characters, as in "σ [N m⁻²]". Those that the built-in fonts lack, such as Chinese, come from
+the system's fonts; failing that, they are drawn as boxes, with a warning. Text stays text in SVG and PDF, where
+the data of a panel with over 50,000 visible points become an image of 300 dpi.`, Defs: []Def{
 		{Sig: `line(data, x=None, y=None, ` + tableParams + `band=None, stat="median", ` + panelParams + ")",
 			Doc: `Lines: line(y), line(x, y) or line(table, x, y).
 
@@ -114,9 +118,16 @@ func (c *Call) finish(ch *chart.Chart) (any, error) {
 }
 
 func (c *Call) save(f *figure, path string) error {
-	check(f.Save(c.outputPath(path)))
+	var boxed []rune
+	path = c.writeOutput(path, func(path string) (err error) {
+		boxed, err = f.Save(c.Context(), path)
+		return err
+	})
 	f.saved = true
-	c.note("wrote %s", c.outputPath(path))
+	if len(boxed) > 0 {
+		c.warn("the chart has boxes for %.20q, which no font here has; install one that does, or save it as .svg", string(boxed))
+	}
+	c.note("wrote %s", path)
 	return nil
 }
 
@@ -131,7 +142,7 @@ func (t *task) showChart(v starlark.Value) (bool, error) {
 
 func (t *task) drawChart(f *figure) error {
 	columns, _, terminal := progress.Terminal(t.Stdout)
-	text, err := f.Text(cmp.Or(columns, 101)-1, terminal && os.Getenv("NO_COLOR") == "")
+	text, err := f.Text(t.ctx, cmp.Or(columns, 101)-1, terminal && os.Getenv("NO_COLOR") == "")
 	if err == nil {
 		t.Println(text)
 	}
@@ -283,13 +294,15 @@ func plotBoxes(c *Call) (any, error) {
 	}
 	return c.plotTable(t, c.Text("y"), func(p *chart.Panel, whole *table.Table, parts []part) {
 		category := func(t *table.Table, row int) string { return table.Text(must(t.Column(c.Text("x"))).Cell(row)) }
+		places := map[string]int{}
 		for _, rows := range c.columnsOf(whole, "x").Groups(whole.Len()) {
+			places[category(whole, rows[0])] = len(p.X.Categories)
 			p.X.Categories = append(p.X.Categories, category(whole, rows[0]))
 		}
 		slot := 0.8 / float64(len(parts))
 		for k, part := range parts {
 			for _, rows := range c.columnsOf(part.Table, "x").Groups(part.Len()) {
-				x := float64(slices.Index(p.X.Categories, category(part.Table, rows[0]))) - 0.4 + slot*(float64(k)+0.5)
+				x := float64(places[category(part.Table, rows[0])]) - 0.4 + slot*(float64(k)+0.5)
 				p.Series = append(p.Series, chart.Series{Kind: chart.Box, Label: part.label, X: []float64{x}, Y: numbersOf(part.Take(rows), c.Text("y")), Width: 0.7 * slot})
 			}
 		}

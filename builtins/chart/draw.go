@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"context"
 	"image/color"
 	"math"
 	"slices"
@@ -24,17 +25,20 @@ type medium struct {
 	text    text.Handler
 	markers []draw.GlyphDrawer
 	coarse  bool // too coarse for grid lines, dashes and shading
+	vector  bool // it keeps every shape that is drawn
 }
 
 // A painter lays a chart out on a canvas.
 type painter struct {
 	medium
+	ctx    context.Context
+	target vg.Canvas
 	labels []string // in the order of their styles
 	legend plot.Legend
 }
 
-func (c *Chart) draw(canvas draw.Canvas, m medium) {
-	p := &painter{medium: m, legend: plot.NewLegend()}
+func (c *Chart) draw(ctx context.Context, canvas draw.Canvas, m medium) {
+	p := &painter{medium: m, ctx: ctx, target: canvas.Canvas, legend: plot.NewLegend()}
 	p.legend.TextStyle = p.style(p.legend.TextStyle, 10)
 	p.legend.Top, p.legend.Left, p.legend.Padding, p.legend.ThumbnailWidth = true, true, 3, 24
 	if m.coarse {
@@ -44,6 +48,9 @@ func (c *Chart) draw(canvas draw.Canvas, m medium) {
 	tiles := draw.Tiles{Cols: columns, Rows: (len(c.Panels) + columns - 1) / columns, PadX: 14, PadY: 12}
 	plots := make([]*plot.Plot, len(c.Panels))
 	for i := range c.Panels {
+		if ctx.Err() != nil {
+			return
+		}
 		plots[i] = p.panel(&c.Panels[i], canvas.Size().X/vg.Length(tiles.Cols), canvas.Size().Y/vg.Length(tiles.Rows))
 	}
 	if !m.coarse {
@@ -51,15 +58,20 @@ func (c *Chart) draw(canvas draw.Canvas, m medium) {
 	}
 	if c.Title != "" {
 		style := p.style(plots[0].Title.TextStyle, 13)
+		shrink(&style, c.Title, canvas.Size().X)
 		canvas.FillText(style, vg.Point{X: canvas.Center().X, Y: canvas.Max.Y}, c.Title)
 		canvas.Max.Y -= style.Height(c.Title) + 8
 	}
 	if len(p.labels) > 0 { // beside the panels, where it can hide nothing
+		p.fitLegend(canvas.Size().X/2, canvas.Size().Y-12)
 		width := min(p.legend.Rectangle(canvas).Size().X, canvas.Size().X/2)
 		p.legend.Draw(draw.Crop(canvas, canvas.Size().X-width, 0, 0, -12))
 		canvas.Max.X -= width + 12
 	}
 	for i, panel := range plots {
+		if ctx.Err() != nil {
+			return
+		}
 		tile := tiles.At(canvas, i%columns, i/columns)
 		if heat := c.Panels[i].Heat; heat != nil {
 			tile = p.drawScale(heat, panel, tile)
@@ -68,9 +80,36 @@ func (c *Chart) draw(canvas draw.Canvas, m medium) {
 	}
 }
 
+// minTextSize is the least that text shrinks to, in points.
+const minTextSize = 1
+
+// shrink makes a text smaller if it is wider than the room, where its ends would be cut off.
+func shrink(style *text.Style, txt string, room vg.Length) {
+	if width := style.Width(txt); width > room && width > 0 {
+		style.Font.Size = max(minTextSize, style.Font.Size*room/width)
+	}
+}
+
+// fitLegend makes the legend smaller if it would be cut off.
+func (p *painter) fitLegend(width, height vg.Length) {
+	style := &p.legend.TextStyle
+	if size := p.legend.Rectangle(draw.Canvas{}).Size(); size.Y > height {
+		style.Font.Size = max(minTextSize, style.Font.Size*height/size.Y)
+		p.legend.Padding *= height / size.Y
+	}
+	for _, label := range p.labels {
+		shrink(style, " "+label, width-p.legend.ThumbnailWidth)
+	}
+}
+
 // drawPanel draws the label of the y axis itself. The library would make room for it at the arithmetic
 // middle of the axis, which on a log scale is the top.
 func drawPanel(panel *plot.Plot, tile draw.Canvas) {
+	// The labels are centred on the data, which lie to the right of the y axis and above the x axis.
+	data := panel.DataCanvas(tile)
+	shrink(&panel.Title.TextStyle, panel.Title.Text, data.Size().X)
+	shrink(&panel.X.Label.TextStyle, panel.X.Label.Text, data.Size().X)
+	shrink(&panel.Y.Label.TextStyle, panel.Y.Label.Text, 2*(tile.Max.Y-data.Center().Y))
 	if label := panel.Y.Label; label.Text != "" {
 		panel.Y.Label.Text, label.TextStyle.Rotation = "", math.Pi/2
 		tile.Min.X += label.TextStyle.Height(label.Text)
@@ -111,12 +150,14 @@ func (p *painter) panel(panel *Panel, width, height vg.Length) *plot.Plot {
 	out.Title.Text, out.Title.TextStyle, out.Title.Padding, out.BackgroundColor = panel.Title, p.style(out.Title.TextStyle, 11), 6, nil
 	var xs, ys [][]float64
 	if panel.Heat != nil {
-		out.Add(heatImage(panel))
+		out.Add(heatImage(p.ctx, panel))
 	} else if !p.coarse {
 		grid := plotter.NewGrid()
 		grid.Vertical.Color, grid.Horizontal.Color = color.Gray{228}, color.Gray{228}
 		out.Add(grid)
 	}
+	data := &layer{ctx: p.ctx, target: p.target, vector: p.vector}
+	out.Add(data)
 	for i, s := range panel.Series {
 		xs, ys = append(xs, s.X), append(ys, s.Y, s.Low, s.High)
 		if s.Kind == Bars && !panel.Y.Log {
@@ -132,7 +173,8 @@ func (p *painter) panel(panel *Panel, width, height vg.Length) *plot.Plot {
 			style = 0
 		}
 		m := p.newMark(s, panel, style)
-		if out.Add(m); fresh {
+		data.marks = append(data.marks, m)
+		if fresh {
 			p.legend.Add(s.Label, m)
 		}
 	}

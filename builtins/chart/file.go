@@ -1,90 +1,112 @@
 package chart
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgpdf"
-	"gonum.org/v1/plot/vg/vgsvg"
 
-	"ersatz/builtins/files"
+	"ersatz/builtins/num/limit"
+	"ersatz/builtins/store/atomicfile"
 )
 
-// Save writes the chart as PNG, SVG or PDF, by the path's extension.
-func (c *Chart) Save(path string) error {
+// pngScale is the pixels in a point, at 150 to the inch.
+const pngScale = 150.0 / 72
+
+var fileMarkers = []draw.GlyphDrawer{
+	draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.CrossGlyph{}, draw.SquareGlyph{},
+}
+
+// Save writes the chart as PNG, SVG or PDF, by the path's extension. It returns the characters that are drawn as
+// boxes, because neither the built-in fonts nor the system's have them.
+func (c *Chart) Save(ctx context.Context, path string) (boxed []rune, err error) {
 	if _, err := c.Check(); err != nil {
-		return err
+		return nil, err
 	}
-	width, height := c.size()
-	var canvas vg.CanvasWriterTo
+	target, err := newPage(ctx, path, c.size())
+	if err != nil {
+		return nil, err
+	}
+	fonts := newFontSet(builtInFonts())
+	if _, leftToViewer := target.(*svg); !leftToViewer {
+		boxed = fonts.cover(ctx, c.texts(), systemFontFolders())
+	}
+	c.drawPage(ctx, target, fonts)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return boxed, atomicfile.Write(path, func(w io.Writer) error { return target.encode(stoppable{ctx, w}) })
+}
+
+func newPage(ctx context.Context, path string, size vg.Point) (page, error) {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".png":
-		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(150))}
+		const pixelBytes = 9 // its colour, its coverage by a line, and the sum for filling a shape
+		pixels := size.X.Points() * size.Y.Points() * pngScale * pngScale
+		if err := limit.Check(pixelBytes*pixels, "a PNG of this size"); err != nil {
+			return nil, err
+		}
+		r := newRaster(ctx, vg.Rectangle{Max: size}, pngScale)
+		for i := range r.pixels.Pix {
+			r.pixels.Pix[i] = 255 // white
+		}
+		return r, nil
 	case ".svg":
-		canvas = vgsvg.New(width, height)
+		return newSVG(size), nil
 	case ".pdf":
-		canvas = pdf{vgpdf.New(width, height)}
-	default:
-		return fmt.Errorf("a chart is saved as .png, .svg or .pdf, not as %q", filepath.Base(path))
+		return newPDF(size), nil
 	}
-	markers := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.CrossGlyph{}, draw.SquareGlyph{}}
-	c.draw(draw.New(canvas), medium{text: typeset{text.Plain{Fonts: font.DefaultCache}}, markers: markers})
-	return files.WriteAtomically(path, func(w io.Writer) error {
-		_, err := canvas.WriteTo(w)
-		return err
-	})
+	return nil, fmt.Errorf("a chart is saved as .png, .svg or .pdf, not as %q", filepath.Base(path))
 }
 
-func (c *Chart) size() (width, height vg.Length) {
-	if c.Size != nil {
-		return vg.Length(c.Size[0]) * vg.Inch, vg.Length(c.Size[1]) * vg.Inch
-	}
-	columns := c.columns()
-	rows := (len(c.Panels) + columns - 1) / columns
-	return vg.Length(min(MaxInches, 2.6+3.9*float64(columns))) * vg.Inch, vg.Length(min(MaxInches, 0.8+3.2*float64(rows))) * vg.Inch
+func (c *Chart) drawPage(ctx context.Context, target page, fonts *fontSet) {
+	_, isRaster := target.(*raster)
+	m := medium{text: typeset{text.Plain{Fonts: font.DefaultCache}, fonts, target}, markers: fileMarkers, vector: !isRaster}
+	c.draw(ctx, draw.Canvas{Canvas: target, Rectangle: vg.Rectangle{Max: c.size()}}, m)
 }
 
-// typeset writes text exactly as it is given, but for the powers of ten on log axes.
-type typeset struct{ text.Plain }
-
-const exponentScale = 0.75
-
-func (t typeset) Box(txt string, f font.Font) (width, height, depth vg.Length) {
-	exponent, power := strings.CutPrefix(txt, powerMark)
-	if !power {
-		return t.Plain.Box(txt, f)
-	}
-	width, height, depth = t.Plain.Box("10", f)
-	more, _, _ := t.Plain.Box(exponent, f)
-	return width + exponentScale*more + 1, height, depth
+// A stoppable is a writer that fails once its context is done.
+type stoppable struct {
+	ctx context.Context
+	io.Writer
 }
 
-func (t typeset) Draw(c vg.Canvas, txt string, style text.Style, at vg.Point) {
-	exponent, power := strings.CutPrefix(txt, powerMark)
-	if !power {
-		// A control character would make an SVG file malformed.
-		t.Plain.Draw(c, strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) && r != '\n' {
-				return ' '
-			}
-			return r
-		}, txt), style, at)
-		return
+func (s stoppable) Write(b []byte) (int, error) {
+	if s.ctx.Err() != nil {
+		return 0, context.Cause(s.ctx)
 	}
-	width, _, _ := t.Box(txt, style.Font)
-	at.X += vg.Length(style.XAlign) * width
-	style.XAlign = text.XLeft
-	t.Plain.Draw(c, "10", style, at)
-	base, height, _ := t.Plain.Box("10", style.Font)
-	style.Font.Size *= exponentScale
-	at.Y += height * (0.45 + vg.Length(style.YAlign)*(1-exponentScale))
-	t.Plain.Draw(c, exponent, style, vg.Point{X: at.X + base + 0.5, Y: at.Y})
+	return s.Writer.Write(b)
+}
+
+// texts returns all the user's text in the chart.
+func (c *Chart) texts() []string {
+	texts := []string{c.Title}
+	for _, p := range c.Panels {
+		texts = append(texts, p.Title, p.X.Label, p.Y.Label)
+		texts = append(texts, p.X.Categories...)
+		texts = append(texts, p.Y.Categories...)
+		if p.Heat != nil {
+			texts = append(texts, p.Heat.Scale.Label)
+		}
+		for _, s := range p.Series {
+			texts = append(texts, s.Label)
+		}
+	}
+	return texts
+}
+
+func (c *Chart) size() vg.Point {
+	inches := c.Size
+	if inches == nil {
+		columns := c.columns()
+		rows := (len(c.Panels) + columns - 1) / columns
+		inches = []float64{min(MaxInches, 2.6+3.9*float64(columns)), min(MaxInches, 0.8+3.2*float64(rows))}
+	}
+	return vg.Point{X: vg.Length(inches[0]) * vg.Inch, Y: vg.Length(inches[1]) * vg.Inch}
 }

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"context"
 	"image"
 	"image/color"
 	"math"
@@ -33,12 +34,12 @@ func (p picture) Plot(c draw.Canvas, _ *plot.Plot) {
 
 // paint returns an image of a matrix, with the first row at the bottom. Small matrices are enlarged
 // first, because viewers blur an image that they have to enlarge.
-func paint(values *mat.Dense, shade func(z float64) color.NRGBA) picture {
+func paint(ctx context.Context, values *mat.Dense, shade func(z float64) color.NRGBA) picture {
 	rows, columns := values.Dims()
 	pixels := func(n int) int { return min(2000, n*((600+n-1)/n)) }
 	width, height := pixels(columns), pixels(rows)
 	img := image.NewNRGBA(image.Rect(0, 0, width, height))
-	for y := range height {
+	for y := 0; y < height && ctx.Err() == nil; y++ {
 		row := values.RawRowView((height - 1 - y) * rows / height)
 		for x := range width {
 			img.SetNRGBA(x, y, shade(row[x*columns/width]))
@@ -47,15 +48,16 @@ func paint(values *mat.Dense, shade func(z float64) color.NRGBA) picture {
 	return picture{img}
 }
 
-func heatImage(panel *Panel) picture {
+func heatImage(ctx context.Context, panel *Panel) picture {
 	scale := panel.Heat.Scale
 	lo, hi := scale.span(panel.Heat.Values.RawMatrix().Data)
-	return paint(panel.Heat.Values, func(z float64) color.NRGBA {
+	logLo, logHi := math.Log(lo), math.Log(hi)
+	return paint(ctx, panel.Heat.Values, func(z float64) color.NRGBA {
 		switch {
 		case !scale.shows(z):
 			return color.NRGBA{255, 255, 255, 255}
 		case scale.Log:
-			return shadeAt((math.Log(z) - math.Log(lo)) / (math.Log(hi) - math.Log(lo)))
+			return shadeAt((math.Log(z) - logLo) / (logHi - logLo))
 		}
 		return shadeAt((z - lo) / (hi - lo))
 	})
@@ -68,12 +70,12 @@ func (p *painter) drawScale(heat *Heat, main *plot.Plot, tile draw.Canvas) draw.
 	shares.Apply(func(i, _ int, _ float64) float64 { return float64(i) / (steps - 1) }, shares)
 	bar := plot.New()
 	bar.BackgroundColor = nil
-	bar.Add(paint(shares, shadeAt))
+	bar.Add(paint(p.ctx, shares, shadeAt))
 	bar.HideX()
 	bar.X.Min, bar.X.Max, bar.X.Padding = 0, 1, 0
 	p.axis(&bar.Y, heat.Scale, int(tile.Size().Y/40), heat.Values.RawMatrix().Data)
-	width := bar.DataCanvas(tile).Min.X - tile.Min.X + 12
 	area := main.DataCanvas(tile)
-	bar.Draw(draw.Crop(tile, tile.Size().X-width, 0, area.Min.Y-tile.Min.Y, area.Max.Y-tile.Max.Y))
+	width := bar.DataCanvas(tile).Min.X - tile.Min.X + 12
+	drawPanel(bar, draw.Crop(tile, tile.Size().X-width, 0, area.Min.Y-tile.Min.Y, area.Max.Y-tile.Max.Y))
 	return draw.Crop(tile, 0, -width-12, 0, 0)
 }

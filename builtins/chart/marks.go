@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"context"
 	"image/color"
 	"math"
 	"slices"
@@ -39,70 +40,75 @@ func (p *painter) newMark(s Series, panel *Panel, style int) *mark {
 	return m
 }
 
-// A pen turns values into points of a canvas.
-type pen struct {
-	draw.Canvas
-	x, y func(float64) vg.Length
-}
-
-func (p pen) at(x, y float64) vg.Point {
-	const far = 1e6 // keeps values beyond given limits from overflowing the clipping
-	return vg.Point{X: max(-far, min(far, p.x(x))), Y: max(-far, min(far, p.y(y)))}
-}
-
-func (p pen) stroke(style draw.LineStyle, points ...vg.Point) {
-	p.StrokeLines(style, p.ClipLinesXY(points)...)
-}
-
-func (p pen) fill(shade color.Color, points ...vg.Point) {
-	if shade != nil {
-		p.FillPolygon(shade, p.ClipPolygonXY(points))
-	}
-}
-
-// Plot implements plot.Plotter.
-func (m *mark) Plot(c draw.Canvas, plt *plot.Plot) {
-	p := pen{Canvas: c}
-	p.x, p.y = plt.Transforms(&c)
-	switch m.Kind {
-	case Box:
-		m.box(p)
-	case Bars:
-		m.bars(p, plt.Y.Min)
+// sketch returns the mark's shapes, or only some of them once the context is done.
+func (m *mark) sketch(ctx context.Context, c draw.Canvas, plt *plot.Plot) *sketch {
+	s := &sketch{Canvas: c, marked: map[[2]int32]bool{}}
+	s.x, s.y = plt.Transforms(&c)
+	switch {
+	case ctx.Err() != nil:
+	case m.Kind == Box:
+		m.box(s)
+	case m.Kind == Bars:
+		m.bars(s, plt.Y.Min)
 	default:
 		// A value that cannot be shown leaves a gap.
-		for start, i := 0, 0; i <= len(m.X); i++ {
+		for start, i := 0, 0; i <= len(m.X) && ctx.Err() == nil; i++ {
 			if i == len(m.X) || !m.panel.X.shows(m.X[i]) || !m.panel.Y.shows(m.Y[i]) {
-				m.run(p, start, i, plt.Y.Min)
+				m.run(ctx, s, start, i, plt.Y.Min)
 				start = i + 1
 			}
 		}
 	}
+	return s
 }
 
-// run draws the points from lo to hi, all of which can be shown.
-func (m *mark) run(p pen, lo, hi int, floor float64) {
-	var points, below, above []vg.Point
+// run sketches the points from lo to hi, all of which can be shown.
+func (m *mark) run(ctx context.Context, s *sketch, lo, hi int, floor float64) {
+	var line, below, above []vg.Point
 	for i := lo; i < hi; i++ {
-		points = append(points, p.at(m.X[i], m.Y[i]))
+		if ctx.Err() != nil {
+			return
+		}
+		point := s.at(m.X[i], m.Y[i])
+		if m.marked || hi-lo == 1 {
+			s.mark(point)
+		}
+		if m.Kind == Line {
+			line = append(line, point)
+		}
 		if m.Low != nil && !math.IsNaN(m.Low[i]) && m.panel.Y.shows(m.High[i]) {
-			below, above = append(below, p.at(m.X[i], max(m.Low[i], floor))), append(above, p.at(m.X[i], m.High[i]))
+			below = append(below, s.at(m.X[i], max(m.Low[i], floor)))
+			above = append(above, s.at(m.X[i], m.High[i]))
 		}
 	}
 	if len(below) == 1 {
-		p.stroke(m.line, below[0], above[0])
+		s.stroke(&s.lines, below[0], above[0])
 	}
 	slices.Reverse(above)
-	p.fill(m.shade, append(below, above...)...)
-	if m.Kind == Line {
-		p.stroke(m.line, thin(points)...)
+	s.shade(append(thin(below), thin(above)...)...)
+	s.stroke(&s.lines, thin(line)...)
+}
+
+// paint draws a sketch in the mark's style.
+func (m *mark) paint(c draw.Canvas, s *sketch) {
+	if m.shade != nil && s.shaded != nil {
+		c.SetColor(m.shade)
+		c.Fill(s.shaded)
 	}
-	drawn := map[[2]int]bool{}
-	for i := 0; i < len(points) && (m.marked || len(points) == 1); i++ {
-		if spot := [2]int{int(2 * points[i].X), int(2 * points[i].Y)}; !drawn[spot] {
-			drawn[spot] = true
-			p.DrawGlyph(m.glyph, points[i])
-		}
+	c.SetLineStyle(m.line)
+	if s.lines != nil {
+		c.Stroke(s.lines)
+	}
+	if s.heavy != nil {
+		c.SetLineWidth(1.6 * m.line.Width)
+		c.Stroke(s.heavy)
+	}
+	if r, ok := c.Canvas.(*raster); ok {
+		r.stamp(m.glyph, s.markers)
+		return
+	}
+	for _, p := range s.markers {
+		c.DrawGlyph(m.glyph, p)
 	}
 }
 
@@ -126,42 +132,42 @@ func thin(points []vg.Point) []vg.Point {
 	return kept
 }
 
-// box draws the quartiles, whiskers to the last values within 1.5 box heights of them, and the rest as points.
-func (m *mark) box(p pen) {
-	values := slices.DeleteFunc(slices.Sorted(slices.Values(m.Y)), func(y float64) bool { return !m.panel.Y.shows(y) })
+// box sketches the quartiles, whiskers to the last values within 1.5 box heights of them, and the rest as points.
+func (m *mark) box(s *sketch) {
+	values := slices.DeleteFunc(slices.Clone(m.Y), func(y float64) bool { return !m.panel.Y.shows(y) })
+	slices.Sort(values)
 	if len(values) == 0 {
 		return
 	}
 	x, left, right := m.X[0], m.X[0]-m.Width/2, m.X[0]+m.Width/2
 	q1, median, q3 := array.Quantile(values, 0.25), array.Quantile(values, 0.5), array.Quantile(values, 0.75)
-	reach, low, high := 1.5*(p.y(q3)-p.y(q1)), q1, q3
+	reach, low, high := 1.5*(s.y(q3)-s.y(q1)), q1, q3
 	for _, y := range values {
-		if p.y(y) < p.y(q1)-reach || p.y(y) > p.y(q3)+reach {
-			p.DrawGlyph(m.glyph, p.at(x, y))
+		if s.y(y) < s.y(q1)-reach || s.y(y) > s.y(q3)+reach {
+			s.mark(s.at(x, y))
 		} else {
 			low, high = min(low, y), max(high, y)
 		}
 	}
-	outline, heavy := []vg.Point{p.at(left, q1), p.at(right, q1), p.at(right, q3), p.at(left, q3), p.at(left, q1)}, m.line
-	heavy.Width *= 1.6
-	p.fill(m.shade, outline...)
-	p.stroke(m.line, outline...)
-	p.stroke(heavy, p.at(left, median), p.at(right, median))
+	outline := []vg.Point{s.at(left, q1), s.at(right, q1), s.at(right, q3), s.at(left, q3), s.at(left, q1)}
+	s.shade(outline...)
+	s.stroke(&s.lines, outline...)
+	s.stroke(&s.heavy, s.at(left, median), s.at(right, median))
 	for _, whisker := range [][2]float64{{q1, low}, {q3, high}} {
-		p.stroke(m.line, p.at(x, whisker[0]), p.at(x, whisker[1]))
-		p.stroke(m.line, p.at(x-m.Width/4, whisker[1]), p.at(x+m.Width/4, whisker[1]))
+		s.stroke(&s.lines, s.at(x, whisker[0]), s.at(x, whisker[1]))
+		s.stroke(&s.lines, s.at(x-m.Width/4, whisker[1]), s.at(x+m.Width/4, whisker[1]))
 	}
 }
 
-func (m *mark) bars(p pen, bottom float64) {
+func (m *mark) bars(s *sketch, bottom float64) {
 	floor := max(bottom, 0)
-	outline := []vg.Point{p.at(m.X[0], floor)}
+	outline := []vg.Point{s.at(m.X[0], floor)}
 	for i, y := range m.Y {
-		outline = append(outline, p.at(m.X[i], max(y, floor)), p.at(m.X[i+1], max(y, floor)))
+		outline = append(outline, s.at(m.X[i], max(y, floor)), s.at(m.X[i+1], max(y, floor)))
 	}
-	outline = append(outline, p.at(m.X[len(m.Y)], floor))
-	p.fill(m.shade, outline...)
-	p.stroke(m.line, outline...)
+	outline = append(outline, s.at(m.X[len(m.Y)], floor))
+	s.shade(outline...)
+	s.stroke(&s.lines, outline...)
 }
 
 // Thumbnail implements plot.Thumbnailer.

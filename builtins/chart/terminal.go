@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"context"
 	"fmt"
 	"image"
 	"image/color"
@@ -21,28 +22,32 @@ const (
 )
 
 // Text returns the chart as lines of at most the given number of characters, with or without colour codes.
-func (c *Chart) Text(columns int, colour bool) (string, error) {
+func (c *Chart) Text(ctx context.Context, columns int, colour bool) (string, error) {
 	if _, err := c.Check(); err != nil {
 		return "", err
 	}
 	narrow := *c
 	narrow.Columns = min(c.columns(), max(1, columns/55))
-	s := &screen{columns: max(30, min(columns, 100*narrow.Columns)), rows: 20 * ((len(c.Panels) + narrow.Columns - 1) / narrow.Columns), colour: colour}
+	s := &screen{ctx: ctx, columns: max(30, min(columns, 100*narrow.Columns)), rows: 20 * ((len(c.Panels) + narrow.Columns - 1) / narrow.Columns), colour: colour}
 	s.cells = make([]cell, s.columns*s.rows)
 	m := medium{text: lettering{screen: s}, coarse: true}
 	for _, symbol := range "●■▲◆×○" {
 		m.markers = append(m.markers, marker{s, symbol})
 	}
-	narrow.draw(draw.NewCanvas(s, vg.Length(s.columns*cellWidth), vg.Length(s.rows*cellHeight)), m)
+	narrow.draw(ctx, draw.NewCanvas(s, vg.Length(s.columns*cellWidth), vg.Length(s.rows*cellHeight)), m)
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
 	return s.String(), nil
 }
 
-// A screen is a canvas of characters. Charts use no transformations but to turn text, which lettering does.
+// A screen is a canvas of characters.
 type screen struct {
+	brush
+	ctx           context.Context
 	columns, rows int
 	cells         []cell
 	colour        bool
-	ink           color.Color
 }
 
 type cell struct {
@@ -51,16 +56,7 @@ type cell struct {
 	ink    color.Color
 }
 
-func (*screen) SetLineWidth(vg.Length)                 {}
-func (*screen) SetLineDash([]vg.Length, vg.Length)     {}
-func (*screen) Rotate(float64)                         {}
-func (*screen) Translate(vg.Point)                     {}
-func (*screen) Scale(_, _ float64)                     {}
-func (*screen) Push()                                  {}
-func (*screen) Pop()                                   {}
-func (*screen) Fill(vg.Path)                           {}
-func (*screen) FillString(font.Face, vg.Point, string) {}
-func (s *screen) SetColor(ink color.Color)             { s.ink = ink }
+func (*screen) Fill(vg.Path) {}
 
 // at returns the cell under a point, or one that is never shown.
 func (s *screen) at(p vg.Point) *cell {
@@ -73,7 +69,7 @@ func (s *screen) at(p vg.Point) *cell {
 func (s *screen) Stroke(path vg.Path) {
 	braille := [2][4]rune{{0x40, 0x04, 0x02, 0x01}, {0x80, 0x20, 0x10, 0x08}} // by column, from the bottom
 	for i, part := range path {
-		if part.Type != vg.LineComp || i == 0 {
+		if part.Type != vg.LineComp || i == 0 || s.ctx.Err() != nil {
 			continue
 		}
 		from, along := path[i-1].Pos, part.Pos.Sub(path[i-1].Pos)
@@ -154,7 +150,7 @@ type marker struct {
 
 func (m marker) DrawGlyph(_ *draw.Canvas, style draw.GlyphStyle, p vg.Point) {
 	if style.Radius < 2 && m.colour {
-		m.ink = style.Color
+		m.SetColor(style.Color)
 		m.Stroke(vg.Path{{Type: vg.MoveComp, Pos: p}, {Type: vg.LineComp, Pos: p}})
 	} else {
 		*m.at(p) = cell{symbol: m.symbol, ink: style.Color}

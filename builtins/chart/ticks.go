@@ -8,8 +8,9 @@ import (
 	"gonum.org/v1/plot"
 )
 
-// powerMark starts a tick label that is a power of ten, and is followed by the exponent.
-const powerMark = "\ue000"
+// powerMark starts a tick label that is a power of ten, and is followed by the exponent. It is one of the
+// codes that Unicode keeps out of all text.
+const powerMark = "\ufdd0"
 
 // ticker returns the ticks of an axis that has room for about so many labels.
 func (a Axis) ticker(room int) plot.Ticker {
