@@ -115,7 +115,7 @@ func (h *hdf) unwritten(header objectHeader, e element, size int) []byte {
 	return make([]byte, size)
 }
 
-// array reads a dataset that is compact, contiguous or chunked. The error is for one that is to be left out.
+// array reads a dataset that is compact, contiguous or chunked. An error that does not stick leaves it out.
 func (h *hdf) array(header objectHeader) (*array.Array, error) {
 	_, e := header.datatype()
 	shape := header.shape()
@@ -129,7 +129,7 @@ func (h *hdf) array(header objectHeader) (*array.Array, error) {
 		h.check(limit.Check(h.bytes+float64(size), "an array of shape %s", array.ShapeString(reversed(shape))))
 	}
 	if h.err != nil {
-		return nil, nil
+		return nil, h.err
 	}
 	var data []byte
 	layout := header[layoutMessage][0]
@@ -151,7 +151,7 @@ func (h *hdf) array(header objectHeader) (*array.Array, error) {
 		h.chunks(data, layout, filterList(header[filtersMessage]), e, shape)
 	}
 	if h.err != nil {
-		return nil, nil
+		return nil, h.err
 	}
 	a, err := readArray(bytes.NewReader(data), e, shape, float64(len(data)))
 	if errors.Is(err, errInexact) {

@@ -58,7 +58,7 @@ scipy.io.savemat("nested5.mat", nested)
 scipy.io.savemat("nested7.mat", nested, do_compression=True)
 
 
-def store(group: h5py.Group, name: str, value: Any) -> Any:
+def store(group: h5py.Group, name: str, value: dict | np.ndarray | str | float) -> h5py.HLObject:
     """Store a value as MATLAB 7.3 does, and return the dataset or group."""
     refs = group.file.require_group("#refs#")
 
