@@ -15,7 +15,7 @@ func init() {
 			{Sig: "dot(a, b)", Method: true, Doc: "a @ b.", Example: "assert.eq(dot([1, 2], [3, 4]), 11)",
 				Fn: func(c *Call) (any, error) {
 					a, b := c.Array("a"), c.Array("b")
-					return array.MatMul(c.Context(), a, b)
+					return wholeOr(array.Dot(c.Context(), a, b))
 				}},
 			{Sig: "outer(a, b)", Doc: "The matrix of all products a[i] * b[j].", Example: "assert.eq(outer([1, 2], [3, 4]), [[3, 4], [6, 8]])",
 				Fn: func(c *Call) (any, error) {

@@ -10,6 +10,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/num/numtest"
+
+	"ersatz/builtins/num/accurate"
 )
 
 // echo gives back whatever indexes it.
@@ -101,7 +103,7 @@ func expression(rng *rand.Rand, level, depth int) (string, float64) {
 	if own < level {
 		text = "(" + text + ")"
 	}
-	return text, []float64{x - y, x * y, x / y, -x, FloatPower(x, y)}[op]
+	return text, []float64{x - y, x * y, x / y, -x, accurate.Pow(x, y)}[op]
 }
 
 func TestPrecedenceOfRandomExpressions(t *testing.T) {

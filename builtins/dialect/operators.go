@@ -8,6 +8,8 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+
+	"ersatz/builtins/num/accurate"
 )
 
 // An Operand is a value with its own **, @ and element-wise comparisons. It returns nil to decline.
@@ -134,22 +136,11 @@ func Power(x, y starlark.Value) (starlark.Value, error) {
 	case base == 0 && exponent < 0:
 		return nil, errors.New("zero cannot be raised to a negative power")
 	case !wholeBase || !wholeExponent || exponent < 0:
-		return starlark.Float(FloatPower(base, exponent)), nil
+		return starlark.Float(accurate.Pow(base, exponent)), nil
 	case float64(i.BigInt().BitLen()-1)*exponent > maxPowerBits:
 		return nil, fmt.Errorf("the power has more than %d bits; use a float", maxPowerBits)
 	}
 	return starlark.MakeBigInt(new(big.Int).Exp(i.BigInt(), j.BigInt(), nil)), nil
-}
-
-// FloatPower is math.Pow, except that whole powers of ten equal their literals.
-func FloatPower(x, y float64) float64 {
-	if x == 10 && y == math.Trunc(y) && math.Abs(y) < 32 {
-		if y < 0 && y >= -22 {
-			return 1 / math.Pow10(int(-y))
-		}
-		return math.Pow10(int(y))
-	}
-	return math.Pow(x, y)
 }
 
 // A deferred is the right side of an augmented assignment, which applies its operator when multiplied.

@@ -208,3 +208,14 @@ def test_results_share_nothing_with_arguments():
     a = zeros((2, 2))
     a.ravel()[3] = 1
     assert.eq(a[1, 1], 1)
+
+def test_powers_of_numbers():  # the values are mpmath's
+    assert.close(5e-324**0.3, 1.018908996936868e-97, rtol=1e-15)
+    assert.close((1 + 1e-9)**1e9, 2.7182820520115603, rtol=1e-15)
+    assert.close(pow(-1 - 1e-9, 1e9), 2.7182820520115603, rtol=1e-15)
+    assert.eq([10.0**-300, 10**-23, 9**1.5], [1e-300, 1e-23, 27])
+
+def test_dot_is_the_operator():
+    a, k = full(3000000, 0.1, dtype="single"), arange(3000000)
+    assert.true(dot(a, a) == a @ a)
+    assert.true(k.dot(k) == k @ k)
