@@ -103,7 +103,7 @@ func toString(name string, v starlark.Value) string {
 }
 
 // maxList is the longest list that a builtin takes or makes. Arrays are for more.
-const maxList = 50_000_000
+const maxList = dialect.MaxList
 
 func toList(name string, v starlark.Value) []starlark.Value {
 	sequence, ok := v.(starlark.Sequence)

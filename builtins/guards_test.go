@@ -35,9 +35,9 @@ func TestDeepValuesAreNotPrinted(t *testing.T) {
 	for _, wrap := range []string{"[a]", "(a,)", "{1: a}", "struct(a=a)"} {
 		for _, show := range []string{
 			"print(a)", "str(a)", "repr(a)", "fail(a)", "format(a)", `"%s" % [a]`, `"%(a)9s" % {"a": a}`,
-			`"{}".format(a)`, `"{x:>9}".format(x=a)`, "json.encode(a)",
+			`"{}".format(a)`, `"{x:>9}".format(x=a)`, "json.encode(a)", "a",
 		} {
-			_, failure := run(t, Options{}, "a = 0\nfor i in range(10001):\n  a = "+wrap+"\n"+show)
+			_, failure := run(t, Options{Echo: EchoLast}, "a = 0\nfor i in range(10001):\n  a = "+wrap+"\n"+show)
 			if !strings.Contains(failure, "nests more than 10000 deep") {
 				t.Errorf("%s of %s gave %.200q", show, wrap, failure)
 			}
@@ -98,6 +98,7 @@ assert.fails(lambda: sorted([1, "a"]), "not implemented")
 func TestLongBuiltinsStopOnAnInterrupt(t *testing.T) {
 	for _, call := range []string{
 		"sorted, [3, 1, 2]", "set, range(10**7)", "zip, range(10**7), range(10**7)",
+		"max, range(10**15)", "all, range(1, 10**15)",
 		"sort, ones(3)", "argsort, ones(3)", "unique, ones(3)", "median, ones(3)", "quantile, ones(3), [0.1, 0.9]",
 		"solve, eye(3), ones(3)", "lstsq, eye(3), ones(3)", "svdvals, eye(3)", "norm, eye(3), 2", "dot, eye(9), eye(9)",
 	} {

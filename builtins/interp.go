@@ -202,6 +202,9 @@ func (in *Interpreter) show(thread *starlark.Thread, v starlark.Value, last bool
 		return err
 	}
 	if in.Echo == EchoAll || in.Echo == EchoLast && last {
+		if err := dialect.CheckPrintable(v); err != nil {
+			return err
+		}
 		in.Println(v.String())
 	}
 	return nil

@@ -127,7 +127,7 @@ func (c *Call) applyToArrays(op *array.Op, names []string) *array.Array {
 
 // universal calls one of Starlark's own builtins, which one of ours extends.
 func (c *Call) universal(name string, args ...starlark.Value) (starlark.Value, error) {
-	v, err := starlark.Universe[name].(starlark.Callable).CallInternal(c.thread, args, c.others)
+	v, err := callInterruptibly(c.thread, starlark.Universe[name].(starlark.Callable), args, c.others)
 	if err != nil {
 		return nil, namedError{err}
 	}
