@@ -1,20 +1,23 @@
 # Fits a surrogate to a table of runs, reports its error and the inputs' importance, and saves it.
 #
 #   ersatz run fit --data runs.csv --target y
-load("ersatz:tables.star", "column", "complete", "named_bounds", "read", "stem")
+load("ersatz:tables.star", "column", "columns", "complete", "named_bounds", "overwrite", "read", "stem")
 
 path = param("data", "", "the table: a row per run, and a column per input and output")
-targets = param("target", [""], "the output's column, or several; by default the last")
-inputs = param("inputs", [""], "the inputs' columns; by default all the others")
-ignored = param("ignore", [""], "columns to pass over")
-given = named_bounds(param("bounds", [""], "ranges, as in speed=1:20,mass=loguniform:0.1:10,load=normal:5:0.5"))
+target = param("target", "", "the output's column, or several; by default the last")
+chosen = param("inputs", "", "the inputs' columns; by default all the others")
+ignored = param("ignore", "", "columns to pass over")
+given = named_bounds(param("bounds", "", "ranges, as in speed=1:20,mass=loguniform:0.1:10,load=normal:5:0.5"))
 effort = param("effort", 1.0, "scales the time that networks get")
-saved = param("model", "", "where to save the model; by default the data's name with .safetensors") or stem(path) + ".safetensors"
-chart = param("chart", "", "where to draw the held-out runs; by default the data's name with -fit.png") or stem(path) + "-fit.png"
+saved = param("model", "", "where to save the model; by default the data's name with .safetensors")
+chart = param("chart", "", "where to draw the held-out runs; by default the data's name with -fit.png")
+saved = saved or stem(path) + ("-model" if path.lower().endswith(".safetensors") else "") + ".safetensors"
+chart = chart or stem(path) + "-fit.png"
 
-runs = read(path)
-targets = [column(runs, name) for name in targets if name] or runs.columns[-1:]
-inputs = [column(runs, name) for name in inputs if name] or runs.drop(targets, [name for name in ignored if name]).columns
+runs = read(path, target)
+targets = columns(runs, target) or runs.columns[-1:]
+inputs = columns(runs, chosen) or runs.drop(targets, columns(runs, ignored)).columns
+io.protect({saved: "the model of %s from %s" % (", ".join(targets), path.removeprefix("./")), chart: ""}, overwrite)
 runs = complete(runs.select(inputs, targets), path)
 for name in inputs + targets:
     if min(runs[name]) == max(runs[name]):
@@ -31,14 +34,17 @@ for name, estimate, noise in zip(targets, model.error_estimates, ravel(model.noi
     print("\nEstimated relative error of %s: %.1e%s" % (name, estimate, ", with noise of about %.2g in the runs" % noise if noise else ""))
 if not model.learnt:
     print("Nothing was learnt: no model predicts held-out runs better than their mean.")
-elif all(model.error_estimates > 0):
+varying = [k for k, name in enumerate(targets) if min(runs[name]) < max(runs[name]) and model.error_estimates[k] > 0]
+if varying and (model.learnt or len(targets) > 1):
     print("\nImportance, as a share of the variance: alone (first) and with other inputs (total)")
     importance = uq.sobol(model).table
+    importance = importance.filter(isfinite(importance["total"]))
     print(importance.assign(first=round(maximum(importance["first"], 0), 4), total=round(importance["total"], 4))
           .select([name for name in importance.columns if name != "error"]))
 
 charts = []
-for name in targets:
+for k in argsort(-model.error_estimates)[:12]:  # the worst outputs
+    name = targets[k]
     held = model.held_out.filter(output=name) if len(targets) > 1 else model.held_out
     ends = [min(held["actual"]), max(held["actual"])]
     charts.append(plot.overlay([plot.scatter(held, "actual", "predicted", xlabel="held-out " + name, ylabel="predicted"), plot.line(ends, ends)]))

@@ -8,6 +8,7 @@ trials = param("trials", 20 if full else 5, "draws of each")
 epochs = param("epochs", 50000, "the most epochs of training")
 layers = param("layers", 5 if full else 2, "the network's depth")
 width = param("width", 50 if full else 20, "its width")
+io.protect({"gap.png": ""}, param("overwrite", False, "replace a gap.png that is not this script's"))
 
 def problem(f, d, level):
     I, grid = poly.hyperbolic_cross(d, size=3000), quad.sparse_grid(d, level)

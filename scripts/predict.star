@@ -1,7 +1,7 @@
 # Applies a saved model to a table, matching columns by name. The table's own cells are written as they were.
 #
 #   ersatz run predict --model runs.safetensors --data new.csv
-load("ersatz:tables.star", "complete", "lines", "read", "stem")
+load("ersatz:tables.star", "complete", "lines", "overwrite", "read", "stem")
 
 saved = param("model", "", "the saved model")
 path = param("data", "", "the table of points")
@@ -10,9 +10,11 @@ output = output or stem(path) + "-predicted.csv"
 
 if not saved:
     fail("give the model with --model FILE")
-model, rows = io.read(saved), read(path)
+model = io.read(saved)
 if not hasattr(model, "gradient"):
     fail("%s holds no model" % saved)
+rows = read(path, ",".join([name.split("(")[0] for name in model.inputs or []]))
+io.protect({output: "the predictions for " + path.removeprefix("./")}, overwrite)
 inputs = rows.select(model.inputs or rows.columns)
 good = complete(inputs, path, "gets no prediction")
 known = all(isfinite(inputs.array()), axis=1)

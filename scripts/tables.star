@@ -4,23 +4,69 @@ def stem(path):
     """A file's name without its folder and its extension."""
     return path.replace("\\", "/").split("/")[-1].rsplit(".", 1)[0]
 
-def read(path):
-    """The table in a file, of which a dict of vectors is one too."""
+def read(path, named=""):
+    """The table in a file. Of a file of arrays, named may mention one that belongs to it."""
     if not path:
         fail("give the table with --data FILE")
     options = {"sep": separator, "decimal": decimal, "header": {"": None, "yes": True, "no": False}[header]}
-    rows = io.read(path, **{name: value for name, value in options.items() if value not in ["", None]})
-    return rows if type(rows) == "table" else table(rows)
+    contents = io.read(path, **{name: value for name, value in options.items() if value not in ["", None]})
+    return _tabulate(contents, path, named) if type(contents) == "dict" else _as_table(contents, path)
+
+def _as_table(contents, path):
+    if type(contents) not in ["table", "array", "list"]:
+        fail("%s holds a %s, and not a table" % (path, type(contents)))
+    return contents if type(contents) == "table" else table(contents)
+
+def _columns(variables, prefix=""):
+    """The columns of some arrays by name: a vector's is its own, a matrix's are X(1), X(2), a struct's s.a, s.b."""
+    columns = {}
+    for name, value in variables.items():
+        if type(value) == "dict":
+            columns.update(_columns(value, prefix + name + "."))
+        elif type(value) == "list":
+            columns[prefix + name] = value
+        elif type(value) == "array" and value.size == max(value.shape):
+            columns[prefix + name] = ravel(value)
+        elif type(value) == "array" and value.ndim == 2:
+            columns.update({"%s%s(%d)" % (prefix, name, j + 1): value[:, j] for j in range(value.shape[1])})
+    return {name: values for name, values in columns.items() if len(values) > 1}
+
+def _tabulate(variables, path, named):
+    """The table of those arrays that are as long as a named one, or else of all, if they agree."""
+    columns = _columns(variables)
+    mentioned = [name for name in columns if ",%s," % name.split("(")[0].lower() in ",%s," % named.lower()]
+    lengths = set([len(columns[name]) for name in mentioned or columns])
+    if len(lengths) != 1:
+        listing = ", ".join(["%s has %d" % (name, len(values)) for name, values in columns.items()][:20])
+        fail("%s has no one number of rows (%s); name the variables with --target" % (path, listing or "no arrays"))
+    return table({name: values for name, values in columns.items() if len(values) in lengths})
 
 separator = param("sep", "", "the table's separator, if it cannot be found out").replace("\\t", "\t")
 decimal = param("decimal", "", "its decimal mark, likewise")
 header = param("header", "", "yes or no: whether it has a header, likewise")
+overwrite = param("overwrite", False, "replace files that this script did not write, or that have changed since")
 if header not in ["", "yes", "no"]:
     fail("--header must be yes or no, got %r" % header)
 
 def column(rows, name):
     """A column's name as the table spells it."""
     return rows.select(name).columns[0]
+
+def columns(rows, text):
+    """The columns in a list such as "a,b". A name may have commas of its own, and X stands for X(1), X(2), ..."""
+    known = {}
+    for name in rows.columns:
+        if name.endswith(")") and name[:-1].rpartition("(")[2].isdigit():
+            known.setdefault(name.rpartition("(")[0].lower(), []).append(name)
+    known.update({name.lower(): [] for name in rows.columns})
+    pieces, found = text.split(","), []
+    while pieces:
+        fits = [n for n in range(1, len(pieces) + 1) if ",".join(pieces[:n]).strip().lower() in known]
+        count = max(fits + [1])
+        name, pieces = ",".join(pieces[:count]).strip(), pieces[count:]
+        if name:
+            found += known.get(name.lower()) or [column(rows, name)]
+    return found
 
 def lines(rows):
     """Says where some rows are in their file."""
@@ -41,13 +87,17 @@ def complete(rows, path, fate="is left out"):
         fail("%s has no complete row" % path)
     return rows.filter(all(finite, axis=1))
 
-def named_bounds(entries):
-    """Turns ["a=0:1", "b=normal:0:2"] into the dict that bounds= takes."""
-    bounds = {}
-    for entry in [entry for entry in entries if entry]:
-        name, _, text = entry.rpartition("=")
-        parts = text.split(":")
-        if not name or len(parts) not in [2, 3]:
-            fail("each of --bounds is name=low:high or name=distribution:a:b, got %r" % entry)
-        bounds[name] = tuple(parts[:-2] + [float(part) for part in parts[-2:]])
+def named_bounds(text):
+    """Turns "a=0:1,b=normal:0:2" into the dict that bounds= takes. A name may have commas of its own."""
+    bounds, entry = {}, ""
+    for piece in [piece for piece in text.split(",") if piece.strip()]:
+        entry += "," + piece if entry else piece
+        name, _, spec = entry.rpartition("=")
+        parts = [part.strip() for part in spec.split(":")]
+        if name and len(parts) in [2, 3]:
+            bounds[name.strip()], entry = tuple(parts[:-2] + [float(part) for part in parts[-2:]]), ""
+        elif ":" in piece or "=" in piece:
+            break
+    if entry:
+        fail("each of --bounds is name=low:high or name=distribution:a:b, got %r" % entry)
     return bounds

@@ -2,6 +2,7 @@
 
 full = param("full", False, "the paper's size, which is for a GPU or a cluster")
 tiny = param("tiny", False, "a size that only shows that the script runs")
+io.protect(overwrite=param("overwrite", False, "replace charts that this script did not draw, or that have changed"))
 
 def size(default, paper):
     """A number or a list, for the default size or the paper's. A tiny run cuts it down."""
