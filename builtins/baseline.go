@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"ersatz/builtins/files"
 	"ersatz/builtins/num/array"
+	"ersatz/builtins/store/atomicfile"
 )
 
 // baselineFormat is the version of the baseline files that this release writes.
@@ -55,7 +55,7 @@ stores those that are missing or differ.`,
 		}
 		stored.Values[name] = baseline{append([]int{}, value.Shape...), value.Floats()}
 		c.note("updated the baseline %q in %s", name, path)
-		return nil, files.WriteText(path, string(must(json.MarshalIndent(stored, "", "  ")))+"\n")
+		return nil, atomicfile.WriteText(path, string(must(json.MarshalIndent(stored, "", "  ")))+"\n")
 	}}
 
 func readBaselines(path string) (baselines, error) {

@@ -255,8 +255,8 @@ func (c *Call) summariseLine(s *chart.Series, t *table.Table) {
 		}
 		summaries = append(summaries, summary)
 	}
-	t = must(t.Summarise(must(t.Select(c.Text("x"))), summaries))
-	columns := t.Sort(must(t.With(t.Columns[0])), false).Columns
+	t = must(t.Summarise(c.ctx, must(t.Select(c.Text("x"))), summaries))
+	columns := must(t.Sort(c.ctx, must(t.With(t.Columns[0])), false)).Columns
 	if s.X, s.Y = columns[0].Numbers, columns[1].Numbers; band != nil {
 		s.Low, s.High = columns[2].Numbers, columns[3].Numbers
 	}

@@ -170,7 +170,7 @@ func tableSelections() []Def {
 			Fn: func(c *Call) (any, error) {
 				t := self[*table.Table](c)
 				by, reverse := c.columnsOf(t, "by"), c.Bool("reverse")
-				return t.SortContext(c.Context(), by, reverse)
+				return t.Sort(c.Context(), by, reverse)
 			}},
 		{Sig: "head(n=10)", Doc: "The first rows.", Example: exampleTable + "assert.eq(len(t.head(2)), 2)",
 			Fn: func(c *Call) (any, error) {
@@ -245,7 +245,7 @@ func tableSummaries() []Def {
 					}
 				}
 				by := c.columnsOf(t, "by")
-				return t.SummariseContext(c.Context(), by, summaries)
+				return t.Summarise(c.Context(), by, summaries)
 			}},
 		{Sig: `pivot(rows, columns, values, stat="median")`, Doc: "A statistic of the column values, with a row and a column for each value of other columns.",
 			Example: plotResults + `assert.eq(results.pivot("m", "method", "error").columns, ["m", "a", "b"])`,

@@ -1,3 +1,4 @@
+// Package files reads and writes the formats that scripts exchange with other programs.
 package files
 
 import (
@@ -15,6 +16,7 @@ import (
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/onnx"
+	"ersatz/builtins/store/atomicfile"
 	"ersatz/builtins/table"
 	"ersatz/builtins/version"
 )
@@ -97,7 +99,7 @@ func Write(ctx context.Context, path string, value any) error {
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	return WriteAtomically(path, write)
+	return atomicfile.Write(path, write)
 }
 
 var separators = map[string]byte{".csv": ',', ".tsv": '\t', ".txt": blanks, ".dat": blanks}
@@ -149,4 +151,11 @@ func columnsOf(t *table.Table) (entries []Named, err error) {
 		entries, err = append(entries, Named{c.Name, array.Vector(c.Numbers)}), cmp.Or(err, t.Numeric(c))
 	}
 	return entries, err
+}
+
+func text(contents string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, contents)
+		return err
+	}
 }

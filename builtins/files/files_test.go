@@ -20,6 +20,7 @@ import (
 	"ersatz/builtins/num/funcs"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/numtest"
+	"ersatz/builtins/store/atomicfile"
 )
 
 func entriesOf(t *testing.T, path string) map[string]any {
@@ -130,11 +131,11 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 
 func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.mat")
-	if err := WriteText(path, "old"); err != nil {
+	if err := atomicfile.WriteText(path, "old"); err != nil {
 		t.Fatal(err)
 	}
 	numtest.Refused(t, Write(t.Context(), path, []Named{{"a", array.Vector(make([]float64, 1e5))}, {"not a name", "x"}}), "not a name that MATLAB allows")
-	numtest.Refused(t, WriteAtomically(path, func(io.Writer) error { return errors.New("disk full") }), "a.mat: disk full")
+	numtest.Refused(t, atomicfile.Write(path, func(io.Writer) error { return errors.New("disk full") }), "a.mat: disk full")
 	if left := numtest.Must(os.ReadDir(filepath.Dir(path)))(t); len(left) != 1 || string(numtest.Must(os.ReadFile(path))(t)) != "old" {
 		t.Errorf("the folder has %v", left)
 	}

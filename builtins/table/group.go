@@ -70,17 +70,11 @@ func (t *Table) Label(row int) string {
 	return strings.Join(parts, ", ")
 }
 
-// Sort is SortContext for work that is never interrupted.
-func (t *Table) Sort(by *Table, descending bool) *Table {
-	sorted, _ := t.SortContext(context.Background(), by, descending)
-	return sorted
-}
-
 // pollEvery is how many small steps pass between looks at a context.
 const pollEvery = 1 << 14
 
-// SortContext returns the table ordered by some of its columns, with missing numbers last. Ties keep their order.
-func (t *Table) SortContext(ctx context.Context, by *Table, descending bool) (*Table, error) {
+// Sort returns the table ordered by some of its columns, with missing numbers last. Ties keep their order.
+func (t *Table) Sort(ctx context.Context, by *Table, descending bool) (*Table, error) {
 	rows, sign := positions(t.Len()), 1
 	if descending {
 		sign = -1
@@ -176,13 +170,8 @@ func (t *Table) statistic(s Summary, rows int) (Statistic, *Column, error) {
 	return f, c, nil
 }
 
-// Summarise is SummariseContext for work that is never interrupted.
-func (t *Table) Summarise(by *Table, summaries []Summary) (*Table, error) {
-	return t.SummariseContext(context.Background(), by, summaries)
-}
-
-// SummariseContext returns a row for each group of rows that agree in the columns of by.
-func (t *Table) SummariseContext(ctx context.Context, by *Table, summaries []Summary) (*Table, error) {
+// Summarise returns a row for each group of rows that agree in the columns of by.
+func (t *Table) Summarise(ctx context.Context, by *Table, summaries []Summary) (*Table, error) {
 	groups := by.Groups(t.Len())
 	columns := by.keys(groups)
 	for _, s := range summaries {

@@ -49,9 +49,9 @@ func TestNamesMatchExactlyOrElseInAnyCase(t *testing.T) {
 
 func TestSortingKeepsTiesInOrderAndGapsLast(t *testing.T) {
 	r := runs(t)
-	same(t, r.Sort(only(t, r, "error"), false).Columns[2].Numbers, "[0.5 1 3 3 NaN]")
-	same(t, r.Sort(only(t, r, "error"), true).Columns[0].Numbers, "[20 30 20 10 10]")
-	same(t, r.Sort(only(t, r, "kind", "m"), true).Columns[2].Numbers, "[3 0.5 1 3 NaN]")
+	same(t, numtest.Must(r.Sort(t.Context(), only(t, r, "error"), false))(t).Columns[2].Numbers, "[0.5 1 3 3 NaN]")
+	same(t, numtest.Must(r.Sort(t.Context(), only(t, r, "error"), true))(t).Columns[0].Numbers, "[20 30 20 10 10]")
+	same(t, numtest.Must(r.Sort(t.Context(), only(t, r, "kind", "m"), true))(t).Columns[2].Numbers, "[3 0.5 1 3 NaN]")
 }
 
 func TestMatching(t *testing.T) {
@@ -77,7 +77,7 @@ func TestOwnCellsFollowTheirRows(t *testing.T) {
 	id.Own = &Own{Forms: []Form{OddForm(0), form, OddForm(1)}, Odd: []string{"007", "+9"}}
 	r := &Table{Columns: []*Column{id}, Labels: NewColumn("", []any{"p", "q", "r"})}
 	r = numtest.Must(r.Assign(numbered("n", 3, 3)))(t)
-	r = numtest.Must(r.Sort(only(t, r, "id"), false).Head(2).Drop("n"))(t)
+	r = numtest.Must(numtest.Must(r.Sort(t.Context(), only(t, r, "id"), false))(t).Head(2).Drop("n"))(t)
 	same(t, string(r.Columns[0].AppendOwn(r.Columns[0].AppendOwn(nil, 0), 1)), "1.10007")
 	same(t, r.Labels.Texts, "[q p]")
 	same(t, only(t, r, "id").Labels == nil, "true")
@@ -110,8 +110,8 @@ func TestLongWorkStopsWhenInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	r := runs(t)
-	_, sorting := r.SortContext(ctx, r, false)
-	_, summarising := r.SummariseContext(ctx, only(t, r, "m"), []Summary{{"e", "mean", r.Columns[2]}})
+	_, sorting := r.Sort(ctx, r, false)
+	_, summarising := r.Summarise(ctx, only(t, r, "m"), []Summary{{"e", "mean", r.Columns[2]}})
 	_, pivoting := r.Pivot(ctx, only(t, r, "m"), only(t, r, "kind"), r.Columns[2], "mean")
 	for _, err := range []error{sorting, summarising, pivoting} {
 		if !errors.Is(err, context.Canceled) {

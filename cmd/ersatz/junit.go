@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"ersatz/builtins/files"
+	"ersatz/builtins/store/atomicfile"
 )
 
 type junitSuite struct {
@@ -55,5 +55,5 @@ func writeJUnit(path string, outcomes []outcome) error {
 	if err != nil {
 		return err
 	}
-	return files.WriteText(path, xml.Header+string(text)+"\n")
+	return atomicfile.WriteText(path, xml.Header+string(text)+"\n")
 }
