@@ -22,7 +22,7 @@ func init() {
 		{Sig: "read(path, sep=None, decimal=None, header=None)", Doc: `Reads a file, by its extension.
 
   .npy                     an array
-  .npz, .mat               a dict of arrays (MAT versions 5 to 7.3)
+  .npz, .mat               a dict of arrays; from MAT versions 5 to 7.3 also strings, structs and cells
   .safetensors             a model, or a dict of arrays
   .json                    lists, dicts, numbers and strings
   .csv, .tsv, any other    a table; columns without names are x1, x2, ...
