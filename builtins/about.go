@@ -7,7 +7,7 @@ import (
 	"go.starlark.net/starlark"
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/table"
 )
@@ -15,9 +15,9 @@ import (
 // about is what every kind of model knows beside its mathematics. Any of it may be missing.
 type about struct {
 	inputs, outputs []string
-	domain          domain.Domain
-	ranges          domain.Domain // of the points that it was fitted to
-	samples         *mat.Dense    // the points that it was fitted to, unless they are many
+	domain          dist.Joint
+	ranges          dist.Joint // of the points that it was fitted to
+	samples         *mat.Dense // the points that it was fitted to, unless they are many
 	// column keeps a single output as shape (m, 1), because that is how it was given. Otherwise
 	// model(X) - y would broadcast to (m, m).
 	column bool
@@ -53,7 +53,7 @@ func toSamples(X, y starlark.Value) (points, values *mat.Dense, a about) {
 	a.inputs, a.outputs = finiteColumns(X), finiteColumns(y)
 	points, values = toMatrix("X", X), toMatrix("y", y)
 	check(linalg.CheckSamples(points, values))
-	a.column, a.ranges, a.domain = a.outputs == nil && toArray("y", y).Axes() == 2, domain.Around(points), domain.Guess(points)
+	a.column, a.ranges, a.domain = a.outputs == nil && toArray("y", y).Axes() == 2, dist.Around(points), dist.Guess(points)
 	if m, d := points.Dims(); m*d <= 1<<18 {
 		a.samples = mat.DenseCopyOf(points)
 	}
@@ -83,7 +83,7 @@ func (c *Call) boundedSamples() (X, Y *mat.Dense, a about) {
 }
 
 // boundsOr returns the argument "bounds", or else a model's domain, or else the cube.
-func (c *Call) boundsOr(m modelData) domain.Domain {
+func (c *Call) boundsOr(m modelData) dist.Joint {
 	d, _ := m.Dims()
 	switch a := m.facts(); {
 	case c.Has("bounds"):
@@ -91,7 +91,7 @@ func (c *Call) boundsOr(m modelData) domain.Domain {
 	case a.domain != nil:
 		return a.domain
 	}
-	return domain.Cube(d)
+	return dist.Cube(d)
 }
 
 // modelType is newType for a model, with what all models have.
@@ -102,7 +102,7 @@ func modelType[T modelData](name, doc string, summary func(T) string, attrs []At
 		}
 		return list
 	}
-	bounds := func(dom domain.Domain) any {
+	bounds := func(dom dist.Joint) any {
 		if dom == nil {
 			return nil
 		}

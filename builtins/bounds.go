@@ -6,18 +6,18 @@ import (
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/dialect"
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 )
 
 const boundsDoc = `bounds is (low, high) for every input, or a list with an entry per input, or a dict of entries by name. An entry may
 also be ("loguniform", low, high), ("normal", mean, std), or ("lognormal", mean, std) with those of the logarithm.`
 
 // domain returns the argument "bounds" for d inputs, or nil for None. With d = 0 the bounds decide.
-func (c *Call) domain(d int) domain.Domain { return c.namedDomain(d, nil, nil) }
+func (c *Call) domain(d int) dist.Joint { return c.namedDomain(d, nil, nil) }
 
 // namedDomain is domain for inputs that may have names, by which a dict is then matched. Inputs that
 // it leaves out keep their usual bounds, if they have any.
-func (c *Call) namedDomain(d int, names []string, usual domain.Domain) domain.Domain {
+func (c *Call) namedDomain(d int, names []string, usual dist.Joint) dist.Joint {
 	if !c.Has("bounds") {
 		return nil
 	}
@@ -46,21 +46,34 @@ func (c *Call) namedDomain(d int, names []string, usual domain.Domain) domain.Do
 	if d > 0 && len(entries) != d {
 		failf("bounds has %d entries for %d inputs", len(entries), d)
 	}
-	dom := make(domain.Domain, len(entries))
+	dom := make(dist.Joint, len(entries))
 	for j, entry := range entries {
-		parts := toList("each entry of bounds", entry)
-		if dom[j].Kind = domain.Uniform; len(parts) == 3 {
-			dom[j].Kind, parts = domain.Kind(toString("the first of three parts of a bound", parts[0])), parts[1:]
-		}
-		if len(parts) != 2 {
-			failf("each entry of bounds is (low, high) or (distribution, a, b), but that of input %d is %.60s", j, dialect.Repr(entry))
-		}
-		if dom[j].A, dom[j].B = toFloat("a bound", parts[0]), toFloat("a bound", parts[1]); names != nil && dom[j].Check() != nil {
-			failf("input %q: %w", names[j], dom[j].Check())
+		var err error
+		dom[j], err = dist.New(toSpec(j, entry))
+		if err != nil && names != nil {
+			failf("input %q: %w", names[j], err)
+		} else if err != nil {
+			failf("input %d (counting from 0): %w", j, err)
 		}
 	}
 	check(dom.Check())
 	return dom
+}
+
+// toSpec converts the entry of bounds for input j.
+func toSpec(j int, entry starlark.Value) dist.Spec {
+	parts := toList("each entry of bounds", entry)
+	spec := dist.Spec{Kind: "uniform"}
+	if len(parts) > 0 && parts[0].Type() == "string" {
+		spec.Kind, parts = toString("a distribution", parts[0]), parts[1:]
+	} else if len(parts) != 2 {
+		failf("each entry of bounds is (low, high) or (distribution, a, b), but that of input %d is %.60s",
+			j, dialect.Repr(entry))
+	}
+	for _, part := range parts {
+		spec.Parameters = append(spec.Parameters, toFloat("a bound", part))
+	}
+	return spec
 }
 
 // boundsAreNested reports whether the argument "bounds" has an entry per input.
@@ -74,7 +87,7 @@ func (c *Call) boundsAreNested() bool {
 
 // domainFor returns the domain that the arguments "d" and "bounds" describe. Without bounds it is that of
 // the first model among the named arguments, and otherwise the cube.
-func (c *Call) domainFor(names ...string) domain.Domain {
+func (c *Call) domainFor(names ...string) dist.Joint {
 	for _, name := range names {
 		if m, ok := dataOf[modelData](c.Value(name)); ok {
 			if d, _ := m.Dims(); c.Has("d") && c.Int("d") != d {
@@ -87,10 +100,10 @@ func (c *Call) domainFor(names ...string) domain.Domain {
 }
 
 // domainOrCube returns the domain that the arguments "d" and "bounds" describe.
-func (c *Call) domainOrCube() domain.Domain {
+func (c *Call) domainOrCube() dist.Joint {
 	d := 0
 	if c.Has("d") {
-		d = c.IntIn("d", 1, domain.MaxInputs)
+		d = c.IntIn("d", 1, dist.MaxInputs)
 	}
 	if dom := c.domain(d); dom != nil {
 		return dom
@@ -98,15 +111,19 @@ func (c *Call) domainOrCube() domain.Domain {
 	if d == 0 {
 		failf("give d, the number of inputs, or their bounds")
 	}
-	return domain.Cube(d)
+	return dist.Cube(d)
 }
 
 // boundsOf returns a domain in the form that bounds= takes.
-func boundsOf(dom domain.Domain) []starlark.Tuple {
+func boundsOf(dom dist.Joint) []starlark.Tuple {
 	bounds := make([]starlark.Tuple, len(dom))
 	for j, in := range dom {
-		if bounds[j] = (starlark.Tuple{starlark.String(in.Kind), starlark.Float(in.A), starlark.Float(in.B)}); in.Kind == domain.Uniform {
-			bounds[j] = bounds[j][1:]
+		spec := in.Spec()
+		if spec.Kind != "uniform" {
+			bounds[j] = starlark.Tuple{starlark.String(spec.Kind)}
+		}
+		for _, parameter := range spec.Parameters {
+			bounds[j] = append(bounds[j], starlark.Float(parameter))
 		}
 	}
 	return bounds

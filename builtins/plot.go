@@ -13,7 +13,7 @@ import (
 
 	"ersatz/builtins/chart"
 	"ersatz/builtins/dialect"
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/progress"
 	"ersatz/builtins/table"
 )
@@ -341,11 +341,12 @@ func plotHeat(c *Call) (any, error) {
 	if _, ok := c.Value("z").(starlark.Callable); ok {
 		const n = 200
 		if box == nil {
-			box = domain.Cube(2)
+			box = dist.Cube(2)
 		}
 		X := mat.NewDense(n*n, 2, nil)
 		X.Apply(func(i, j int, _ float64) float64 {
-			return box[j].A + (box[j].B-box[j].A)*(float64([]int{i % n, i / n}[j])+0.5)/n
+			ends := box[j].Spec().Parameters
+			return ends[0] + (ends[1]-ends[0])*(float64([]int{i % n, i / n}[j])+0.5)/n
 		}, X)
 		f := c.Func("z")
 		heat.Values = mat.NewDense(n, n, mat.Col(nil, 0, must(f.Eval(c.Context(), X))))
@@ -354,7 +355,7 @@ func plotHeat(c *Call) (any, error) {
 	}
 	rows, columns := heat.Values.Dims()
 	if p.X.Limits, p.Y.Limits = []float64{-0.5, float64(columns) - 0.5}, []float64{-0.5, float64(rows) - 0.5}; box != nil {
-		p.X.Limits, p.Y.Limits = []float64{box[0].A, box[0].B}, []float64{box[1].A, box[1].B}
+		p.X.Limits, p.Y.Limits = box[0].Spec().Parameters, box[1].Spec().Parameters
 	}
 	return c.finish(&chart.Chart{Panels: []chart.Panel{p}})
 }

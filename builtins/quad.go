@@ -7,7 +7,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/num/array"
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/quad"
 )
 
@@ -79,7 +79,7 @@ func (c *Call) rule() *quad.Rule {
 func quadError(c *Call) (any, error) {
 	f, g := c.Func("f"), c.Func("g")
 	var rule *quad.Rule
-	var dom domain.Domain
+	var dom dist.Joint
 	if c.oneOf("rule", "bounds") == "rule" {
 		if rule = c.rule(); c.Has("d") && c.Int("d") != len(rule.Domain) {
 			failf("d is %d but the rule has %d inputs", c.Int("d"), len(rule.Domain))

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 
 	"ersatz/builtins/num/array"
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/sample"
 )
 
@@ -30,17 +30,17 @@ vector, as noise needs.
 		{Sig: "normal(m, d=None, seed=None, bounds=None, mean=0, std=1)", Doc: "Independent normal points.\n\nWith bounds, each input has the mean in the middle of its range and 3 standard deviations to either end.",
 			Example: "noise = sample.normal(10000, std=0.1)\nassert.close(std(noise), 0.1, rtol=0.05)",
 			Fn: func(c *Call) (any, error) {
-				return c.draw("normal", func(in domain.Input) domain.Input {
-					if centre, scale := in.Affine(); c.Has("bounds") {
-						return domain.Input{Kind: domain.Normal, A: centre, B: scale / 3}
+				return c.draw("normal", func(in dist.Uniform) dist.Marginal {
+					if c.Has("bounds") {
+						return dist.Normal{Mean: in.Coordinate().Centre, Std: in.Coordinate().Scale / 3}
 					}
-					return domain.Input{Kind: domain.Normal, A: c.Float("mean"), B: c.Float("std")}
+					return dist.Normal{Mean: c.Float("mean"), Std: c.Float("std")}
 				}, random)
 			}},
 		{Sig: "chebyshev(m, d=None, seed=None, bounds=None)", Doc: "Independent points from the arcsine distribution, which crowds the ends.",
 			Example: "assert.close(var(sample.chebyshev(10000)), 0.5, rtol=0.05)",
 			Fn: func(c *Call) (any, error) {
-				return c.draw("chebyshev", func(in domain.Input) domain.Input { return domain.Input{Kind: domain.Chebyshev, A: in.A, B: in.B} }, random)
+				return c.draw("chebyshev", func(in dist.Uniform) dist.Marginal { return dist.Arcsine(in) }, random)
 			}},
 		{Sig: "latin(m, d=None, seed=None, bounds=None)", Doc: "A Latin hypercube: each input has one point in each of m equally likely intervals.",
 			Example: "x = sample.latin(10, bounds=(0, 10))\nassert.eq(sort(floor(x)), arange(10))",
@@ -82,14 +82,14 @@ func (c *Call) source(name string) *rand.Rand {
 }
 
 // draw draws the points that a call asks for. reshape, unless nil, replaces each uniform input.
-func (c *Call) draw(name string, reshape func(domain.Input) domain.Input, design func(c *Call, d int, rng *rand.Rand) sample.Design) (any, error) {
-	dom := domain.Cube(1)
+func (c *Call) draw(name string, reshape func(dist.Uniform) dist.Marginal, design func(c *Call, d int, rng *rand.Rand) sample.Design) (any, error) {
+	dom := dist.Cube(1)
 	if c.Has("d") || c.Has("bounds") {
 		dom = c.domainOrCube()
 	}
 	for j, in := range dom {
-		if reshape != nil && in.Kind == domain.Uniform {
-			dom[j] = reshape(in)
+		if interval, uniform := in.(dist.Uniform); uniform && reshape != nil {
+			dom[j] = reshape(interval)
 		}
 	}
 	m, points, vector := c.Int("m"), design(c, len(dom), c.source(name)), !c.Has("d") && !c.boundsAreNested()

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/array"
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/uq"
 	"ersatz/builtins/table"
@@ -119,7 +119,7 @@ func uqTypes() []*Type {
 	}
 }
 
-func (c *Call) randomInputs() (model.Func, domain.Domain) {
+func (c *Call) randomInputs() (model.Func, dist.Joint) {
 	return c.Func("model"), c.domainFor("model")
 }
 

@@ -8,8 +8,8 @@ import (
 	"strconv"
 
 	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/dnn"
-	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/emulate"
 	"ersatz/builtins/num/fit"
 	"ersatz/builtins/num/kernel"
@@ -23,11 +23,11 @@ const ModelFormat = 1
 // A Model is a model with the names of its inputs and outputs, and its domain. Any of those may be missing.
 type Model struct {
 	model.Model `json:"-"`
-	Inputs      []string      `json:"inputs,omitempty"`
-	Outputs     []string      `json:"outputs,omitempty"`
-	Domain      domain.Domain `json:"domain,omitempty"`
-	Ranges      domain.Domain `json:"ranges,omitempty"` // of the samples
-	Column      bool          `json:"column,omitempty"` // one output has the shape (m, 1)
+	Inputs      []string   `json:"inputs,omitempty"`
+	Outputs     []string   `json:"outputs,omitempty"`
+	Domain      dist.Joint `json:"domain,omitempty"`
+	Ranges      dist.Joint `json:"ranges,omitempty"` // of the samples
+	Column      bool       `json:"column,omitempty"` // one output has the shape (m, 1)
 }
 
 // A node describes a model, but for its arrays. Each kind uses some of the fields.
@@ -38,7 +38,7 @@ type node struct {
 	Residual   bool          `json:"residual,omitempty"`
 	Inputs     int           `json:"inputs,omitempty"`
 	Outputs    int           `json:"outputs,omitempty"`
-	Domain     domain.Domain `json:"domain,omitempty"`
+	Domain     dist.Joint    `json:"domain,omitempty"`
 	Families   []poly.Family `json:"families,omitempty"`
 	Kernel     kernel.Kind   `json:"kernel,omitempty"`
 	Degree     int           `json:"degree,omitempty"`

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/dnn"
-	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/emulate"
 	"ersatz/builtins/num/fit"
 	"ersatz/builtins/num/kernel"
@@ -90,14 +90,14 @@ func (g *graph) activate(a dnn.Activation, z string) string {
 }
 
 // standardize returns the standard coordinates of some columns of x. Logarithms are of at least floor.
-func (g *graph) standardize(x string, inputs []int, scales domain.Domain, floor func(domain.Input) float64) string {
+func (g *graph) standardize(x string, inputs []int, scales dist.Joint, floor func(dist.Marginal) float64) string {
 	var parts []string
 	for k, in := range scales {
 		t := g.columns(x, inputs[k])
-		if in.Logarithmic() {
+		if in.Coordinate().Log {
 			t = g.op("Log", g.with("Max", t, floor(in)))
 		}
-		centre, scale := in.Affine()
+		centre, scale := in.Coordinate().Centre, in.Coordinate().Scale
 		parts = append(parts, g.with("Div", g.with("Sub", t, centre), scale))
 	}
 	return g.across("Concat", parts...)
@@ -120,12 +120,12 @@ func (g *graph) polynomial(p *poly.Polynomial, x string) string {
 	for j := range all {
 		all[j] = j
 	}
-	t := g.standardize(x, all, p.Domain, func(domain.Input) float64 { return 0 })
+	t := g.standardize(x, all, p.Domain, func(dist.Marginal) float64 { return 0 })
 	table := []string{g.filled(x, slices.Repeat([]float64{1}, d)...)}
 	for k := range degree {
 		a, b := make([]float64, d), make([]float64, d)
-		for j, family := range p.Families {
-			a[j], b[j] = 1/family.Coupling(k+1), -family.Coupling(k)/family.Coupling(k+1)
+		for j := range d {
+			a[j], b[j] = p.Recurrence(j, k)
 		}
 		table = append(table, g.op("Add", g.op("Mul", g.with("Mul", t, a...), table[k]), g.with("Mul", table[max(k-1, 0)], b...)))
 	}

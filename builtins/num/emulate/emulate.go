@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
@@ -107,7 +108,8 @@ func build(ctx context.Context, basis poly.Basis, levels int, combine func(terms
 		}
 	}
 	for j, in := range basis.Domain {
-		if in.Logarithmic() || !in.Bounded() || basis.Families[j] == poly.Hermite {
+		classical := basis.Families[j] == poly.Legendre || basis.Families[j] == poly.Chebyshev
+		if !classical || in.Coordinate().Log || !dist.Bounded(in) {
 			return nil, errors.New("only Legendre and Chebyshev polynomials on a box can be emulated")
 		}
 		products += float64(degrees[j]) * (4 + float64(degrees[j])/float64(10*levels))
@@ -141,7 +143,7 @@ func build(ctx context.Context, basis poly.Basis, levels int, combine func(terms
 func (b *builder) chebyshev(ctx context.Context, basis poly.Basis, degrees []int) [][]form {
 	T := make([][]form, len(degrees))
 	for j, in := range basis.Domain {
-		centre, scale := in.Affine()
+		centre, scale := in.Coordinate().Centre, in.Coordinate().Scale
 		T[j] = []form{{bias: 1}, {[]term{{int32(j), 1 / scale}}, -centre / scale}}[:min(2, degrees[j]+1)]
 	}
 	for known := 1; known < slices.Max(degrees) && ctx.Err() == nil; known *= 2 {

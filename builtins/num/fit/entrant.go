@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/dnn"
-	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/kernel"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/poly"
@@ -100,10 +100,10 @@ func (c *contest) again(ctx context.Context, e *entrant, s split, afresh bool) (
 
 // polynomial is the method of poly.Adapt.
 func polynomial(f *Frame) (m method) {
-	standard := domain.Cube(len(f.Inputs))
+	standard := dist.Cube(len(f.Inputs))
 	for k, in := range f.Scales {
-		if !in.Bounded() {
-			standard[k] = domain.Input{Kind: domain.Normal, B: 1}
+		if !dist.Bounded(in) {
+			standard[k] = dist.Normal{Std: 1}
 		}
 	}
 	m = func(ctx context.Context, d dnn.Data) (stage, error) {

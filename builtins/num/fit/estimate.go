@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/sample"
@@ -24,7 +24,7 @@ func (c *contest) probes(ctx context.Context) (*mat.Dense, error) {
 	count := min(max(4096, 4*len(c.y)), 1<<14)
 	X := model.Take(c.X, sample.Subset(len(c.y), count))
 	m, d := X.Dims()
-	P, err := sample.Draw(ctx, sample.Latin(c.rng), count, slices.Repeat(domain.Domain{{Kind: domain.Uniform, B: float64(m + 1)}}, d))
+	P, err := sample.Draw(ctx, sample.Latin(c.rng), count, slices.Repeat(dist.Joint{dist.Uniform{High: float64(m + 1)}}, d))
 	if err != nil {
 		return nil, err
 	}
@@ -36,10 +36,11 @@ func (c *contest) probes(ctx context.Context) (*mat.Dense, error) {
 			}
 		}
 		slices.Sort(column)
-		if !in.Bounded() || column[0] == column[m-1] {
-			in.A, in.B = column[0], column[m-1]
+		low, high := in.Support()
+		if !dist.Bounded(in) || column[0] == column[m-1] {
+			low, high = column[0], column[m-1]
 		}
-		knots := slices.Concat([]float64{in.A}, column, []float64{in.B})
+		knots := slices.Concat([]float64{low}, column, []float64{high})
 		for i := range count {
 			whole, part := math.Modf(min(P.At(i, j), float64(m)+0.999))
 			P.Set(i, j, knots[int(whole)]+part*(knots[int(whole)+1]-knots[int(whole)]))

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/sample"
@@ -36,7 +36,7 @@ const MaxInputs = 1000
 
 // Options say what Fit may try.
 type Options struct {
-	Domain   domain.Domain // nil guesses a box from the samples
+	Domain   dist.Joint // nil guesses a box from the samples
 	Families []Family
 	Effort   float64 // scales the work that networks get; 1 is about 10^12 multiplications
 	Seed     uint64
@@ -70,7 +70,7 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 		return nil, err
 	}
 	if o.Domain == nil {
-		o.Domain = domain.Guess(X)
+		o.Domain = dist.Guess(X)
 	}
 	splits, err := newSplits(X, sample.Source(o.Seed))
 	if err = cmp.Or(err, o.Domain.Check(), o.Domain.CheckInside(X)); err != nil {

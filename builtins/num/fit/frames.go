@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/dnn"
-	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/model"
 )
 
@@ -23,18 +23,19 @@ func (c *contest) frames() []*Frame {
 			plain.Inputs, plain.Scales, lows = append(plain.Inputs, j), append(plain.Scales, in), append(lows, lo)
 		}
 	}
-	scalings := []domain.Domain{plain.Scales}
+	scalings := []dist.Joint{plain.Scales}
 	for _, bySamples := range []bool{false, true} { // whether it is enough that the samples are positive
 		scales := slices.Clone(plain.Scales)
 		for k, in := range scales {
-			if in.Kind == domain.Uniform && in.A <= 0 && bySamples {
-				in.A = lows[k]
+			interval, uniform := in.(dist.Uniform)
+			if interval.Low <= 0 && bySamples {
+				interval.Low = lows[k]
 			}
-			if in.Kind == domain.Uniform && in.A > 0 && in.B > 1.001*in.A {
-				scales[k] = domain.Input{Kind: domain.LogUniform, A: in.A, B: in.B}
+			if uniform && interval.Low > 0 && interval.High > 1.001*interval.Low {
+				scales[k] = dist.LogUniform(interval)
 			}
 		}
-		if !slices.Equal(scales, scalings[len(scalings)-1]) {
+		if !scales.Equal(scalings[len(scalings)-1]) {
 			scalings = append(scalings, scales)
 		}
 	}
@@ -100,7 +101,7 @@ func (c *contest) screened(ctx context.Context, e *entrant) (*Frame, error) {
 // note says how a frame differs from the plain one.
 func (f *Frame) note(plain *Frame) (text string) {
 	for k, j := range f.Inputs {
-		if f.Scales[k] != plain.Scales[slices.Index(plain.Inputs, j)] {
+		if !dist.Equal(f.Scales[k], plain.Scales[slices.Index(plain.Inputs, j)]) {
 			text = ", log inputs"
 		}
 	}
@@ -118,7 +119,8 @@ func (c *contest) mostLogarithmic(frames []*Frame) (last *Frame) {
 	for _, f := range frames {
 		safe := true
 		for k, j := range f.Inputs {
-			safe = safe && (f.Scales[k] == c.Domain[j] || c.Domain[j].A > 0)
+			low, _ := c.Domain[j].Support()
+			safe = safe && (dist.Equal(f.Scales[k], c.Domain[j]) || low > 0)
 		}
 		if safe {
 			last = f

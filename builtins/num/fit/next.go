@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/kernel"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/model"
@@ -28,7 +28,7 @@ const MaxNext = 10_000
 // From a large random pool it takes, one by one, the point with the greatest product of two things: its
 // distance from all samples and earlier choices, in which inputs count as they matter to the model, and a
 // root of the model's doubt there.
-func Next(ctx context.Context, m model.Model, samples *mat.Dense, dom domain.Domain, count int, rng *rand.Rand) (*mat.Dense, error) {
+func Next(ctx context.Context, m model.Model, samples *mat.Dense, dom dist.Joint, count int, rng *rand.Rand) (*mat.Dense, error) {
 	if count < 1 || count > MaxNext {
 		return nil, fmt.Errorf("count must be from 1 to %d, got %d", MaxNext, count)
 	}
@@ -53,7 +53,7 @@ func Next(ctx context.Context, m model.Model, samples *mat.Dense, dom domain.Dom
 	}
 	T, known, nearest := mat.DenseCopyOf(dom.Standardize(pool).T()), dom.Standardize(samples), slices.Repeat([]float64{math.Inf(1)}, n)
 	for j, in := range dom { // the far tails are far from every sample, and matter little
-		for i := 0; !in.Bounded() && i < n; i++ {
+		for i := 0; !dist.Bounded(in) && i < n; i++ {
 			weights[i] *= math.Exp(-T.At(j, i) * T.At(j, i) / 8)
 		}
 	}
@@ -113,13 +113,13 @@ func doubts(ctx context.Context, m model.Model, X *mat.Dense) ([]float64, error)
 }
 
 // importances returns a weight for each standard coordinate: the root mean square of the model's slope in it.
-func importances(ctx context.Context, m model.Model, X *mat.Dense, dom domain.Domain) ([]float64, error) {
+func importances(ctx context.Context, m model.Model, X *mat.Dense, dom dist.Joint) ([]float64, error) {
 	G, err := m.Gradient(ctx, X)
 	if err != nil {
 		return nil, err
 	}
 	d := len(dom)
-	G.Apply(func(i, j int, g float64) float64 { return g / dom[j%d].Slope(X.At(i, j%d)) }, G)
+	G.Apply(func(i, j int, g float64) float64 { return g / dom[j%d].Coordinate().Slope(X.At(i, j%d)) }, G)
 	weights := slices.Repeat([]float64{0.02}, d)
 	for first := 0; first < G.RawMatrix().Cols; first += d {
 		slopes := make([]float64, d)

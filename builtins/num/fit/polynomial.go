@@ -19,7 +19,7 @@ func (s *Surrogate) Polynomial() *poly.Polynomial {
 	}
 	add(nil, 0, 0)
 	for _, m := range s.Members {
-		if m.Exponential || m.Width() > 1 || !slices.IsSorted(m.Inputs) || !slices.Equal(m.Scales, pick(s.Domain, m.Inputs)) {
+		if m.Exponential || m.Width() > 1 || !slices.IsSorted(m.Inputs) || !m.Scales.Equal(pick(s.Domain, m.Inputs)) {
 			return nil
 		}
 		add(nil, m.Output, m.Weight*m.Centre)

@@ -11,7 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/simd"
@@ -19,7 +19,7 @@ import (
 
 // A Surrogate is a weighted sum of models, each in coordinates of its own.
 type Surrogate struct {
-	Domain  domain.Domain
+	Domain  dist.Joint
 	Outputs int
 	Members []Member
 	Reports []Report // by output, if Fit made it
@@ -30,11 +30,11 @@ type Surrogate struct {
 // A Frame is a choice of coordinates. Models in it see the standard coordinates of some inputs, and give t
 // for the value Centre + Spread t, or for its exponential.
 type Frame struct {
-	Inputs      []int         `json:"inputs"`
-	Scales      domain.Domain `json:"scales"`
-	Centre      float64       `json:"centre"`
-	Spread      float64       `json:"spread"`
-	Exponential bool          `json:"exponential"`
+	Inputs      []int      `json:"inputs"`
+	Scales      dist.Joint `json:"scales"`
+	Centre      float64    `json:"centre"`
+	Spread      float64    `json:"spread"`
+	Exponential bool       `json:"exponential"`
 }
 
 // A Member adds Weight times the value of the sum of its parts to the outputs from Output on. Without
@@ -47,9 +47,9 @@ type Member struct {
 }
 
 // Floor returns the least value whose logarithm a frame takes. Below it, a member is constant in the input.
-func Floor(in domain.Input) float64 {
-	if in.Bounded() {
-		return in.A / 16
+func Floor(in dist.Marginal) float64 {
+	if low, _ := in.Support(); dist.Bounded(in) {
+		return low / 16
 	}
 	return 1e-300
 }
@@ -60,10 +60,10 @@ func (f *Frame) coordinates(X *mat.Dense) *mat.Dense {
 	T, column := mat.NewDense(m, len(f.Inputs), nil), make([]float64, m)
 	for k, j := range f.Inputs {
 		mat.Col(column, j, X)
-		for i := 0; f.Scales[k].Logarithmic() && i < m; i++ {
+		for i := 0; f.Scales[k].Coordinate().Log && i < m; i++ {
 			column[i] = max(column[i], Floor(f.Scales[k]))
 		}
-		f.Scales[k].Standardize(column)
+		f.Scales[k].Coordinate().Standardize(column)
 		T.SetCol(k, column)
 	}
 	return T
@@ -110,7 +110,7 @@ func (m *Member) values(ctx context.Context, X *mat.Dense) ([]float64, error) {
 
 // Check returns an error if the surrogate's parts do not belong together.
 func (s *Surrogate) Check() error {
-	if s.Outputs < 1 || s.Outputs > domain.MaxInputs || s.Reports != nil && len(s.Reports) != s.Outputs {
+	if s.Outputs < 1 || s.Outputs > dist.MaxInputs || s.Reports != nil && len(s.Reports) != s.Outputs {
 		return fmt.Errorf("a model cannot have %d outputs and %d reports", s.Outputs, len(s.Reports))
 	}
 	for _, m := range s.Members {
@@ -178,8 +178,8 @@ func (s *Surrogate) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, err
 		}
 		for at := 0; err == nil && at < len(slopes); at++ {
 			i, k, j, in := at/n/width, at/n%width, m.Inputs[at%n], m.Scales[at%n]
-			if x := X.At(i, j); !in.Logarithmic() || x > Floor(in) {
-				G.RawRowView(i)[(m.Output+k)*d+j] += outer[at/n] * m.Spread * slopes[at] * in.Slope(x)
+			if x := X.At(i, j); !in.Coordinate().Log || x > Floor(in) {
+				G.RawRowView(i)[(m.Output+k)*d+j] += outer[at/n] * m.Spread * slopes[at] * in.Coordinate().Slope(x)
 			}
 		}
 		return err
@@ -187,8 +187,8 @@ func (s *Surrogate) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, err
 }
 
 // Mean returns the average of some models of one shape, on a domain.
-func Mean[M model.Model](models []M, dom domain.Domain) *Surrogate {
-	m := Member{Frame: Frame{Scales: domain.Cube(len(dom)), Spread: 1 / float64(len(models))}, Weight: 1}
+func Mean[M model.Model](models []M, dom dist.Joint) *Surrogate {
+	m := Member{Frame: Frame{Scales: dist.Cube(len(dom)), Spread: 1 / float64(len(models))}, Weight: 1}
 	for j := range dom {
 		m.Inputs = append(m.Inputs, j)
 	}

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 	"gonum.org/v1/gonum/stat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
@@ -163,8 +163,8 @@ func newLikelihood(ctx context.Context, kind Kind, X, Y *mat.Dense) *likelihood 
 	n := X.RawMatrix().Rows
 	l := &likelihood{Y: Y, values: linalg.Padded(n, n), slopes: linalg.Padded(n, n), least: math.Inf(1)}
 	l.Kind, l.Centres, l.factors = kind, X, linalg.NewCholesky(ctx, n)
-	for j, in := range domain.Around(X) {
-		centre, width := in.Affine()
+	for j, in := range dist.Around(X) {
+		centre, width := in.Coordinate().Centre, in.Coordinate().Scale
 		if mat.Min(X.ColView(j)) == mat.Max(X.ColView(j)) {
 			width *= unvarying
 		}

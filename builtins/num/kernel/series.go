@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/dnn"
-	"ersatz/builtins/num/domain"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/simd"
@@ -28,11 +28,12 @@ const mostTerms = 2500
 
 // FitSeries returns the least-squares series on a box, with the given frequency or, if that is negative, the
 // one with the least leave-one-out error. The series are nested, so one factorisation serves them all.
-func FitSeries(ctx context.Context, X, Y *mat.Dense, box domain.Domain, frequency int) (*Series, error) {
+func FitSeries(ctx context.Context, X, Y *mat.Dense, box dist.Joint, frequency int) (*Series, error) {
 	if err := errors.Join(linalg.CheckSamples(X, Y), box.CheckPoints(X)); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(box, func(in domain.Input) bool { return in.Kind != domain.Uniform }) {
+	notUniform := func(in dist.Marginal) bool { return in.Spec().Kind != "uniform" }
+	if slices.ContainsFunc(box, notUniform) {
 		return nil, errors.New("a series needs bounds of the form (low, high)")
 	}
 	m, outputs := Y.Dims()
@@ -91,7 +92,7 @@ func FitSeries(ctx context.Context, X, Y *mat.Dense, box domain.Domain, frequenc
 
 // waves returns for each term, in order of its highest frequency, the w and last the b of sin(w.x + b).
 // Of each pair of opposite frequencies, one gives the sine and the other the cosine.
-func waves(box domain.Domain, highest int) *mat.Dense {
+func waves(box dist.Joint, highest int) *mat.Dense {
 	d, side := len(box), 2*highest+1
 	count := int(math.Pow(float64(side), float64(d)))
 	shells := make([][]float64, highest+1)
@@ -99,8 +100,9 @@ func waves(box domain.Domain, highest int) *mat.Dense {
 		wave, shell := make([]float64, d+1), 0
 		for j, rest := 0, t; j < d; j, rest = j+1, rest/side {
 			k := rest%side - highest
-			wave[j], shell = 2*math.Pi*float64(k)/(box[j].B-box[j].A), max(shell, k, -k)
-			wave[d] -= wave[j] * box[j].A
+			low, high := box[j].Support()
+			wave[j], shell = 2*math.Pi*float64(k)/(high-low), max(shell, k, -k)
+			wave[d] -= wave[j] * low
 		}
 		if t <= count/2 {
 			wave[d] += math.Pi / 2

@@ -9,69 +9,56 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/limit"
+	"ersatz/builtins/num/ortho"
 	"ersatz/builtins/num/simd"
 )
 
-// A Family is a sequence of polynomials that are orthonormal under some distribution.
+// A Family names the polynomials that a basis has in one input.
 type Family string
 
-// The families, for the uniform, the arcsine and the standard normal distribution.
+// The families.
 const (
 	Legendre  Family = "legendre"
 	Chebyshev Family = "chebyshev"
 	Hermite   Family = "hermite"
+	// Own is whichever other polynomials are orthonormal for the input's distribution.
+	Own Family = "own"
 )
 
-// Families lists the families.
-var Families = []Family{Legendre, Chebyshev, Hermite}
-
-// FamilyOf returns the family that is orthonormal in the input's standard coordinate.
-func FamilyOf(in domain.Input) Family {
-	switch {
-	case in.Kind == domain.Chebyshev:
-		return Chebyshev
-	case in.Bounded():
-		return Legendre
-	}
-	return Hermite
+var classical = map[Family]ortho.Family{
+	Legendre: ortho.Legendre{}, Chebyshev: ortho.Chebyshev{}, Hermite: ortho.Hermite{},
 }
 
-// Coupling returns b_k of the recurrence t psi_k = b_(k+1) psi_(k+1) + b_k psi_(k-1).
-func (f Family) Coupling(k int) float64 {
-	n := float64(k)
-	switch {
-	case k == 0:
-		return 0
-	case f == Legendre:
-		return n / math.Sqrt(4*n*n-1)
-	case f == Hermite:
-		return math.Sqrt(n)
-	case k == 1:
-		return math.Sqrt(0.5)
+// FamilyOf returns the family that is orthonormal in the input's standard coordinate.
+func FamilyOf(in dist.Marginal) Family {
+	for name, polynomials := range classical {
+		if in.Polynomials() == polynomials {
+			return name
+		}
 	}
-	return 0.5
+	return Own
 }
 
 // A Basis is a set of products of orthonormal polynomials in the standard coordinates of a domain.
 type Basis struct {
 	Set
-	Domain   domain.Domain
+	Domain   dist.Joint
 	Families []Family // by input
 }
 
 // NewBasis returns the basis with the given family in every input, or with each input's own if family is
 // empty. A nil domain leaves the coordinates as they are.
-func NewBasis(set Set, dom domain.Domain, family Family) (Basis, error) {
-	if family != "" && !slices.Contains(Families, family) {
+func NewBasis(set Set, dom dist.Joint, family Family) (Basis, error) {
+	if family != "" && classical[family] == nil {
 		return Basis{}, fmt.Errorf(`basis must be "legendre", "chebyshev" or "hermite", got %q`, family)
 	}
 	if dom == nil && family == Hermite {
-		dom = slices.Repeat(domain.Domain{{Kind: domain.Normal, B: 1}}, set.Inputs)
+		dom = slices.Repeat(dist.Joint{dist.Normal{Std: 1}}, set.Inputs)
 	} else if dom == nil {
-		dom = domain.Cube(set.Inputs)
+		dom = dist.Cube(set.Inputs)
 	}
 	if len(dom) != set.Inputs {
 		return Basis{}, fmt.Errorf("the index set has %d inputs but the domain has %d", set.Inputs, len(dom))
@@ -85,7 +72,7 @@ func NewBasis(set Set, dom domain.Domain, family Family) (Basis, error) {
 
 // Check returns an error if the basis is malformed, as one from a file may be.
 func (b Basis) Check() error {
-	unknown := func(f Family) bool { return !slices.Contains(Families, f) }
+	unknown := func(f Family) bool { return f != Own && classical[f] == nil }
 	if len(b.Families) != b.Inputs || len(b.Domain) != b.Inputs || slices.ContainsFunc(b.Families, unknown) {
 		return errors.New("each input needs a known family of polynomials")
 	}
@@ -101,13 +88,26 @@ func (b Basis) Check() error {
 	return errors.Join(b.Domain.Check(), limit.Check(4096*rows, "evaluating these degrees"))
 }
 
-// Orthonormal reports whether the basis is orthonormal under its domain's distribution.
-func (b Basis) Orthonormal() bool {
-	return slices.EqualFunc(b.Families, b.Domain, func(f Family, in domain.Input) bool { return f == FamilyOf(in) })
+// step returns the coefficients of psi_(k+1) = (slope t + shift) psi_k + carry psi_(k-1) in input j.
+func (b Basis) step(j, k int) step {
+	polynomials := classical[b.Families[j]]
+	if polynomials == nil {
+		polynomials = b.Domain[j].Polynomials()
+	}
+	centre, coupling := polynomials.Recurrence(k)
+	_, next := polynomials.Recurrence(k + 1)
+	return step{slope: 1 / next, shift: -centre / next, carry: -coupling / next}
 }
 
-// Weights returns each polynomial's largest magnitude, the weights of equation 9. Hermite polynomials
-// are unbounded, and get Legendre's.
+type step struct{ slope, shift, carry float64 }
+
+// Orthonormal reports whether the basis is orthonormal under its domain's distribution.
+func (b Basis) Orthonormal() bool {
+	return slices.EqualFunc(b.Families, b.Domain, func(f Family, in dist.Marginal) bool { return f == FamilyOf(in) })
+}
+
+// Weights returns each polynomial's largest magnitude, the weights of equation 9. Families other than
+// Legendre's and Chebyshev's may be unbounded, and get Legendre's.
 func (b Basis) Weights() []float64 {
 	weights := make([]float64, b.Len())
 	for t, nu := range b.Terms {
@@ -148,4 +148,10 @@ func (b Basis) Matrix(ctx context.Context, X *mat.Dense, scale float64) (*l1.Mat
 			}
 		})
 	})
+}
+
+// Recurrence returns a and c of psi_(k+1) = a t psi_k + c psi_(k-1) in input j, whose distribution is symmetric.
+func (b Basis) Recurrence(j, k int) (a, c float64) {
+	s := b.step(j, k)
+	return s.slope, s.carry
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sort"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 )
 
 // A Factor is a degree above zero in one input.
@@ -51,8 +51,8 @@ func (nu Index) compare(other Index) int {
 
 // NewSet returns the set whose n terms have the given degrees.
 func NewSet(n, d int, degree func(term, input int) float64) (Set, error) {
-	if n < 1 || n > MaxTerms || d < 1 || d > domain.MaxInputs {
-		return Set{}, fmt.Errorf("an index set has 1 to %d terms in 1 to %d inputs, not %d in %d", MaxTerms, domain.MaxInputs, n, d)
+	if n < 1 || n > MaxTerms || d < 1 || d > dist.MaxInputs {
+		return Set{}, fmt.Errorf("an index set has 1 to %d terms in 1 to %d inputs, not %d in %d", MaxTerms, dist.MaxInputs, n, d)
 	}
 	s, seen := Set{d, make([]Index, n)}, make(map[string]int, n)
 	for t := range n {
@@ -133,8 +133,8 @@ func (b ball) set() (Set, error) {
 
 // newBall checks the arguments that the three families share.
 func newBall(d, degree int, anisotropy []float64, size func(int32) float64) (ball, error) {
-	if d < 1 || d > domain.MaxInputs {
-		return ball{}, fmt.Errorf("d must be from 1 to %d, got %d", domain.MaxInputs, d)
+	if d < 1 || d > dist.MaxInputs {
+		return ball{}, fmt.Errorf("d must be from 1 to %d, got %d", dist.MaxInputs, d)
 	}
 	if degree < 0 || degree > MaxDegree {
 		return ball{}, fmt.Errorf("the degree must be from 0 to %d, got %d", MaxDegree, degree)

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/funcs"
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/linalg"
@@ -20,7 +20,7 @@ import (
 	"ersatz/builtins/num/sample"
 )
 
-func draw(t testing.TB, m int, dom domain.Domain, seed uint64) *mat.Dense {
+func draw(t testing.TB, m int, dom dist.Joint, seed uint64) *mat.Dense {
 	return numtest.Must(sample.Draw(t.Context(), sample.Random(sample.Source(seed)), m, dom))(t)
 }
 
@@ -60,9 +60,9 @@ func TestClosedForms(t *testing.T) {
 	}
 }
 
-var mixed = domain.Domain{
-	{Kind: domain.Uniform, A: 2, B: 5}, {Kind: domain.Normal, A: 1, B: 3},
-	{Kind: domain.Chebyshev, A: -1, B: 0}, {Kind: domain.LogUniform, A: 1, B: 9},
+var mixed = dist.Joint{
+	dist.Uniform{Low: 2, High: 5}, dist.Normal{Mean: 1, Std: 3},
+	dist.Arcsine{Low: -1, High: 0}, dist.LogUniform{Low: 1, High: 9},
 }
 
 func randomPolynomial(t *testing.T) *Polynomial {
@@ -158,7 +158,7 @@ func TestCrossValidationMatchesTheOracle(t *testing.T) {
 
 func TestSamplesOutsideTheBoxAreRefused(t *testing.T) {
 	b := numtest.Must(NewBasis(numtest.Must(Tensor(1, 3, nil))(t), nil, ""))(t)
-	X := draw(t, 10, domain.Domain{{Kind: domain.Uniform, A: 0, B: 100}}, 1)
+	X := draw(t, 10, dist.Joint{dist.Uniform{Low: 0, High: 100}}, 1)
 	_, _, err := Sense(t.Context(), X, X, b, Sensing{})
 	numtest.Refused(t, err, "outside its bounds")
 }

@@ -102,9 +102,10 @@ func (p *Polynomial) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, er
 				}
 			}
 		}
-		for i := range t.n {
-			for j := range p.Outputs() * d {
-				G.Set(lo+i, j, sums.Data[j*t.n+i]*p.Domain[j%d].Slope(X.At(lo+i, j%d)))
+		for j := range p.Outputs() * d {
+			coordinate := p.Domain[j%d].Coordinate()
+			for i := range t.n {
+				G.Set(lo+i, j, sums.Data[j*t.n+i]*coordinate.Slope(X.At(lo+i, j%d)))
 			}
 		}
 	})
@@ -116,10 +117,12 @@ func (t *table) slopes() simd.Matrix[float64] {
 	for j := range t.Inputs {
 		older, old := int32(0), int32(0)
 		for first, r := t.first[j], t.first[j]; r < t.first[j+1]; r++ {
-			// The row of degree 1 is a multiple of the coordinate itself.
-			a, row := t.steps[r][0], slopes.Row(int(r), t.n)
-			simd.Recur(row, t.row(first), slopes.Row(int(old), t.n), slopes.Row(int(older), t.n), a/t.steps[first][0], t.steps[r][1])
-			simd.Axpy(row, t.row(old), a)
+			// The row of degree 1 is affine in the coordinate, and stands in for it.
+			s, linear, row := t.steps[r], t.steps[first], slopes.Row(int(r), t.n)
+			ratio := s.slope / linear.slope
+			inLinear := step{slope: ratio, shift: s.shift - ratio*linear.shift, carry: s.carry}
+			inLinear.apply(row, t.row(first), slopes.Row(int(old), t.n), slopes.Row(int(older), t.n))
+			simd.Axpy(row, t.row(old), s.slope)
 			older, old = old, r
 		}
 	}

@@ -19,7 +19,7 @@ type plan struct {
 	Basis
 	// The table has a row of ones, and then rows for degrees 1, 2, ... of each input j from first[j] on.
 	first  []int32
-	steps  [][2]float64 // by row: the two coefficients of its recurrence
+	steps  []step // by row
 	sorted []group
 	depth  int
 	size   int // the number of terms
@@ -35,7 +35,7 @@ type group struct {
 type member struct{ term, row int32 }
 
 func newPlan(b Basis, terms []int32) *plan {
-	p := &plan{Basis: b, first: make([]int32, b.Inputs+1), steps: make([][2]float64, 1), size: len(terms)}
+	p := &plan{Basis: b, first: make([]int32, b.Inputs+1), steps: make([]step, 1), size: len(terms)}
 	degrees := make([]int32, b.Inputs)
 	for _, t := range terms {
 		for _, f := range b.Terms[t] {
@@ -47,8 +47,7 @@ func newPlan(b Basis, terms []int32) *plan {
 	for j, degree := range degrees {
 		p.first[j+1] = p.first[j] + degree
 		for k := range int(degree) {
-			next := b.Families[j].Coupling(k + 1)
-			p.steps = append(p.steps, [2]float64{1 / next, -b.Families[j].Coupling(k) / next})
+			p.steps = append(p.steps, b.step(j, k))
 		}
 	}
 
@@ -127,10 +126,10 @@ func (t *table) fill(points []float64, stride int) {
 		for i := range x {
 			x[i] = points[i*stride+j]
 		}
-		in.Standardize(x)
+		in.Coordinate().Standardize(x)
 		older, old := t.row(0), t.row(0)
 		for r := t.first[j]; r < t.first[j+1]; r++ {
-			simd.Recur(t.row(r), x, old, older, t.steps[r][0], t.steps[r][1])
+			t.steps[r].apply(t.row(r), x, old, older)
 			older, old = old, t.row(r)
 		}
 	}
@@ -143,5 +142,13 @@ func (t *table) groups(visit func(prefix []float64, members []member)) {
 			simd.Mul(t.product(k+1), t.product(k), t.row(t.rowOf(g.prefix[k])))
 		}
 		visit(t.product(len(g.prefix)), g.members)
+	}
+}
+
+// apply sets next from the two rows before it, at the standard coordinates x.
+func (s step) apply(next, x, old, older []float64) {
+	simd.Recur(next, x, old, older, s.slope, s.carry)
+	if s.shift != 0 {
+		simd.Axpy(next, old, s.shift)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/work"
 )
@@ -36,7 +36,7 @@ const (
 // A sparse grid has large weights of both signs, and on a function that is not smooth its value can be
 // wrong by any factor. So the rule's value is only returned if randomised quasi-Monte Carlo confirms it.
 // The rule may be nil.
-func Error(ctx context.Context, f, g model.Func, dom domain.Domain, rule *Rule) (Distance, error) {
+func Error(ctx context.Context, f, g model.Func, dom dist.Joint, rule *Rule) (Distance, error) {
 	task := work.Start(ctx, "testing", 1000)
 	defer task.End()
 	c := comparison{f: f, g: g}

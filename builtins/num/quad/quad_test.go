@@ -12,14 +12,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/funcs"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/numtest"
+	"ersatz/builtins/num/ortho"
 )
 
 func grid(t testing.TB, d, level int) *Rule {
-	return numtest.Must(SparseGrid(t.Context(), domain.Cube(d), level))(t)
+	return numtest.Must(SparseGrid(t.Context(), dist.Cube(d), level))(t)
 }
 
 func pointwise(f func(x []float64) float64) model.Of {
@@ -91,31 +92,31 @@ func TestHighLevelsKeepPositiveWeights(t *testing.T) {
 }
 
 func TestMappedRules(t *testing.T) {
-	r := numtest.Must(SparseGrid(t.Context(), domain.Domain{{Kind: domain.Uniform, A: 0.9, B: 1.1}}, 1))(t)
+	r := numtest.Must(SparseGrid(t.Context(), dist.Joint{dist.Uniform{Low: 0.9, High: 1.1}}, 1))(t)
 	numtest.Close(t, "weights", r.Weights, []float64{1.0 / 6, 2.0 / 3, 1.0 / 6}, 1e-15)
 	numtest.Close(t, "points", r.Points.RawMatrix().Data, []float64{0.9, 1, 1.1}, 0)
 	for _, c := range []struct {
-		in          domain.Input
+		in          dist.Marginal
 		n           int
 		power, want float64
 	}{
-		{domain.Input{Kind: domain.Uniform, A: 0, B: 1}, 129, 200, 1.0 / 201},
-		{domain.Input{Kind: domain.Uniform, A: 0, B: 1}, 1, 1, 0.5},
-		{domain.Input{Kind: domain.Normal, A: 0, B: 2}, 4, 6, 15 * 64},
-		{domain.Input{Kind: domain.Normal, A: 0, B: 1}, MaxHermitePoints, 4, 3},
-		{domain.Input{Kind: domain.LogNormal, A: 0, B: 1}, 30, 1, math.Exp(0.5)},
-		{domain.Input{Kind: domain.Chebyshev, A: -1, B: 1}, 3, 4, 3.0 / 8},
+		{dist.Uniform{Low: 0, High: 1}, 129, 200, 1.0 / 201},
+		{dist.Uniform{Low: 0, High: 1}, 1, 1, 0.5},
+		{dist.Normal{Mean: 0, Std: 2}, 4, 6, 15 * 64},
+		{dist.Normal{Mean: 0, Std: 1}, ortho.MaxHermitePoints, 4, 3},
+		{dist.LogNormal{Mean: 0, Std: 1}, 30, 1, math.Exp(0.5)},
+		{dist.Arcsine{Low: -1, High: 1}, 3, 4, 3.0 / 8},
 	} {
-		r := numtest.Must(Gauss(domain.Domain{c.in}, c.n))(t)
+		r := numtest.Must(Gauss(dist.Joint{c.in}, c.n))(t)
 		got := integral(t, r, pointwise(func(x []float64) float64 { return math.Pow(x[0], c.power) }))
-		numtest.Near(t, c.in.String(), got/c.want, 1, 1e-13)
+		numtest.Near(t, c.in.Spec().String(), got/c.want, 1, 1e-13)
 	}
 }
 
 func TestHugeRulesAreRefused(t *testing.T) {
-	_, err := SparseGrid(t.Context(), domain.Cube(100), 12)
+	_, err := SparseGrid(t.Context(), dist.Cube(100), 12)
 	numtest.Refused(t, err, "of memory")
-	_, err = Gauss(domain.Cube(1000), 10)
+	_, err = Gauss(dist.Cube(1000), 10)
 	numtest.Refused(t, err, "of memory")
 }
 
@@ -146,9 +147,9 @@ func TestErrorFindsNarrowFeaturesAtAnyScale(t *testing.T) {
 			}
 			return scale
 		})
-		d := numtest.Must(Error(t.Context(), pointwise(func([]float64) float64 { return scale }), strip, domain.Cube(2), nil))(t)
+		d := numtest.Must(Error(t.Context(), pointwise(func([]float64) float64 { return scale }), strip, dist.Cube(2), nil))(t)
 		numtest.Near(t, "strip", d.RelL2/math.Sqrt(1e-3), 1, 0.015)
 	}
-	_, err := Error(t.Context(), funcs.ExpCos, pointwise(func(x []float64) float64 { return math.Log(x[0]) }), domain.Cube(1), nil)
+	_, err := Error(t.Context(), funcs.ExpCos, pointwise(func(x []float64) float64 { return math.Log(x[0]) }), dist.Cube(1), nil)
 	numtest.Refused(t, err, "g is NaN at the point")
 }

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/sample"
 )
@@ -20,13 +20,13 @@ const (
 // their spread gives its standard error.
 type Replicates struct {
 	First   int // the number of points that each starts with, a power of 2
-	dom     domain.Domain
+	dom     dist.Joint
 	designs [NumReplicates]func(first int) sample.Design
 	each    int
 }
 
 // NewReplicates returns sequences over the domain that have no points yet.
-func NewReplicates(dom domain.Domain, seed uint64) (*Replicates, error) {
+func NewReplicates(dom dist.Joint, seed uint64) (*Replicates, error) {
 	q, rng := &Replicates{First: 1 << 12, dom: dom}, sample.Source(^seed) // unlike any stream that a small seed gives a script
 	for r := range q.designs {
 		if len(dom) > sample.MaxSobolInputs {

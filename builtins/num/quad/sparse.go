@@ -7,7 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/dsp/fourier"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/ortho"
 	"ersatz/builtins/num/par"
 )
 
@@ -53,7 +54,7 @@ type smolyak struct {
 }
 
 // SparseGrid returns the isotropic Clenshaw-Curtis sparse grid. Levels count from 0.
-func SparseGrid(ctx context.Context, dom domain.Domain, level int) (*Rule, error) {
+func SparseGrid(ctx context.Context, dom dist.Joint, level int) (*Rule, error) {
 	if err := dom.Check(); err != nil {
 		return nil, err
 	}
@@ -61,8 +62,9 @@ func SparseGrid(ctx context.Context, dom domain.Domain, level int) (*Rule, error
 		return nil, fmt.Errorf("level must be from 0 to %d, got %d", MaxLevel, level)
 	}
 	for j, in := range dom {
-		if !in.Bounded() || in.Kind == domain.Chebyshev {
-			return nil, fmt.Errorf("sparse grids need uniform or log-uniform inputs, but input %d is %s; use a Gauss rule", j, in.Kind)
+		if in.Polynomials() != (ortho.Legendre{}) { // the weights are those of a uniform coordinate
+			return nil, fmt.Errorf("sparse grids need uniform or log-uniform inputs, but input %d is %s; "+
+				"use a Gauss rule", j, in.Spec().Kind)
 		}
 	}
 	s := &smolyak{level: level, counts: gridSizes(len(dom), level)}
@@ -155,7 +157,7 @@ type walker struct {
 func (w *walker) walk(j, budget int, nodes []node) {
 	last := j == len(w.point)-1
 	for _, n := range nodes {
-		w.point[j] = w.Domain[j].At(n.t)
+		w.point[j] = dist.At(w.Domain[j], n.t)
 		left := budget - n.level
 		if last { // the differences telescope
 			for e, sum := range w.sums[j][:left+1] {

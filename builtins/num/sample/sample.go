@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/simd"
@@ -25,7 +25,7 @@ func Source(seed uint64) *rand.Rand {
 type Design func(ctx context.Context, U *mat.Dense) error
 
 // Draw returns m points of a design, mapped to a domain.
-func Draw(ctx context.Context, design Design, m int, dom domain.Domain) (*mat.Dense, error) {
+func Draw(ctx context.Context, design Design, m int, dom dist.Joint) (*mat.Dense, error) {
 	if err := dom.Check(); err != nil {
 		return nil, err
 	}
@@ -43,12 +43,16 @@ func Draw(ctx context.Context, design Design, m int, dom domain.Domain) (*mat.De
 	var starts, widths []float64
 	var others []int
 	for j, in := range dom {
-		if in.Kind != domain.Uniform {
-			others, in = append(others, j), domain.Input{B: 1}
+		interval, uniform := in.(dist.Uniform)
+		if !uniform {
+			others = append(others, j)
+			interval = dist.Uniform{High: 1}
 		}
-		starts, widths = append(starts, in.A), append(widths, in.B-in.A)
+		starts = append(starts, interval.Low)
+		widths = append(widths, interval.High-interval.Low)
 	}
-	starts, widths = slices.Repeat(starts, min(m, 1+1024/len(dom))), slices.Repeat(widths, min(m, 1+1024/len(dom)))
+	rowsPerRun := min(m, 1+1024/len(dom))
+	starts, widths = slices.Repeat(starts, rowsPerRun), slices.Repeat(widths, rowsPerRun)
 	return X, blocks(ctx, X, func(_, lo, hi int) {
 		values := X.RawMatrix().Data[lo*len(dom) : hi*len(dom)]
 		for run := range slices.Chunk(values, len(starts)) {

@@ -9,12 +9,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/numtest"
 )
 
 func unit(t *testing.T, design Design, m, d int) *mat.Dense {
-	return numtest.Must(Draw(t.Context(), design, m, slices.Repeat(domain.Domain{{Kind: domain.Uniform, B: 1}}, d)))(t)
+	return numtest.Must(Draw(t.Context(), design, m, slices.Repeat(dist.Joint{dist.Uniform{High: 1}}, d)))(t)
 }
 
 // The values are those of scipy.stats.qmc 1.18 with scramble=False.
@@ -53,16 +53,16 @@ func TestScramblingKeepsOnePointPerCell(t *testing.T) {
 }
 
 func TestMoments(t *testing.T) {
-	dom := domain.Domain{
-		{Kind: domain.Uniform, A: 2, B: 5}, {Kind: domain.Normal, A: 1, B: 0.5}, {Kind: domain.Chebyshev, A: -1, B: 1},
-		{Kind: domain.LogUniform, A: 1, B: math.E}, {Kind: domain.LogNormal, A: 0, B: 0.25},
+	dom := dist.Joint{
+		dist.Uniform{Low: 2, High: 5}, dist.Normal{Mean: 1, Std: 0.5}, dist.Arcsine{Low: -1, High: 1},
+		dist.LogUniform{Low: 1, High: math.E}, dist.LogNormal{Mean: 0, Std: 0.25},
 	}
 	X := numtest.Must(Draw(t.Context(), Random(Source(1)), 200_000, dom))(t)
 	for j, want := range [][]float64{
 		{3.5, 0.75}, {1, 0.25}, {0, 0.5}, {math.E - 1, (math.E - 1) * (3 - math.E) / 2}, {math.Exp(1.0 / 32), math.Expm1(1.0/16) * math.Exp(1.0/16)},
 	} {
 		mean, variance := stat.MeanVariance(mat.Col(nil, j, X), nil)
-		numtest.Close(t, dom[j].String(), []float64{mean, variance}, want, 5e-3)
+		numtest.Close(t, dom[j].Spec().String(), []float64{mean, variance}, want, 5e-3)
 	}
 }
 
@@ -76,6 +76,6 @@ func TestDrawsDependOnTheSeedAlone(t *testing.T) {
 }
 
 func TestReversedBoundsNameTheInput(t *testing.T) {
-	_, err := Draw(t.Context(), Random(Source(1)), 5, append(domain.Cube(2), domain.Input{Kind: domain.Uniform, A: 5518, B: 5408}))
+	_, err := Draw(t.Context(), Random(Source(1)), 5, append(dist.Cube(2), dist.Uniform{Low: 5518, High: 5408}))
 	numtest.Refused(t, err, "input 2")
 }

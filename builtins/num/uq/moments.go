@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/poly"
@@ -20,7 +20,7 @@ const (
 )
 
 // Moments returns each output's mean, variance and standard deviation.
-func Moments(ctx context.Context, f model.Func, dom domain.Domain) (Estimate, error) {
+func Moments(ctx context.Context, f model.Func, dom dist.Joint) (Estimate, error) {
 	if p := exactly(f, dom); p != nil {
 		return exactMoments(p), nil
 	}

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/sample"
@@ -35,7 +35,7 @@ const (
 // reachingTails makes an estimate from a proposal that covers the peaks of f. The errors of an output whose
 // peaks cannot be covered are infinite.
 func reachingTails(
-	ctx context.Context, f model.Func, dom domain.Domain, estimate func(proposal) (Estimate, error),
+	ctx context.Context, f model.Func, dom dist.Joint, estimate func(proposal) (Estimate, error),
 ) (Estimate, error) {
 	s := &search{f: f, dom: dom}
 	if err := s.run(ctx); err != nil {
@@ -62,7 +62,7 @@ func reachingTails(
 // A search looks for the peaks of each output.
 type search struct {
 	f                 model.Func
-	dom               domain.Domain
+	dom               dist.Joint
 	unbounded         []int
 	means, deviations []float64 // rough ones
 	probes            int
@@ -80,7 +80,7 @@ type point struct {
 
 func (s *search) run(ctx context.Context) error {
 	for j, in := range s.dom {
-		if !in.Bounded() {
+		if !dist.Bounded(in) {
 			s.unbounded = append(s.unbounded, j)
 		}
 	}

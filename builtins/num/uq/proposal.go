@@ -7,18 +7,18 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/simd"
 )
 
 // A proposal is the distribution from which points are drawn: the inputs' own, or for importance sampling a
 // mixture in which half of the points have their unbounded inputs shifted into the tails. No weight exceeds 2.
 type proposal struct {
-	dom    domain.Domain
+	dom    dist.Joint
 	shifts []shift
 }
 
-// A shift moves the standard coordinates of some unbounded inputs.
+// A shift moves the normal scores of some unbounded inputs.
 type shift struct {
 	inputs []int
 	by     []float64
@@ -26,31 +26,31 @@ type shift struct {
 
 // standard returns the distribution of the coordinates in which shifts apply: standard normal for an unbounded
 // input, and its own for any other.
-func standard(dom domain.Domain) domain.Domain {
+func standard(dom dist.Joint) dist.Joint {
 	coordinates := slices.Clone(dom)
 	for j, in := range dom {
-		if !in.Bounded() {
-			coordinates[j] = domain.Input{Kind: domain.Normal, A: 0, B: 1}
+		if !dist.Bounded(in) {
+			coordinates[j] = dist.Normal{Mean: 0, Std: 1}
 		}
 	}
 	return coordinates
 }
 
 // toInputs replaces such coordinates by the values of the inputs.
-func toInputs(dom domain.Domain, t []float64) {
+func toInputs(dom dist.Joint, t []float64) {
 	for j, in := range dom {
-		if !in.Bounded() {
-			t[j] = in.At(t[j])
+		if !dist.Bounded(in) {
+			t[j] = dist.AtScore(in, t[j])
 		}
 	}
 }
 
 // source returns the distribution of the points that place takes. In a mixture, the first column picks the part.
-func (p proposal) source() domain.Domain {
+func (p proposal) source() dist.Joint {
 	if p.shifts == nil {
 		return p.dom
 	}
-	return slices.Concat(domain.Domain{{Kind: domain.Uniform, A: 0, B: 1}}, standard(p.dom))
+	return slices.Concat(dist.Joint{dist.Uniform{Low: 0, High: 1}}, standard(p.dom))
 }
 
 // place returns the inputs' values for points of the source, and their weights, which are nil if all are 1.

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/poly"
 	"ersatz/builtins/num/quad"
@@ -18,7 +18,7 @@ import (
 
 // Sobol returns for each output the first-order index of every input, and then its total index. They are
 // NaN for a constant output.
-func Sobol(ctx context.Context, f model.Func, dom domain.Domain) (Estimate, error) {
+func Sobol(ctx context.Context, f model.Func, dom dist.Joint) (Estimate, error) {
 	if p := exactly(f, dom); p != nil {
 		return exactIndices(p), nil
 	}

@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
@@ -28,12 +28,12 @@ type Estimate struct {
 }
 
 // exactly returns a function as a polynomial that is orthonormal on the domain, if it is one.
-func exactly(f model.Func, dom domain.Domain) *poly.Polynomial {
+func exactly(f model.Func, dom dist.Joint) *poly.Polynomial {
 	p, _ := f.(*poly.Polynomial)
 	if sum, ok := f.(interface{ Polynomial() *poly.Polynomial }); ok {
 		p = sum.Polynomial()
 	}
-	if p == nil || !p.Orthonormal() || !slices.Equal(p.Domain, dom) {
+	if p == nil || !p.Orthonormal() || !p.Domain.Equal(dom) {
 		return nil
 	}
 	return p
@@ -152,7 +152,7 @@ func sampled(ctx context.Context, f model.Func, p proposal, estimate func(*draws
 }
 
 // Quantiles returns the values below which the given shares of each output lie.
-func Quantiles(ctx context.Context, f model.Func, dom domain.Domain, shares []float64) (Estimate, error) {
+func Quantiles(ctx context.Context, f model.Func, dom dist.Joint, shares []float64) (Estimate, error) {
 	const (
 		goal        = 1e-3 // the error to reach, in standard deviations
 		leastBeyond = 5    // points of each replicate beyond every quantile

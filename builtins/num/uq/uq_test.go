@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/domain"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/numtest"
 )
@@ -25,11 +25,11 @@ func pointwise(f func(x []float64) float64) model.Func {
 	})
 }
 
-func inputs(d int, kind domain.Kind, a, b float64) domain.Domain {
-	return slices.Repeat(domain.Domain{{Kind: kind, A: a, B: b}}, d)
-}
+func inputs(d int, m dist.Marginal) dist.Joint { return slices.Repeat(dist.Joint{m}, d) }
 
-func lognormals(d int, sigma float64) domain.Domain { return inputs(d, domain.LogNormal, 0, sigma) }
+func lognormals(d int, sigma float64) dist.Joint {
+	return inputs(d, dist.LogNormal{Mean: 0, Std: sigma})
+}
 
 func lognormalVariance(sigma float64) float64 { return math.Exp(sigma*sigma) * math.Expm1(sigma*sigma) }
 
@@ -44,16 +44,16 @@ func within(t *testing.T, e Estimate, figure int, want, allowed float64) {
 }
 
 func TestMomentsMatchClosedForms(t *testing.T) {
-	normal := inputs(1, domain.Normal, 0, 1)
+	normal := inputs(1, dist.Normal{Mean: 0, Std: 1})
 	rare := math.Erfc(4.5/math.Sqrt2) / 2
 	for _, c := range []struct {
 		name                     string
 		f                        func(x []float64) float64
-		dom                      domain.Domain
+		dom                      dist.Joint
 		mean, variance, relative float64
 	}{
-		{"uniform", floats.Sum, inputs(3, domain.Uniform, 0, 1), 1.5, 0.25, 1e-4},
-		{"normal", floats.Sum, inputs(2, domain.Normal, 1, 2), 2, 8, 1e-4},
+		{"uniform", floats.Sum, inputs(3, dist.Uniform{Low: 0, High: 1}), 1.5, 0.25, 1e-4},
+		{"normal", floats.Sum, inputs(2, dist.Normal{Mean: 1, Std: 2}), 2, 8, 1e-4},
 		{"sigma 1", floats.Sum, lognormals(1, 1), math.Exp(0.5), lognormalVariance(1), 1e-4},
 		{"sigma 2", floats.Sum, lognormals(1, 2), math.Exp(2), lognormalVariance(2), 1e-4},
 		{"sigma 3", floats.Sum, lognormals(1, 3), math.Exp(4.5), lognormalVariance(3), 1e-4},
@@ -63,15 +63,15 @@ func TestMomentsMatchClosedForms(t *testing.T) {
 		{"both tails", func(x []float64) float64 { return math.Cosh(3 * x[0]) }, normal,
 			math.Exp(4.5), (math.Exp(18)+1)/2 - math.Exp(9), 1e-3},
 		{"hidden behind a bounded input", func(x []float64) float64 { return 1 + x[0] + 1e-10*x[1] },
-			slices.Concat(domain.Cube(1), lognormals(1, 5)),
+			slices.Concat(dist.Cube(1), lognormals(1, 5)),
 			1 + 1e-10*math.Exp(12.5), 1.0/3 + 1e-20*lognormalVariance(5), 1e-4},
 		{"rare event", func(x []float64) float64 { return max(0, math.Copysign(1, x[0]-4.5)) }, normal,
 			rare, rare * (1 - rare), 1e-3},
 		{"undefined far out", func(x []float64) float64 { return math.Pow(math.Sqrt(x[0]), 4) },
-			inputs(1, domain.Normal, 7, 1), 50, 198, 1e-3},
-		{"jump", func(x []float64) float64 { return math.Floor(x[0] + 0.01) }, inputs(1, domain.Uniform, 0, 1),
+			inputs(1, dist.Normal{Mean: 7, Std: 1}), 50, 198, 1e-3},
+		{"jump", func(x []float64) float64 { return math.Floor(x[0] + 0.01) }, inputs(1, dist.Uniform{Low: 0, High: 1}),
 			0.01, 0.0099, 1e-3},
-		{"singular", func(x []float64) float64 { return math.Pow(x[0], -0.35) }, inputs(1, domain.Uniform, 0, 1),
+		{"singular", func(x []float64) float64 { return math.Pow(x[0], -0.35) }, inputs(1, dist.Uniform{Low: 0, High: 1}),
 			1 / 0.65, 1/0.3 - 1/0.65/0.65, 0.2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -87,7 +87,7 @@ func TestAnInfiniteVarianceHasNoFiniteError(t *testing.T) {
 		"a pole":      func(x []float64) float64 { return 1 / x[0] },
 		"fast growth": func(x []float64) float64 { return math.Exp(0.3 * x[0] * x[0]) },
 	} {
-		e := numtest.Must(Moments(t.Context(), pointwise(f), inputs(1, domain.Normal, 0, 1)))(t)
+		e := numtest.Must(Moments(t.Context(), pointwise(f), inputs(1, dist.Normal{Mean: 0, Std: 1})))(t)
 		if !math.IsInf(e.Errors.At(0, Variance), 1) {
 			t.Errorf("%s: the variance is %g ± %g", name, e.Values.At(0, Variance), e.Errors.At(0, Variance))
 		}
@@ -105,7 +105,7 @@ func TestIshigamiAtAnyScale(t *testing.T) {
 				sine := math.Sin(x[1])
 				return c.offset + c.scale*(math.Sin(x[0])*(1+b*x[2]*x[2]*x[2]*x[2])+a*sine*sine)
 			})
-			dom := inputs(3, domain.Uniform, -math.Pi, math.Pi)
+			dom := inputs(3, dist.Uniform{Low: -math.Pi, High: math.Pi})
 			indices := numtest.Must(Sobol(t.Context(), f, dom))(t)
 			for j, part := range []float64{v1, v2, 0, v1 + v13, v2, v13} {
 				within(t, indices, j, part/variance, 2e-4)
@@ -137,11 +137,11 @@ func TestIndicesMatchClosedForms(t *testing.T) {
 	for _, c := range []struct {
 		name    string
 		f       func(x []float64) float64
-		dom     domain.Domain
+		dom     dist.Joint
 		want    []float64
 		allowed float64
 	}{
-		{"Sobol's g", g, inputs(3, domain.Uniform, 0, 1), productIndices(1.0/3, 1.0/12, 1.0/300), 1e-4},
+		{"Sobol's g", g, inputs(3, dist.Uniform{Low: 0, High: 1}), productIndices(1.0/3, 1.0/12, 1.0/300), 1e-4},
 		{"sum of lognormals", func(x []float64) float64 { return x[0] + 2*x[1] }, lognormals(2, 3),
 			[]float64{0.2, 0.8, 0.2, 0.8}, 5e-3},
 		{"product of lognormals", floats.Prod, lognormals(2, 1.5),
@@ -168,7 +168,7 @@ func TestAConstantHasNoVarianceAndNoIndices(t *testing.T) {
 
 func TestQuantilesAtAnyScale(t *testing.T) {
 	for _, size := range []float64{1, 1e170, 1e-170} {
-		dom := inputs(1, domain.Uniform, 0, size)
+		dom := inputs(1, dist.Uniform{Low: 0, High: size})
 		e := numtest.Must(Quantiles(t.Context(), pointwise(floats.Sum), dom, []float64{0.3}))(t)
 		within(t, e, 0, 0.3*size, 1e-3*size)
 	}

@@ -1,4 +1,4 @@
-package domain
+package dist
 
 import (
 	"math"
@@ -11,9 +11,10 @@ import (
 )
 
 func TestGuessFindsRoundBounds(t *testing.T) {
-	for m, box := range map[int]Domain{
-		30: Cube(2), 100: Cube(15), 200: slices.Repeat(Domain{{Uniform, -math.Pi, math.Pi}}, 3),
-		60: {{Uniform, 0, 1e-9}, {Uniform, 0, 1}, {Uniform, 0, 1e8}}, 300: {{Uniform, 0.05, 0.15}, {Uniform, 30, 60}},
+	for m, box := range map[int]Joint{
+		30: Cube(2), 100: Cube(15), 200: slices.Repeat(Joint{Uniform{-math.Pi, math.Pi}}, 3),
+		60:  {Uniform{0, 1e-9}, Uniform{0, 1}, Uniform{0, 1e8}},
+		300: {Uniform{0.05, 0.15}, Uniform{30, 60}},
 	} {
 		right := 0
 		for seed := range uint64(100) {
@@ -23,7 +24,7 @@ func TestGuessFindsRoundBounds(t *testing.T) {
 			if err := guess.CheckInside(X); err != nil {
 				t.Fatal(err)
 			}
-			if slices.Equal(guess, box) {
+			if guess.Equal(box) {
 				right++
 			}
 		}

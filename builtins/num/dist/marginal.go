@@ -1,0 +1,171 @@
+// Package dist says how a function's inputs are distributed. Each kind of marginal is one file, which registers it.
+package dist
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"ersatz/builtins/num/coord"
+	"ersatz/builtins/num/ortho"
+)
+
+// A Marginal is the distribution of one input.
+type Marginal interface {
+	// Spec returns the name and the parameters from which New makes it.
+	Spec() Spec
+	// Check returns an error if the parameters give no distribution.
+	Check() error
+	// Support returns the least and the greatest value, which may be infinite.
+	Support() (low, high float64)
+	Density(x float64) float64
+	// CDF returns the share of the distribution that lies at or below x, and Quantile is its inverse.
+	CDF(x float64) float64
+	Quantile(u float64) float64
+	// Coordinate returns the map to the variable of its polynomials, which spans [-1, 1] if the support is bounded.
+	Coordinate() coord.Map
+	// Polynomials are orthonormal under the distribution of that variable. They also give its Gauss rule.
+	Polynomials() ortho.Family
+}
+
+// A Spec is a marginal as scripts and files spell it.
+type Spec struct {
+	Kind       string
+	Parameters []float64
+}
+
+// A Kind is a family of marginals.
+type Kind struct {
+	Parameters []string // their names
+	New        func(parameters []float64) Marginal
+}
+
+var kinds = map[string]Kind{}
+
+// Register makes a kind known to scripts and files. Call it from an init function.
+func Register(name string, kind Kind) {
+	if _, taken := kinds[name]; taken {
+		panic("dist: " + name + " is registered twice")
+	}
+	kinds[name] = kind
+}
+
+// Kinds returns the names of the registered kinds.
+func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
+
+// New returns the marginal that a spec describes.
+func New(s Spec) (Marginal, error) {
+	kind, known := kinds[s.Kind]
+	if !known {
+		return nil, fmt.Errorf("the distribution must be one of %v, got %.40q", Kinds(), s.Kind)
+	}
+	if len(s.Parameters) != len(kind.Parameters) {
+		return nil, fmt.Errorf("the distribution is written (%q, %s)", s.Kind, strings.Join(kind.Parameters, ", "))
+	}
+	m := kind.New(s.Parameters)
+	return m, Check(m)
+}
+
+// Check returns an error if a marginal is malformed.
+func Check(m Marginal) error {
+	size := 0.0
+	for _, p := range m.Spec().Parameters {
+		size += math.Abs(p)
+	}
+	if !(size < math.Inf(1)) {
+		return fmt.Errorf("%s is not finite", m.Spec().arguments())
+	}
+	return m.Check()
+}
+
+func (s Spec) String() string { return s.Kind + s.arguments() }
+
+func (s Spec) arguments() string {
+	texts := make([]string, len(s.Parameters))
+	for i, p := range s.Parameters {
+		texts[i] = fmt.Sprintf("%g", p)
+	}
+	return "(" + strings.Join(texts, ", ") + ")"
+}
+
+// storedSpec is a Spec in a file. A and B are the first two parameters.
+type storedSpec struct {
+	Kind string    `json:"kind"`
+	A    *float64  `json:"a,omitempty"`
+	B    *float64  `json:"b,omitempty"`
+	More []float64 `json:"more,omitempty"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (s Spec) MarshalJSON() ([]byte, error) {
+	stored := storedSpec{Kind: s.Kind}
+	if len(s.Parameters) > 0 {
+		stored.A = &s.Parameters[0]
+	}
+	if len(s.Parameters) > 1 {
+		stored.B, stored.More = &s.Parameters[1], s.Parameters[2:]
+	}
+	return json.Marshal(stored)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Spec) UnmarshalJSON(text []byte) error {
+	var stored storedSpec
+	if err := json.Unmarshal(text, &stored); err != nil {
+		return err
+	}
+	*s = Spec{Kind: stored.Kind}
+	for _, p := range []*float64{stored.A, stored.B} {
+		if p != nil {
+			s.Parameters = append(s.Parameters, *p)
+		}
+	}
+	s.Parameters = append(s.Parameters, stored.More...)
+	return nil
+}
+
+// Equal reports whether two marginals are the same.
+func Equal(a, b Marginal) bool {
+	s, t := a.Spec(), b.Spec()
+	return s.Kind == t.Kind && slices.Equal(s.Parameters, t.Parameters)
+}
+
+// Bounded reports whether a marginal lies in a finite interval.
+func Bounded(m Marginal) bool {
+	low, high := m.Support()
+	return !math.IsInf(low, 0) && !math.IsInf(high, 0)
+}
+
+// At returns a marginal's value at a standard coordinate. Rounding never takes it outside the support.
+func At(m Marginal, t float64) float64 {
+	low, high := m.Support()
+	switch {
+	case t == -1 && Bounded(m):
+		return low
+	case t == 1 && Bounded(m):
+		return high
+	}
+	return max(low, min(m.Coordinate().At(t), high))
+}
+
+// AtScore returns the value below which as much of a marginal lies as of the standard normal below z.
+func AtScore(m Marginal, z float64) float64 {
+	if m.Polynomials() == (ortho.Hermite{}) { // the score is its coordinate, which is exact far into the tails
+		return At(m, z)
+	}
+	return m.Quantile(min(Normal{Std: 1}.CDF(z), math.Nextafter(1, 0)))
+}
+
+// checkInterval is Check for the ends of a bounded marginal.
+func checkInterval(low, high float64) error {
+	if low >= high {
+		return fmt.Errorf("the lower bound %g must be below the upper bound %g", low, high)
+	}
+	return nil
+}
+
+// share limits a value to the range of a CDF.
+func share(u float64) float64 { return max(0, min(u, 1)) }

@@ -1,0 +1,47 @@
+package dist_test
+
+import (
+	"math"
+	"testing"
+
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/dist/disttest"
+	"ersatz/builtins/num/numtest"
+)
+
+// specimens has a member of each kind, with its mean and variance in closed form.
+var specimens = map[string]struct {
+	dist.Marginal
+	mean, variance float64
+}{
+	"uniform":    {dist.Uniform{Low: 2, High: 5}, 3.5, 0.75},
+	"chebyshev":  {dist.Arcsine{Low: -1, High: 3}, 1, 2},
+	"normal":     {dist.Normal{Mean: 1, Std: 3}, 1, 9},
+	"loguniform": {dist.LogUniform{Low: 1, High: math.E}, math.E - 1, (math.E - 1) * (3 - math.E) / 2},
+	"lognormal":  {dist.LogNormal{Std: 0.5}, math.Exp(0.125), math.Expm1(0.25) * math.Exp(0.25)},
+}
+
+func TestEveryMarginalConforms(t *testing.T) {
+	for _, kind := range dist.Kinds() {
+		t.Run(kind, func(t *testing.T) {
+			s, listed := specimens[kind]
+			if !listed {
+				t.Fatal("it has no specimen")
+			}
+			disttest.Run(t, s.Marginal, s.mean, s.variance)
+		})
+	}
+}
+
+func TestMalformedSpecs(t *testing.T) {
+	for want, spec := range map[string]dist.Spec{
+		`must be one of`:                   {Kind: "cauchy", Parameters: []float64{0, 1}},
+		`is written ("normal", mean, std)`: {Kind: "normal", Parameters: []float64{0}},
+		`deviation must be positive`:       {Kind: "lognormal", Parameters: []float64{0, 0}},
+		`bounds must be positive`:          {Kind: "loguniform", Parameters: []float64{0, 1}},
+		`5518 must be below`:               {Kind: "uniform", Parameters: []float64{5518, 5408}},
+	} {
+		_, err := dist.New(spec)
+		numtest.Refused(t, err, want)
+	}
+}
