@@ -21,6 +21,8 @@ type about struct {
 	// column keeps a single output as shape (m, 1), because that is how it was given. Otherwise
 	// model(X) - y would broadcast to (m, m).
 	column bool
+	// format1Digest stood for it in sweep results of format 1, if it comes from a file of that age.
+	format1Digest string
 }
 
 func (a about) facts() about { return a }

@@ -9,8 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/array"
-	"ersatz/builtins/num/dnn"
-	"ersatz/builtins/num/fit"
+	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/model"
 )
 
@@ -139,7 +138,7 @@ samples, trains by Levenberg-Marquardt, and returns a blend of the best.
 
 ` + samplesDoc,
 			Example: samples + "assert.close(dnn.fit(X, exp(X[:, 0]), effort=0.02)(0.5), exp(0.5), rtol=1e-6)",
-			Fn:      func(c *Call) (any, error) { return c.fit([]fit.Family{fit.Networks}), nil }},
+			Fn:      func(c *Call) (any, error) { return c.fit(model.Families{dnn.Family}), nil }},
 	}, theoryDefs()...)})
 }
 

@@ -7,12 +7,12 @@ import (
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/num/array"
-	"ersatz/builtins/num/dnn"
-	"ersatz/builtins/num/emulate"
+	"ersatz/builtins/num/family/dnn"
+	"ersatz/builtins/num/family/emulate"
+	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/fit"
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/model"
-	"ersatz/builtins/num/poly"
 )
 
 // This file has the networks of the papers' theorems, which are not trained by descent.
@@ -115,7 +115,7 @@ func bayes(c *Call) (any, error) {
 	if c.acquire(); !p.Converged() && c.inputs == nil {
 		c.warn("dnn.bayes: the chains have not converged (r_hat %.2f, effective size %.0f); try more draws", p.RHat, p.Size)
 	}
-	return posterior{fit.Mean(p.Networks, a.domain), a, p}, nil
+	return posterior{&fit.Surrogate{Model: model.Mean(p.Networks), Domain: a.domain}, a, p}, nil
 }
 
 func emulatePolynomial(c *Call) (any, error) {

@@ -172,6 +172,9 @@ func (p *fingerprinter) content(o *object) starlark.Value {
 		}
 		return parts
 	case surrogate:
+		if p.format1 && data.format1Digest != "" {
+			return starlark.String(data.format1Digest)
+		}
 		return starlark.String(must(savedModel(data).Digest()))
 	case command:
 		p.reached[data.Key()] = true

@@ -45,7 +45,7 @@ func (s surrogate) byOutput(rows func(r fit.Report) [][]table.Field) any {
 	var all [][]table.Field
 	for k, r := range s.Reports {
 		for _, row := range rows(r) {
-			if s.Outputs > 1 {
+			if len(s.Reports) > 1 {
 				row = slices.Insert(row, 0, table.Field{Name: "output", Cell: s.outputName(k)})
 			}
 			all = append(all, row)
@@ -120,17 +120,22 @@ Without bounds, the inputs are taken as uniform on a box with round ends just ar
 
 func init() {
 	register(Module{Name: "fitting", Global: true, Doc: "The most accurate model that can be had from some samples.", Types: []*Type{surrogateType()}, Defs: []Def{
-		{Sig: `fit(X, y, effort=1, bounds=None, families=["poly", "gp", "dnn"], seed=0, quiet=False)`,
+		{Sig: `fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False)`,
 			Doc: `Tries polynomials, Gaussian processes and networks, and returns the best blend, with an error estimate.
 
-It prints a leaderboard unless quiet, or in a sweep. effort scales the work that networks get. Work is counted
-in multiplications and not in seconds, so results repeat; at 1, each output takes up to half a minute on 2 cores.
+families may name some of "poly", "gp" and "dnn". It prints a leaderboard unless quiet, or in a sweep. effort
+scales the work that networks get. Work is counted in multiplications and not in seconds, so results repeat; at 1,
+each output takes up to half a minute on 2 cores.
 
 ` + samplesDoc + "\n\n" + boundsDoc,
 			Example: exampleSamples + "model = fit(X, y)\nassert.close(model([0.5, 0.5]), 1)\nassert.lt(model.error_estimate, 1e-12)",
 			Fn: func(c *Call) (any, error) {
 				quiet := c.Bool("quiet") || c.inputs != nil
-				s := c.fit(listOf("families", c.Value("families"), func(name string, v starlark.Value) fit.Family { return fit.Family(toString(name, v)) }))
+				families := fit.Fittable(c.families)
+				if c.Has("families") {
+					families = listOf("families", c.Value("families"), c.toFamily)
+				}
+				s := c.fit(families)
 				if !quiet {
 					c.Println(ToValue(s.leaderboard()).String())
 				}
@@ -139,7 +144,16 @@ in multiplications and not in seconds, so results repeat; at 1, each output take
 	}})
 }
 
-func (c *Call) fit(families []fit.Family) surrogate {
+func (c *Call) toFamily(name string, v starlark.Value) model.Family {
+	families := fit.Fittable(c.families)
+	names := make([]string, len(families))
+	for i, f := range families {
+		names[i] = f.Name
+	}
+	return families[slices.Index(names, choose(name, toString(name, v), names...))]
+}
+
+func (c *Call) fit(families model.Families) surrogate {
 	X, Y, a := c.boundedSamples()
 	o := fit.Options{Domain: a.domain, Families: families, Effort: c.Float("effort"), Seed: c.seed()}
 	s := surrogate{must(fit.Fit(c.Context(), X, Y, o)), a}

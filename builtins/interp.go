@@ -22,7 +22,9 @@ import (
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/dialect"
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family"
+	"ersatz/builtins/num/family/dnn"
+	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/work"
 	"ersatz/builtins/progress"
@@ -35,8 +37,9 @@ type Options struct {
 	Out            string   // the folder for outputs with relative paths
 	Device         string   // the default for device=
 	GPU            func() (dnn.Device, error)
-	Library        fs.FS    // the scripts whose names start with LibraryPrefix
-	Modules        []Module // beside the standard ones
+	Library        fs.FS          // the scripts whose names start with LibraryPrefix
+	Modules        []Module       // beside the standard ones
+	Families       model.Families // of models, likewise
 	Echo           Echo
 	// UpdateBaselines makes assert.baseline store what it is given.
 	UpdateBaselines bool
@@ -61,6 +64,7 @@ type Interpreter struct {
 	Rescued starlark.Value
 
 	modules  []*Module
+	families model.Families
 	builtins starlark.StringDict
 	display  *progress.Display
 	stream   *rand.Rand
@@ -85,6 +89,7 @@ func New(o Options) *Interpreter {
 		sources: map[string]string{}, scopes: map[string]*dialect.Scope{}, loaded: map[string]starlark.StringDict{},
 		outputs: outputs{written: map[string]bool{}},
 	}
+	in.families = family.Standard(o.Families...)
 	in.modules = append(in.modules, standard...)
 	for i := range o.Modules {
 		in.modules = append(in.modules, &o.Modules[i])

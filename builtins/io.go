@@ -8,17 +8,18 @@ import (
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/files"
-	"ersatz/builtins/num/dnn"
-	"ersatz/builtins/num/emulate"
+	"ersatz/builtins/num/family/dnn"
+	"ersatz/builtins/num/family/emulate"
+	"ersatz/builtins/num/family/kernel"
+	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/fit"
-	"ersatz/builtins/num/kernel"
-	"ersatz/builtins/num/poly"
+	"ersatz/builtins/store/modelfile"
 	"ersatz/builtins/sweep"
 	"ersatz/builtins/table"
 )
 
 func init() {
-	register(Module{Name: "io", Doc: "Files, and programs as functions. docs/tables.md, arrays.md and files.md describe the formats.", Types: []*Type{commandType()}, Defs: []Def{
+	register(Module{Name: "io", Doc: "Files, and programs as functions. docs/tables.md, arrays.md and files.md describe the formats.", Types: []*Type{commandType(), otherModelType()}, Defs: []Def{
 		{Sig: "read(path, sep=None, decimal=None, header=None)", Doc: `Reads a file, by its extension.
 
   .npy                     an array
@@ -40,12 +41,7 @@ so, and sep (" " for any blanks), decimal or header settles it.`,
 
 A relative path is under the runner's --out, where io.read then finds it.`,
 			Example: "io.write(\"data.mat\", {\"A\": eye(2)})\nassert.eq(io.read(\"data.mat\")[\"A\"], eye(2))",
-			Fn: func(c *Call) (any, error) {
-				name := c.Text("path")
-				value := c.toFile(files.Extension(name), c.Value("value"))
-				c.writeOutput(name, func(path string) error { return files.Write(c.ctx, path, value) })
-				return nil, nil
-			}},
+			Fn:      writeFile},
 		protectDef,
 		commandDef,
 	}})
@@ -75,8 +71,12 @@ func readFile(c *Call) (any, error) {
 	switch c.acquire(); value := value.(type) {
 	case files.JSON:
 		return starlark.Call(c.thread, json.Module.Members["decode"], starlark.Tuple{starlark.String(value)}, nil)
-	case *files.Model:
-		return openModel(value), nil
+	case *files.Tensors:
+		m, err := modelfile.Open(value, c.families)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", path, err)
+		}
+		return openModel(m), nil
 	case []files.Named:
 		return c.fromNamed(path, value), nil
 	case *table.Table:
@@ -87,8 +87,20 @@ func readFile(c *Call) (any, error) {
 	return value, nil
 }
 
-func openModel(m *files.Model) modelData {
+func writeFile(c *Call) (any, error) {
+	name := c.Text("path")
+	if m, ok := dataOf[modelData](c.Value("value")); ok {
+		c.writeOutput(name, func(path string) error { return modelfile.Write(c.ctx, path, savedModel(m)) })
+		return nil, nil
+	}
+	value := c.toFile(files.Extension(name), c.Value("value"))
+	c.writeOutput(name, func(path string) error { return files.Write(c.ctx, path, value) })
+	return nil, nil
+}
+
+func openModel(m *modelfile.Model) modelData {
 	a := about{inputs: m.Inputs, outputs: m.Outputs, domain: m.Domain, ranges: m.Ranges, column: m.Column}
+	a.format1Digest = m.Format1Digest
 	switch core := m.Model.(type) {
 	case *dnn.Network:
 		return network{Network: core, about: a}
@@ -99,20 +111,19 @@ func openModel(m *files.Model) modelData {
 		return machine{core, a, math.NaN()}
 	case *emulate.Network:
 		return sparseNetwork{core, a}
+	case *fit.Surrogate:
+		return surrogate{core, a}
 	}
-	return surrogate{m.Model.(*fit.Surrogate), a}
+	return otherModel{m.Model, a}
 }
 
-func savedModel(m modelData) *files.Model {
+func savedModel(m modelData) *modelfile.Model {
 	a := m.facts()
-	return &files.Model{Model: m.core(), Inputs: a.inputs, Outputs: a.outputs, Domain: a.domain, Ranges: a.ranges, Column: a.column}
+	return &modelfile.Model{Model: m.core(), Inputs: a.inputs, Outputs: a.outputs, Domain: a.domain, Ranges: a.ranges, Column: a.column}
 }
 
 // toFile converts a value to one of the kinds that files.Write takes.
 func (c *Call) toFile(extension string, v starlark.Value) any {
-	if m, ok := dataOf[modelData](v); ok {
-		return savedModel(m)
-	}
 	if text, ok := v.(starlark.String); ok {
 		return string(text)
 	}

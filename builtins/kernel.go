@@ -5,7 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"ersatz/builtins/num/kernel"
+	"ersatz/builtins/num/family/kernel"
+	"ersatz/builtins/num/family/series"
 	"ersatz/builtins/num/model"
 )
 
@@ -33,12 +34,12 @@ func (m machine) deviations(factor float64) any {
 	return perOutput(m.Variances, func(variance float64) any { return math.Sqrt(factor * variance) })
 }
 
-type series struct {
-	*kernel.Series
+type trigonometric struct {
+	*series.Series
 	about
 }
 
-func (s series) core() model.Model { return s.Network }
+func (s trigonometric) core() model.Model { return s.Network }
 
 func kernelTypes() []*Type {
 	const scoreDoc = "The mean squared leave-one-out error that chose it, or None."
@@ -60,9 +61,11 @@ func kernelTypes() []*Type {
 				return c.evaluate(model.Of(m.Variance), len(m.Lengths), m.about)
 			}}),
 		modelType("series", "A trigonometric series. It is saved as the network of sines that it is.",
-			func(s series) string { return fmt.Sprintf("series(frequency %d, %d terms)", s.Frequency, s.Sizes[1]) }, []Attr{
-				attr("frequency", "The highest in each input, in periods per box.", func(s series) any { return s.Frequency }),
-				attr("score", scoreDoc, func(s series) any { return orNone(s.Score) }),
+			func(s trigonometric) string {
+				return fmt.Sprintf("series(frequency %d, %d terms)", s.Frequency, s.Sizes[1])
+			}, []Attr{
+				attr("frequency", "The highest in each input, in periods per box.", func(s trigonometric) any { return s.Frequency }),
+				attr("score", scoreDoc, func(s trigonometric) any { return orNone(s.Score) }),
 			}),
 	}
 }
@@ -87,7 +90,7 @@ Without a frequency, the least leave-one-out error chooses it.`,
 				if c.Has("frequency") {
 					frequency = c.IntIn("frequency", 0, 1e6)
 				}
-				return series{must(kernel.FitSeries(c.Context(), X, Y, a.domain, frequency)), a}, nil
+				return trigonometric{must(series.Fit(c.Context(), X, Y, a.domain, frequency)), a}, nil
 			}},
 		{Sig: "gp(X, y, kernel=None, bounds=None)", Doc: `A Gaussian process, with a length scale per input and a noise level by marginal likelihood.
 

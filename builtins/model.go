@@ -134,3 +134,18 @@ func perOutput[T any](outputs []T, get func(T) any) any {
 	}
 	return values
 }
+
+// otherModel is a model of a family that has no type of its own in scripts.
+type otherModel struct {
+	model.Model
+	about
+}
+
+func (m otherModel) core() model.Model { return m.Model }
+
+func otherModelType() *Type {
+	return modelType("model", "A model from a file, of a family that shows nothing more.", func(m otherModel) string {
+		inputs, outputs := m.Dims()
+		return fmt.Sprintf("model(%d inputs, %d outputs)", inputs, outputs)
+	}, nil)
+}

@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/model"
-	"ersatz/builtins/num/poly"
 )
 
 type indexSet struct{ poly.Set }
@@ -101,7 +101,7 @@ It suits up to about 100 inputs, and stops adding terms when they explain no mor
 			Example: exampleSamples + "p = poly.fit(X, y)\nassert.eq(len(p.indices), 3)\nassert.close(p([0.5, 0.5]), 1)",
 			Fn: func(c *Call) (any, error) {
 				X, y, a := c.boundedSamples()
-				b := must(poly.NewBasis(poly.Set{Inputs: len(a.domain)}, a.domain, poly.Family(c.textOr("basis", ""))))
+				b := must(poly.NewBasis(poly.Set{Inputs: len(a.domain)}, a.domain, poly.Sequence(c.textOr("basis", ""))))
 				return polynomial{must(poly.Adapt(c.Context(), X, y, b)), a, "adaptive", nil}, nil
 			}},
 		{Sig: `cs(X, y, I, eta=None, weighted=True, solver="auto", f=None, rule=None, truth=None, mu=None, basis=None, bounds=None)`,
@@ -143,7 +143,7 @@ func indexSets() []Def {
 }
 
 func basisMatrices() []Def {
-	matrix := func(family poly.Family, measure, values string) Def {
+	matrix := func(family poly.Sequence, measure, values string) Def {
 		return Def{Sig: string(family) + "(X, I, bounds=None)",
 			Doc:     "The m x n matrix of the polynomials that are orthonormal for the " + measure + " distribution.\n\nIt is not divided by sqrt(m).",
 			Example: fmt.Sprintf("assert.close(poly.%s([1], poly.tensor(1, 1)), [%s])", family, values),
@@ -161,7 +161,7 @@ func basisMatrices() []Def {
 		{Sig: `weights(I, basis="legendre")`, Doc: "The weights of equation 9: each polynomial's largest magnitude.\n\nHermite polynomials are unbounded, and get Legendre's.",
 			Example: "assert.close(poly.weights(poly.tensor(1, 2)), sqrt([1, 3, 5]))",
 			Fn: func(c *Call) (any, error) {
-				return must(poly.NewBasis(c.indexSet(), nil, poly.Family(c.Text("basis")))).Weights(), nil
+				return must(poly.NewBasis(c.indexSet(), nil, poly.Sequence(c.Text("basis")))).Weights(), nil
 			}},
 	}
 }
@@ -179,9 +179,9 @@ func (c *Call) indexSet() poly.Set {
 }
 
 // basis returns the basis of the arguments "I" and "bounds", in the given family or else that of "basis".
-func (c *Call) basis(family poly.Family) poly.Basis {
+func (c *Call) basis(family poly.Sequence) poly.Basis {
 	if family == "" {
-		family = poly.Family(c.textOr("basis", ""))
+		family = poly.Sequence(c.textOr("basis", ""))
 	}
 	set := c.indexSet()
 	return must(poly.NewBasis(set, c.domain(set.Inputs), family))
@@ -190,7 +190,7 @@ func (c *Call) basis(family poly.Family) poly.Basis {
 func (c *Call) samplesAndBasis() (X, y *mat.Dense, b poly.Basis, a about) {
 	X, y, a = c.samples()
 	set := c.indexSet()
-	b = must(poly.NewBasis(set, c.namedDomain(set.Inputs, a.inputs, nil), poly.Family(c.textOr("basis", ""))))
+	b = must(poly.NewBasis(set, c.namedDomain(set.Inputs, a.inputs, nil), poly.Sequence(c.textOr("basis", ""))))
 	a.domain = b.Domain
 	return X, y, b, a
 }

@@ -12,7 +12,7 @@ import (
 
 	"gorgonia.org/cu"
 
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/limit"
 )
 

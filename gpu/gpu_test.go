@@ -16,7 +16,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/cu"
 
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/numtest"
 )
 

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/cu"
 
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/simd"

@@ -8,7 +8,7 @@ import (
 
 	"gorgonia.org/cu"
 
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/par"
 )
 

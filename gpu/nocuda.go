@@ -5,7 +5,7 @@ package gpu
 import (
 	"errors"
 
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family/dnn"
 )
 
 var errNoCUDA = errors.New(`this ersatz was built without CUDA; build it with gpu/build.sh (see docs/gpu.md), or use device="cpu"`)

@@ -9,7 +9,7 @@ import (
 
 	"gorgonia.org/cu"
 
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family/dnn"
 )
 
 // A session trains all its trials together. An epoch is one graph, or with mini-batches one to measure the

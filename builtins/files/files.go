@@ -15,10 +15,8 @@ import (
 
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/limit"
-	"ersatz/builtins/onnx"
 	"ersatz/builtins/store/atomicfile"
 	"ersatz/builtins/table"
-	"ersatz/builtins/version"
 )
 
 // JSON is the text of a valid JSON document.
@@ -27,7 +25,7 @@ type JSON string
 // Extension returns the extension of a path, in lower case.
 func Extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
-// Read returns the contents of a file by its extension: an *array.Array, a []Named, a *Model, JSON, or
+// Read returns the contents of a file by its extension: an *array.Array, a []Named, a *Tensors, JSON, or
 // for any other extension a *table.Table.
 func Read(ctx context.Context, path string, o TextOptions) (any, error) {
 	value, err := readPath(ctx, path, o)
@@ -111,13 +109,8 @@ func writer(ctx context.Context, extension string, value any) (func(io.Writer) e
 		return text(string(v) + "\n"), nil
 	case string:
 		return text(v), nil
-	case *Model:
-		if formats = "a model goes in .safetensors or .onnx"; extension == ".safetensors" {
-			return func(w io.Writer) error { return writeModel(w, v, version.String()) }, nil
-		} else if extension == ".onnx" {
-			encoded, err := onnx.Encode(v.Model, v.Inputs, v.Outputs)
-			return text(view(encoded)), err
-		}
+	case *Tensors:
+		return v.Write, nil
 	case *table.Table:
 		if formats = "a table goes in .csv, .tsv, .txt, .dat, .json, .md, .tex, .npz or .mat"; separators[extension] != 0 {
 			return func(w io.Writer) error { return writeText(ctx, w, v, separators[extension], true) }, nil

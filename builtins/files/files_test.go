@@ -89,35 +89,21 @@ func TestTheDataOfMLFA(t *testing.T) {
 	}
 }
 
-// The models in testdata/format1 stand for what users have stored. They and their values never change.
-func TestModelsOfFormat1(t *testing.T) {
-	stored := entriesOf(t, "testdata/format1/values.npz")
-	for name, want := range stored {
-		if name != "points" {
-			m := numtest.Must(Read(t.Context(), "testdata/format1/"+name+".safetensors", TextOptions{}))(t).(*Model)
-			got := numtest.Must(m.Eval(t.Context(), stored["points"].(*array.Array).Dense()))(t)
-			numtest.Close(t, name, got.RawMatrix().Data, want.(*array.Array).Floats(), map[bool]float64{true: 1e-6, false: 1e-10}[name == "single"])
-		}
-	}
-	if len(stored) < 10 {
-		t.Errorf("only %d models", len(stored))
-	}
-}
+// modelFixture is a file of tensors with metadata, from the folder testdata.
+const modelFixture = "../../store/modelfile/testdata/format1/fit.safetensors"
 
 func readBytes(ctx context.Context, extension string, data []byte) (any, error) {
 	return read(ctx, extension, bytes.NewReader(data), int64(len(data)), TextOptions{})
 }
 
 func TestDamagedFilesAreRefused(t *testing.T) {
-	for _, name := range []string{"numpy.npz", "scipy5.mat", "scipy7.mat", "h5py.mat", "format1/fit.safetensors"} {
+	for _, name := range []string{"numpy.npz", "scipy5.mat", "scipy7.mat", "h5py.mat", modelFixture} {
 		data := numtest.Must(os.ReadFile("testdata/" + name))(t)
 		_, err := readBytes(t.Context(), filepath.Ext(name), data[:len(data)*3/5])
 		numtest.Refused(t, err, "cut short")
 	}
-	newer := bytes.Replace(numtest.Must(os.ReadFile("testdata/format1/fit.safetensors"))(t), []byte(`"ersatz_format":"1"`), []byte(`"ersatz_format":"2"`), 1)
 	huge := "{'descr': '<f8', 'fortran_order': False, 'shape': (1000000000000, 99999999999), }"
 	for _, c := range []struct{ extension, data, want string }{
-		{".safetensors", string(newer), "model format 2, from a later version"},
 		{".safetensors", "\xff\xff\xff\xff\xff\xff\xff\x7f{}", "claims a header"},
 		{".npy", npyMagic + "\x01\x00" + string(rune(len(huge))) + "\x00" + huge, "claims an array of shape (1000000000000, 99999999999)"},
 		{".mat", "# Created by Octave", "save -v7"},
@@ -155,11 +141,6 @@ func fuzz(f *testing.F, extension, pattern string, seeds ...string) {
 		if err != nil {
 			return
 		}
-		if m, ok := value.(*Model); ok {
-			d, _ := m.Dims()
-			_, _ = m.Eval(t.Context(), mat.NewDense(1, d, nil))
-			_, _ = writer(t.Context(), ".onnx", m)
-		}
 		if _, several := value.([]Named); !several {
 			if err := numtest.Must(writer(t.Context(), extension, value))(t)(io.Discard); err != nil {
 				t.Error(err)
@@ -168,11 +149,10 @@ func fuzz(f *testing.F, extension, pattern string, seeds ...string) {
 	})
 }
 
-func FuzzText(f *testing.F)  { fuzz(f, ".csv", "none", slices.Collect(maps.Values(sameTable))...) }
-func FuzzMAT(f *testing.F)   { fuzz(f, ".mat", "*[^3y].mat") }
-func FuzzHDF5(f *testing.F)  { fuzz(f, ".mat", "*[3y].mat") }
-func FuzzNPZ(f *testing.F)   { fuzz(f, ".npz", "*.npz") }
-func FuzzModel(f *testing.F) { fuzz(f, ".safetensors", "format1/[clmprs]*[^s].safetensors") }
+func FuzzText(f *testing.F) { fuzz(f, ".csv", "none", slices.Collect(maps.Values(sameTable))...) }
+func FuzzMAT(f *testing.F)  { fuzz(f, ".mat", "*[^3y].mat") }
+func FuzzHDF5(f *testing.F) { fuzz(f, ".mat", "*[3y].mat") }
+func FuzzNPZ(f *testing.F)  { fuzz(f, ".npz", "*.npz") }
 
 func FuzzTensors(f *testing.F) { fuzz(f, ".safetensors", "*.safetensors") }
 

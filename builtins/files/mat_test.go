@@ -142,7 +142,7 @@ func TestTensorsOfOtherTypes(t *testing.T) {
 	_, err := readBytes(t.Context(), ".safetensors", bytes.Replace(data, []byte(`"F32"`), []byte(`"F16"`), 1))
 	numtest.Refused(t, err, "20 bytes do not suit the shape")
 
-	model := numtest.Must(os.ReadFile("testdata/format1/fit.safetensors"))(t)
+	model := numtest.Must(os.ReadFile("testdata/" + modelFixture))(t)
 	_, err = readBytes(t.Context(), ".safetensors", bytes.Replace(model, []byte(`"F64"`), []byte(`"C64"`), 1))
 	numtest.Refused(t, err, `of the type "C64"`)
 }

@@ -66,9 +66,10 @@ func readTensors(file io.ReaderAt, size int64) (entries []Named, metadata map[st
 		return nil, nil, fmt.Errorf("its header is damaged: %w", err)
 	}
 	delete(header, metadataKey)
-	_, isModel := metadata["ersatz_format"]
+	_, isModel := metadata[FormatKey]
 	start := 8 + int64(length)
 	left := size - start
+	offsets := map[string][]int64{}
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		var t tensor
 		var value any
@@ -87,6 +88,10 @@ func readTensors(file io.ReaderAt, size int64) (entries []Named, metadata map[st
 			return nil, nil, fmt.Errorf("in the array %q: %w", name, err)
 		}
 		entries = append(entries, Named{name, value})
+		offsets[name] = t.Offsets[:]
+	}
+	if isModel { // in the order of the data, so that writing them again gives the same bytes
+		slices.SortStableFunc(entries, func(a, b Named) int { return slices.Compare(offsets[a.Name], offsets[b.Name]) })
 	}
 	return entries, metadata, nil
 }
@@ -114,4 +119,25 @@ func writeTensors(w io.Writer, entries []Named, metadata map[string]string) erro
 		err = writeArray(w, entries[i].Value.(*array.Array))
 	}
 	return err
+}
+
+// FormatKey is in the metadata of a file whose tensors make up something of ours, and gives its format.
+const FormatKey = "ersatz_format"
+
+// Tensors are the contents of such a file.
+type Tensors struct {
+	Entries  []Named
+	Metadata map[string]string
+}
+
+// Write writes them in the safetensors format.
+func (t *Tensors) Write(w io.Writer) error { return writeTensors(w, t.Entries, t.Metadata) }
+
+// readSafetensors returns *Tensors, or the arrays alone of any other file.
+func readSafetensors(file io.ReaderAt, size int64) (any, error) {
+	entries, metadata, err := readTensors(file, size)
+	if _, ours := metadata[FormatKey]; ours && err == nil {
+		return &Tensors{entries, metadata}, nil
+	}
+	return entries, err
 }

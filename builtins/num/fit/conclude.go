@@ -59,7 +59,7 @@ func (c *contest) refit(ctx context.Context, entrants []*entrant) error {
 	})
 }
 
-func membersOf(entrants []*entrant, weights []float64) (members []Member) {
+func membersOf(entrants []*entrant, weights []float64) (members []member) {
 	for k, e := range entrants {
 		if weights[k] > 0 {
 			members = append(members, e.member(weights[k]))
@@ -74,7 +74,7 @@ func (c *contest) refitBlend(ctx context.Context, out *outcome, near []*entrant,
 	var shares []float64
 	for k, e := range near {
 		copies := []*entrant{e}
-		if e.family == Networks { // each split has found another network
+		if e.family == networks { // each split has found another network
 			copies = append(copies, e.others...)
 		}
 		if weights[k] > 0 {
@@ -87,7 +87,7 @@ func (c *contest) refitBlend(ctx context.Context, out *outcome, near []*entrant,
 	out.members = membersOf(chosen, shares)
 	e, err := c.gather(ctx, out.members, membersOf(near, weights), probes, out.HeldOutError*c.size)
 	out.ErrorEstimate, out.Noise = e.estimate()
-	if err == nil && len(chosen) == 1 && chosen[0].family == Polynomials && e.training < 1e-3*e.held {
+	if err == nil && len(chosen) == 1 && chosen[0].family == polynomials && e.training < 1e-3*e.held {
 		var bound float64
 		bound, err = c.steepBound(ctx, chosen[0], probes)
 		out.ErrorEstimate = min(out.ErrorEstimate, bound)
@@ -133,7 +133,7 @@ func (c *contest) report(entrants []*entrant, weights []float64, held float64) *
 	r.Actual, r.Predicted = pick(c.y, r.Rows), pick(c.y, r.Rows)
 	// The best of many models beats the mean by chance, by about this much.
 	r.Learnt = held*held < stat.PopVariance(r.Actual, nil)*max(0.5, 1-8/float64(len(r.Rows))) || held < c.spread/2
-	seen := map[Family]int{}
+	seen := map[string]int{}
 	for k, e := range slices.Concat(entrants, c.entrants) {
 		entry := Entry{Error: rms(e.misses) / c.size}
 		if k < len(entrants) {
@@ -163,5 +163,5 @@ func (c *contest) constant() *outcome {
 	}
 	r := Report{ErrorEstimate: miss, HeldOutError: miss, Noise: miss * c.size, Learnt: miss == 0, Leaderboard: []Entry{{"the mean", miss, 1}}, Rows: c.heldOut()}
 	r.Actual, r.Predicted = pick(c.y, r.Rows), slices.Repeat([]float64{mean}, len(r.Rows))
-	return &outcome{Report: r, members: []Member{{Frame: Frame{Centre: mean}, Weight: 1}}}
+	return &outcome{Report: r, members: []member{{frame: frame{Centre: mean}, Weight: 1}}}
 }

@@ -10,7 +10,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"ersatz/builtins/num/kernel"
+	"ersatz/builtins/num/family/kernel"
+	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/work"
 )
@@ -25,21 +26,24 @@ type contest struct {
 	rng          *rand.Rand
 	task         *work.Task
 
-	plain    *Frame
+	plain    *frame
 	entrants []*entrant // of the wanted families, best first
 }
 
 // An outcome is the model of one output.
 type outcome struct {
 	Report
-	members, rivals []Member
+	members, rivals []member
 }
 
 // exact returns the error below which nothing is left to gain.
 func (c *contest) exact() float64 { return 2e-14 * c.size }
 
-func (c *contest) wants(f Family) bool { return slices.Contains(c.Families, f) }
-func (c *contest) best() *entrant      { return c.entrants[0] }
+func (c *contest) wants(name string) bool {
+	return slices.ContainsFunc(c.Families, func(f model.Family) bool { return f.Name == name })
+}
+
+func (c *contest) best() *entrant { return c.entrants[0] }
 
 func byError(a, b *entrant) int { return cmp.Compare(a.error(), b.error()) }
 
@@ -84,7 +88,10 @@ func (c *contest) decide(ctx context.Context) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.task.Reach(0.2); c.wants(Networks) && (len(c.entrants) == 0 || c.best().error() > 50*c.exact()) {
+	if err := c.addProposed(ctx); err != nil {
+		return nil, err
+	}
+	if c.task.Reach(0.2); c.wants(networks) && (len(c.entrants) == 0 || c.best().error() > 50*c.exact()) {
 		if out, err := c.addNetworks(ctx, leader, c.mostLogarithmic(frames)); out != nil || err != nil {
 			return out, err
 		}
@@ -112,21 +119,21 @@ const quickTuning = 500
 
 // scout tries polynomials in every frame, and Gaussian processes in the best and the plain one. It returns
 // the best of them, wanted or not.
-func (c *contest) scout(ctx context.Context, frames []*Frame) (*entrant, error) {
+func (c *contest) scout(ctx context.Context, frames []*frame) (*entrant, error) {
 	var trials []trial
 	for _, f := range frames {
-		trials = append(trials, trial{entrant{family: Polynomials, frame: f}, polynomial(f)})
+		trials = append(trials, trial{entrant{family: polynomials, frame: f}, polynomial(f)})
 	}
-	polynomials, err := c.try(ctx, trials)
+	fits, err := c.try(ctx, trials)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.doubt(ctx, polynomials); err != nil {
+	if err := c.doubt(ctx, fits); err != nil {
 		return nil, err
 	}
-	c.enter(polynomials...)
-	leader := polynomials[0]
-	if !c.wants(Processes) || len(c.entrants) > 0 && c.best().error() < 1e-9*c.spread {
+	c.enter(fits...)
+	leader := fits[0]
+	if !c.wants(processes) || len(c.entrants) > 0 && c.best().error() < 1e-9*c.spread {
 		return leader, nil
 	}
 	screened, err := c.screened(ctx, leader)
@@ -135,31 +142,48 @@ func (c *contest) scout(ctx context.Context, frames []*Frame) (*entrant, error) 
 	}
 	trials = nil
 	for _, kind := range kernel.ProcessKinds {
-		trials = append(trials, trial{entrant{family: Processes, frame: c.plain}, process(kind, quickTuning)})
+		trials = append(trials, trial{entrant{family: processes, frame: c.plain}, process(kind, quickTuning)})
 		if kind != kernel.Matern32 && screened.note(c.plain) != "" {
-			trials = append(trials, trial{entrant{family: Processes, frame: screened}, process(kind, quickTuning)})
+			trials = append(trials, trial{entrant{family: processes, frame: screened}, process(kind, quickTuning)})
 		}
 	}
-	processes, err := c.try(ctx, trials)
+	tuned, err := c.try(ctx, trials)
 	if err != nil {
 		return nil, err
 	}
-	c.enter(processes...)
-	return slices.MinFunc([]*entrant{leader, processes[0]}, byError), nil
+	c.enter(tuned...)
+	return slices.MinFunc([]*entrant{leader, tuned[0]}, byError), nil
+}
+
+// addProposed enters the estimators that families propose for themselves.
+func (c *contest) addProposed(ctx context.Context) error {
+	problem := model.Problem{Rows: len(c.y), Inputs: c.plain.standard(), Effort: c.Effort, Seed: c.Seed}
+	var trials []trial
+	for _, family := range c.Families {
+		if family.Estimators == nil {
+			continue
+		}
+		for _, estimator := range family.Estimators(problem) {
+			trials = append(trials, trial{entrant{family: family.Name, frame: c.plain}, methodOf(estimator)})
+		}
+	}
+	proposed, err := c.try(ctx, trials)
+	c.enter(proposed...)
+	return err
 }
 
 // doubt tests the polynomials that seem to have won outright, and puts them in order again. One of high
 // degree can be exact at every held-out row, and still swing in the gaps at the edge of the domain.
-func (c *contest) doubt(ctx context.Context, polynomials []*entrant) error {
+func (c *contest) doubt(ctx context.Context, fits []*entrant) error {
 	probes, err := c.probes(ctx)
-	for tested := map[*entrant]bool{}; err == nil && len(c.y) < manyRows && !tested[polynomials[0]] && polynomials[0].error() < 1e-6*c.spread; {
-		e := polynomials[0]
+	for tested := map[*entrant]bool{}; err == nil && len(c.y) < manyRows && !tested[fits[0]] && fits[0].error() < 1e-6*c.spread; {
+		e := fits[0]
 		var final *entrant
 		if final, err = c.again(ctx, e, c.everything(), false); err == nil {
 			e.doubt, err = c.steepBound(ctx, final, probes)
 		}
 		e.doubt, tested[e] = min(e.doubt/4, 1e100), true
-		slices.SortStableFunc(polynomials, byError)
+		slices.SortStableFunc(fits, byError)
 	}
 	return err
 }
@@ -169,12 +193,12 @@ const noisyShare = 0.55
 
 // looksNoisy reports whether an entrant is little nearer to its own samples than to others.
 func (c *contest) looksNoisy(ctx context.Context, e *entrant) (bool, error) {
-	misses, err := c.missesAt(ctx, []Member{e.member(1)}, c.splits[0].train)
+	misses, err := c.missesAt(ctx, []member{e.member(1)}, c.splits[0].train)
 	return rms(misses) > noisyShare*e.error() && e.error() > 1e-9*c.size, err
 }
 
 // addNetworks enters the race's runners. If one has found jumps, it returns the contest's outcome.
-func (c *contest) addNetworks(ctx context.Context, leader *entrant, logarithmic *Frame) (*outcome, error) {
+func (c *contest) addNetworks(ctx context.Context, leader *entrant, logarithmic *frame) (*outcome, error) {
 	screened, err := c.screened(ctx, leader)
 	if err != nil {
 		return nil, err
@@ -183,7 +207,7 @@ func (c *contest) addNetworks(ctx context.Context, leader *entrant, logarithmic 
 	if err != nil {
 		return nil, err
 	}
-	field, err := c.race(ctx, []*Frame{screened, logarithmic, screened, c.plain, screened}, noisy)
+	field, err := c.race(ctx, []*frame{screened, logarithmic, screened, c.plain, screened}, noisy)
 	if err != nil {
 		return nil, err
 	}
@@ -202,7 +226,7 @@ func (c *contest) addNetworks(ctx context.Context, leader *entrant, logarithmic 
 	if err != nil {
 		return nil, err
 	}
-	spread, err := c.surrogate(mean).disagreement(ctx, 0, draws, probes)
+	spread, err := disagreement(ctx, c.surrogate(mean), 0, each(draws, len(c.Domain)), probes)
 	out := c.report([]*entrant{jumps.entrant}, []float64{1}, jumps.error())
 	out.members, out.rivals, out.ErrorEstimate = mean, draws, math.Sqrt(stat.Mean(spread, nil))/c.size
 	return out, err
@@ -211,16 +235,16 @@ func (c *contest) addNetworks(ctx context.Context, leader *entrant, logarithmic 
 // addStages fits other models to what the best of each family leaves.
 func (c *contest) addStages(ctx context.Context) error {
 	var trials []trial
-	for _, family := range []Family{Networks, Polynomials} {
+	for _, family := range []string{networks, polynomials} {
 		at := slices.IndexFunc(c.entrants, func(e *entrant) bool { return e.family == family })
 		if at < 0 || c.entrants[at].error() > 2*c.best().error() || c.best().error() < 50*c.exact() {
 			continue
 		}
 		base := *c.entrants[at]
-		if c.wants(Processes) {
+		if c.wants(processes) {
 			trials = append(trials, trial{base, process(kernel.Matern52, quickTuning)})
 		}
-		if c.wants(Networks) && at == 0 {
+		if c.wants(networks) && at == 0 {
 			finer := plan{"sin", 0, []int{16, 12}, 6}.design(len(base.frame.Inputs), 1, true)
 			trials = append(trials, trial{base, scaled(c.learn(finer, 2*firstLap*c.Effort, c.Seed))})
 		}
@@ -239,11 +263,11 @@ func (c *contest) addStages(ctx context.Context) error {
 
 // crossValidate runs the leaders, and the best of each family, on the other splits. The rest drop out.
 func (c *contest) crossValidate(ctx context.Context) error {
-	seen, limit := map[Family]int{}, map[Family]int{Polynomials: 2, Processes: 3, Networks: 5}
+	seen, limit := map[string]int{}, map[string]int{polynomials: 2, processes: 3, networks: 5}
 	best := c.best().error()
 	c.entrants = slices.DeleteFunc(c.entrants, func(e *entrant) bool {
 		seen[e.family]++
-		return seen[e.family] > limit[e.family] || e.error() > 100*best+c.exact()
+		return seen[e.family] > max(limit[e.family], 2) || e.error() > 100*best+c.exact()
 	})
 	n := len(c.splits) - 1
 	others := make([]*entrant, n*len(c.entrants))

@@ -8,10 +8,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
-	"ersatz/builtins/num/dnn"
-	"ersatz/builtins/num/kernel"
+	"ersatz/builtins/num/family/dnn"
+	"ersatz/builtins/num/family/kernel"
+	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/model"
-	"ersatz/builtins/num/poly"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/simd"
 )
@@ -29,8 +29,8 @@ type stage struct {
 
 // An entrant is a sum of stages, each fitted to what those before it leave.
 type entrant struct {
-	family Family
-	frame  *Frame
+	family string
+	frame  *frame
 	stages []stage
 	misses []float64  // at the held-out rows of each split that it has run on
 	doubt  float64    // an error that those rows miss, if one has been found
@@ -39,8 +39,8 @@ type entrant struct {
 
 func (e *entrant) error() float64 { return max(rms(e.misses), e.doubt) }
 
-func (e *entrant) member(weight float64) Member {
-	m := Member{Frame: *e.frame, Weight: weight}
+func (e *entrant) member(weight float64) member {
+	m := member{frame: *e.frame, Weight: weight}
 	for _, s := range e.stages {
 		m.Parts = append(m.Parts, s.Model)
 	}
@@ -48,7 +48,7 @@ func (e *entrant) member(weight float64) Member {
 }
 
 // missesAt returns how far a model's values lie above some of the samples.
-func (c *contest) missesAt(ctx context.Context, members []Member, rows []int) ([]float64, error) {
+func (c *contest) missesAt(ctx context.Context, members []member, rows []int) ([]float64, error) {
 	Y, err := c.surrogate(members).Eval(ctx, model.Take(c.X, rows))
 	if err != nil {
 		return nil, err
@@ -58,9 +58,7 @@ func (c *contest) missesAt(ctx context.Context, members []Member, rows []int) ([
 	return misses, nil
 }
 
-func (c *contest) surrogate(members []Member) *Surrogate {
-	return &Surrogate{Domain: c.Domain, Outputs: 1, Members: members}
-}
+func (c *contest) surrogate(members []member) model.Model { return ensemble(members, len(c.Domain)) }
 
 // extend returns an entrant with further stages, which it fits to a split's training rows and tries on the rest.
 func (c *contest) extend(ctx context.Context, base entrant, s split, methods ...method) (*entrant, error) {
@@ -82,7 +80,7 @@ func (c *contest) extend(ctx context.Context, base entrant, s split, methods ...
 	}
 	var err error
 	if len(s.held) > 0 {
-		e.misses, err = c.missesAt(ctx, []Member{e.member(1)}, s.held)
+		e.misses, err = c.missesAt(ctx, []member{e.member(1)}, s.held)
 	}
 	return e, err
 }
@@ -98,14 +96,32 @@ func (c *contest) again(ctx context.Context, e *entrant, s split, afresh bool) (
 	return c.extend(ctx, entrant{family: e.family, frame: e.frame}, s, methods...)
 }
 
-// polynomial is the method of poly.Adapt.
-func polynomial(f *Frame) (m method) {
+// standard returns the distribution of a frame's coordinates.
+func (f *frame) standard() dist.Joint {
 	standard := dist.Cube(len(f.Inputs))
 	for k, in := range f.Scales {
 		if !dist.Bounded(in) {
 			standard[k] = dist.Normal{Std: 1}
 		}
 	}
+	return standard
+}
+
+// methodOf is the method of an estimator.
+func methodOf(e model.Estimator) (m method) {
+	m = func(ctx context.Context, d dnn.Data) (stage, error) {
+		fitted, err := e.Fit(ctx, model.Samples(d))
+		if fitted.WarmStart != nil {
+			return stage{fitted.Model, fitted.Name, m, methodOf(fitted.WarmStart)}, err
+		}
+		return stage{fitted.Model, fitted.Name, m, m}, err
+	}
+	return m
+}
+
+// polynomial is the method of poly.Adapt.
+func polynomial(f *frame) (m method) {
+	standard := f.standard()
 	m = func(ctx context.Context, d dnn.Data) (stage, error) {
 		b, err := poly.NewBasis(poly.Set{Inputs: len(standard)}, standard, "")
 		if err != nil {

@@ -50,18 +50,19 @@ func (c *contest) probes(ctx context.Context) (*mat.Dense, error) {
 }
 
 // disagreement returns, at each point, the mean square distance of some rivals from a model.
-func (s *Surrogate) disagreement(ctx context.Context, output int, rivals []Member, X *mat.Dense) ([]float64, error) {
-	Y, err := s.Eval(ctx, X)
+func disagreement(ctx context.Context, m model.Model, output int, rivals []model.Model, X *mat.Dense) ([]float64, error) {
+	Y, err := m.Eval(ctx, X)
 	if err != nil {
 		return nil, err
 	}
 	y := mat.Col(nil, output, Y)
 	squares := make([]float64, len(y))
 	for _, rival := range rivals {
-		other, err := rival.values(ctx, X)
+		Z, err := rival.Eval(ctx, X)
 		if err != nil {
 			return nil, err
 		}
+		other := Z.RawMatrix().Data
 		simd.Sub(other, other, y)
 		simd.Recur(squares, other, other, squares, 1/float64(len(rivals)), 1)
 	}
@@ -69,7 +70,7 @@ func (s *Surrogate) disagreement(ctx context.Context, output int, rivals []Membe
 }
 
 // distance returns the root mean square difference of two sums of members at some points.
-func (c *contest) distance(ctx context.Context, a, b []Member, X *mat.Dense) (float64, error) {
+func (c *contest) distance(ctx context.Context, a, b []member, X *mat.Dense) (float64, error) {
 	difference := slices.Clone(a)
 	for _, m := range b {
 		m.Weight = -m.Weight
@@ -119,7 +120,7 @@ func apartFromNoise(held, measure float64) (err, noise float64) {
 // estimateOnMany is estimate for so many rows that the held-out ones were never fitted. Their error is the
 // answer, but for noise. What is not noise shows in how the refitted models differ, or in how the miss at a
 // held-out row resembles that at its nearest neighbour.
-func (c *contest) estimateOnMany(ctx context.Context, final []Member, refitted []*entrant, probes *mat.Dense, held float64) (estimate, noise float64, err error) {
+func (c *contest) estimateOnMany(ctx context.Context, final []member, refitted []*entrant, probes *mat.Dense, held float64) (estimate, noise float64, err error) {
 	rows, others := c.splits[0].held, c.everything().train
 	others = pick(others, sample.Subset(len(others), max(1000, 100_000/len(c.Domain))))
 	here, there := c.Domain.Standardize(model.Take(c.X, rows)), c.Domain.Standardize(model.Take(c.X, others))
@@ -140,7 +141,7 @@ func (c *contest) estimateOnMany(ctx context.Context, final []Member, refitted [
 	measure := 1.5 * math.Sqrt(max(0, simd.Dot(misses[:len(rows)], misses[len(rows):])/n-3*held*held/math.Sqrt(n)))
 	apart, unevenness := math.Inf(1), 1.0
 	for _, e := range refitted[1:] {
-		pair := []Member{refitted[0].member(1), e.member(1)}
+		pair := []member{refitted[0].member(1), e.member(1)}
 		narrow, err := c.distance(ctx, pair[:1], pair[1:], model.Take(c.X, rows))
 		wide, failure := c.distance(ctx, pair[:1], pair[1:], probes)
 		if err = cmp.Or(err, failure); err != nil {
@@ -157,8 +158,8 @@ func (c *contest) estimateOnMany(ctx context.Context, final []Member, refitted [
 }
 
 // gather measures the final blend and the first against each other, and against the rivals.
-func (c *contest) gather(ctx context.Context, final, first []Member, probes *mat.Dense, held float64) (e evidence, err error) {
-	distance := func(a, b []Member, X *mat.Dense) (d float64) {
+func (c *contest) gather(ctx context.Context, final, first []member, probes *mat.Dense, held float64) (e evidence, err error) {
+	distance := func(a, b []member, X *mat.Dense) (d float64) {
 		if err == nil {
 			d, err = c.distance(ctx, a, b, X)
 		}
@@ -172,7 +173,7 @@ func (c *contest) gather(ctx context.Context, final, first []Member, probes *mat
 	}
 	var ratios, near []float64
 	for _, rival := range c.rivals() {
-		m := []Member{rival.member(1)}
+		m := []member{rival.member(1)}
 		wide, narrow := distance(first, m, probes), distance(first, m, model.Take(c.X, c.splits[0].held))
 		if narrow > 0 && wide < math.Inf(1) {
 			if ratios = append(ratios, wide/narrow); rival.error() < 4*c.best().error() {
@@ -203,6 +204,6 @@ func (c *contest) steepBound(ctx context.Context, e *entrant, probes *mat.Dense)
 	if err != nil {
 		return 0, err
 	}
-	moved, err := c.distance(ctx, []Member{e.member(1)}, []Member{twin.member(1)}, probes)
+	moved, err := c.distance(ctx, []member{e.member(1)}, []member{twin.member(1)}, probes)
 	return 4 * moved, err
 }

@@ -8,6 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"ersatz/builtins/num/family/dnn"
+	"ersatz/builtins/num/family/kernel"
+	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/numtest"
 )
@@ -21,7 +24,7 @@ func cone(seed uint64, m int) (X, y *mat.Dense) {
 func TestBitsDoNotDependOnThreads(t *testing.T) {
 	X, y := cone(1, 160)
 	values := func() []float64 {
-		s := numtest.Must(Fit(t.Context(), X, y, Options{Families: Families, Effort: 0.01}))(t)
+		s := numtest.Must(Fit(t.Context(), X, y, Options{Families: model.Families{poly.Family, kernel.Family, dnn.Family}, Effort: 0.01}))(t)
 		return append(numtest.Must(s.Eval(t.Context(), X))(t).RawMatrix().Data, s.Reports[0].ErrorEstimate)
 	}
 	if !slices.Equal(numtest.WithThreads(1, values), numtest.WithThreads(7, values)) {
@@ -33,7 +36,7 @@ func TestNoiseIsNoErrorOnManyRows(t *testing.T) {
 	X, y := cone(1, manyRows+500)
 	T, truth := cone(2, 20_000)
 	y.Add(y, model.Column(floats.ScaleTo(make([]float64, manyRows+500), 0.05, numtest.Normal[float64](numtest.Random(3), manyRows+500))))
-	s := numtest.Must(Fit(t.Context(), X, y, Options{Families: []Family{Networks}, Effort: 0.01}))(t)
+	s := numtest.Must(Fit(t.Context(), X, y, Options{Families: model.Families{dnn.Family}, Effort: 0.01}))(t)
 	numtest.Near(t, "noise", s.Reports[0].Noise, 0.05, 0.005)
 	misses := numtest.Must(s.Eval(t.Context(), T))(t)
 	misses.Sub(misses, truth)

@@ -9,14 +9,14 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/dist"
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/model"
 )
 
 // frames returns the coordinates that are worth a try, the plain ones first. Physical laws are often
 // products of powers, which logarithms make linear. Constant inputs are in none.
-func (c *contest) frames() []*Frame {
-	plain := Frame{}
+func (c *contest) frames() []*frame {
+	plain := frame{}
 	var lows []float64
 	for j, in := range c.Domain {
 		if lo := mat.Min(c.X.ColView(j)); lo < mat.Max(c.X.ColView(j)) {
@@ -39,10 +39,10 @@ func (c *contest) frames() []*Frame {
 			scalings = append(scalings, scales)
 		}
 	}
-	var frames []*Frame
+	var frames []*frame
 	for _, exponential := range []bool{false, true} {
 		for _, scales := range scalings {
-			f := &Frame{Inputs: plain.Inputs, Scales: scales, Exponential: exponential}
+			f := &frame{Inputs: plain.Inputs, Scales: scales, Exponential: exponential}
 			if f.Centre, f.Spread = stat.PopMeanStdDev(f.linked(c.y), nil); f.Spread > 0 { // it is NaN unless y is positive
 				frames = append(frames, f)
 			}
@@ -52,7 +52,7 @@ func (c *contest) frames() []*Frame {
 }
 
 // linked returns the values, or for an exponential frame their logarithms.
-func (f *Frame) linked(y []float64) []float64 {
+func (f *frame) linked(y []float64) []float64 {
 	t := slices.Clone(y)
 	for i := 0; f.Exponential && i < len(t); i++ {
 		t[i] = math.Log(t[i])
@@ -61,7 +61,7 @@ func (f *Frame) linked(y []float64) []float64 {
 }
 
 // data returns some of the samples in a frame's coordinates.
-func (c *contest) data(f *Frame, rows []int) dnn.Data {
+func (c *contest) data(f *frame, rows []int) dnn.Data {
 	t := f.linked(pick(c.y, rows))
 	for i := range t {
 		t[i] = (t[i] - f.Centre) / f.Spread
@@ -78,7 +78,7 @@ func pick[T any](values []T, at []int) []T {
 }
 
 // screened returns an entrant's frame without the inputs whose effect on it is lost in its error.
-func (c *contest) screened(ctx context.Context, e *entrant) (*Frame, error) {
+func (c *contest) screened(ctx context.Context, e *entrant) (*frame, error) {
 	d := c.data(e.frame, c.splits[0].train)
 	G, err := e.stages[0].Gradient(ctx, d.X)
 	if err != nil {
@@ -99,7 +99,7 @@ func (c *contest) screened(ctx context.Context, e *entrant) (*Frame, error) {
 }
 
 // note says how a frame differs from the plain one.
-func (f *Frame) note(plain *Frame) (text string) {
+func (f *frame) note(plain *frame) (text string) {
 	for k, j := range f.Inputs {
 		if !dist.Equal(f.Scales[k], plain.Scales[slices.Index(plain.Inputs, j)]) {
 			text = ", log inputs"
@@ -115,7 +115,7 @@ func (f *Frame) note(plain *Frame) (text string) {
 }
 
 // mostLogarithmic returns the last frame that takes logarithms only of inputs whose bounds are positive.
-func (c *contest) mostLogarithmic(frames []*Frame) (last *Frame) {
+func (c *contest) mostLogarithmic(frames []*frame) (last *frame) {
 	for _, f := range frames {
 		safe := true
 		for k, j := range f.Inputs {

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/dist"
-	"ersatz/builtins/num/kernel"
+	"ersatz/builtins/num/family/kernel"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
@@ -87,7 +87,7 @@ func doubts(ctx context.Context, m model.Model, X *mat.Dense) ([]float64, error)
 	switch m := m.(type) {
 	case *Surrogate:
 		for output, rivals := range m.rivals {
-			squares, err := m.disagreement(ctx, output, rivals, X)
+			squares, err := disagreement(ctx, m, output, rivals, X)
 			if err != nil {
 				return nil, err
 			}

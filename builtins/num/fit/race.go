@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/sample"
@@ -92,14 +92,14 @@ func (c *contest) learn(design dnn.Design, work float64, seed uint64) method {
 	}
 }
 
-func (c *contest) newRunner(p plan, f *Frame, growth float64, cautious bool) *runner {
+func (c *contest) newRunner(p plan, f *frame, growth float64, cautious bool) *runner {
 	l := dnn.NewLearner(p.design(len(f.Inputs), growth, cautious), c.data(f, c.splits[0].train), sample.Source(c.rng.Uint64()))
-	return &runner{plan: p, Learner: l, entrant: &entrant{family: Networks, frame: f}, growth: growth}
+	return &runner{plan: p, Learner: l, entrant: &entrant{family: networks, frame: f}, growth: growth}
 }
 
 // race trains many designs a little, and the better ones for longer (successive halving). The designs take
 // turns at the frames. It returns the runners, best first.
-func (c *contest) race(ctx context.Context, frames []*Frame, noisy bool) ([]*runner, error) {
+func (c *contest) race(ctx context.Context, frames []*frame, noisy bool) ([]*runner, error) {
 	var field, dropped []*runner
 	for i, p := range plans[:max(4, min(len(plans), int(float64(len(plans))*math.Sqrt(c.Effort))))] {
 		f := frames[i%len(frames)]
@@ -117,7 +117,7 @@ func (c *contest) race(ctx context.Context, frames []*Frame, noisy bool) ([]*run
 			if c.fitsLoosely(r) && !noisy || i%2 == 1 {
 				field = append(field, c.newRunner(r.plan, r.frame, r.growth*1.4, r.Cautious))
 			} else {
-				others := slices.DeleteFunc(slices.Clone(frames), func(f *Frame) bool { return f == r.frame })
+				others := slices.DeleteFunc(slices.Clone(frames), func(f *frame) bool { return f == r.frame })
 				field = append(field, c.newRunner(r.plan, append(others, r.frame)[min(i/2, len(others))], r.growth, noisy))
 			}
 		}
@@ -142,7 +142,7 @@ func (c *contest) run(ctx context.Context, r *runner, work float64) (err error) 
 		return err
 	}
 	r.spent, r.stages = work, []stage{c.network(r.Learner, work, c.Seed)}
-	r.misses, err = c.missesAt(ctx, []Member{r.member(1)}, c.splits[0].held)
+	r.misses, err = c.missesAt(ctx, []member{r.member(1)}, c.splits[0].held)
 	trust := 1 - 10/(20+float64(len(r.misses)))
 	r.score = trust*math.Log(r.error()) + (1-trust)*math.Log(c.spread*c.spread*r.LeaveOneOut(ctx))/2
 	if math.IsNaN(r.score) {

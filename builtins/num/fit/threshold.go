@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/simd"
 )
@@ -31,8 +31,8 @@ func (c *contest) isThreshold(ctx context.Context, r *runner) bool {
 	if r.Loss() > thresholdLoss || 10*r.Free() > len(c.splits[0].train) {
 		return false
 	}
-	sharp := Member{Frame: *r.frame, Weight: 1, Parts: []model.Model{sharpened(r.Network(), 10)}}
-	misses, err := c.missesAt(ctx, []Member{sharp}, c.splits[0].train)
+	sharp := member{frame: *r.frame, Weight: 1, Parts: []model.Model{sharpened(r.Network(), 10)}}
+	misses, err := c.missesAt(ctx, []member{sharp}, c.splits[0].train)
 	return err == nil && rms(misses) < 1e-2*c.spread
 }
 
@@ -44,7 +44,7 @@ func sharpened(n *dnn.Network, factor float64) *dnn.Network {
 
 // averageThreshold returns the posterior mean about a runner, and draws from the posterior. It returns nil
 // if the runner cannot fit all the samples.
-func (c *contest) averageThreshold(ctx context.Context, r *runner) (mean, draws []Member, err error) {
+func (c *contest) averageThreshold(ctx context.Context, r *runner) (mean, draws []member, err error) {
 	d := c.data(r.frame, c.everything().train)
 	l := r.On(d)
 	for try := 0; err == nil && (try == 0 || l.Loss() > thresholdLoss); try++ {
@@ -68,17 +68,17 @@ func (c *contest) averageThreshold(ctx context.Context, r *runner) (mean, draws 
 	if err != nil {
 		return nil, nil, err
 	}
-	average := Member{Frame: *r.frame, Weight: 1}
+	average := member{frame: *r.frame, Weight: 1}
 	average.Spread /= float64(len(posterior.Networks))
 	for _, draw := range posterior.Networks {
 		last := draw.Offsets()[draw.Layers()-1]
 		copy(draw.Params[last:], n.Params[last:]) // the levels are known exactly
 		average.Parts = append(average.Parts, draw)
-		draws = append(draws, Member{Frame: *r.frame, Weight: 1, Parts: average.Parts[len(average.Parts)-1:]})
+		draws = append(draws, member{frame: *r.frame, Weight: 1, Parts: average.Parts[len(average.Parts)-1:]})
 	}
-	misses, err := c.missesAt(ctx, []Member{average}, c.splits[0].train)
+	misses, err := c.missesAt(ctx, []member{average}, c.splits[0].train)
 	if err != nil || rms(misses) > 0.05*c.spread {
 		return nil, nil, err
 	}
-	return []Member{average}, draws, nil
+	return []member{average}, draws, nil
 }

@@ -14,11 +14,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/funcs"
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/numtest"
-	"ersatz/builtins/num/poly"
 	"ersatz/builtins/num/quad"
 )
 

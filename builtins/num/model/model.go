@@ -1,24 +1,22 @@
-// Package model says what functions and fitted models have in common.
+// Package model holds the contracts of functions, models, transforms, estimators and families, and the models that
+// are made of others.
 package model
 
 import (
 	"context"
 	"fmt"
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/par"
 )
 
-// A Func maps points, one per row, to values, one row per point. It does not change or keep X.
+// A Func maps points, one per row, to values, one row per point. It does not change or keep X, and the
+// values are a new matrix without gaps between its rows.
 type Func interface {
 	Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error)
-}
-
-// A Model is a Func with exact derivatives. For d inputs, those of output i fill columns i d to (i+1) d.
-type Model interface {
-	Func
-	Dims() (inputs, outputs int)
-	Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error)
 }
 
 // Of makes a Func of a Go function.
@@ -71,3 +69,46 @@ func Take(X *mat.Dense, rows []int) *mat.Dense {
 
 // Column returns values as a matrix of one column, which shares them.
 func Column(values []float64) *mat.Dense { return mat.NewDense(len(values), 1, values) }
+
+// CheckPoints returns an error unless X has a column for each of a model's inputs.
+func CheckPoints(m Part, X *mat.Dense) error {
+	inputs, _ := m.Dims()
+	if columns := X.RawMatrix().Cols; columns != inputs {
+		return fmt.Errorf("the model takes %d inputs but the points have %d columns", inputs, columns)
+	}
+	return nil
+}
+
+// InBlocks checks the points of a model, and computes a row for each, in parallel on blocks that stay in cache.
+func InBlocks(ctx context.Context, m Part, X *mat.Dense, f func(X *mat.Dense) (*mat.Dense, error)) (*mat.Dense, error) {
+	const size = 4096
+	if err := CheckPoints(m, X); err != nil {
+		return nil, err
+	}
+	rows := X.RawMatrix().Rows
+	if rows <= size {
+		return f(X)
+	}
+	var out *mat.Dense
+	var allocate sync.Once
+	err := par.Try(ctx, par.Count(rows, size), func(b int) error {
+		lo, hi := b*size, min(rows, (b+1)*size)
+		block, err := f(Rows(X, lo, hi))
+		if err != nil {
+			return err
+		}
+		allocate.Do(func() { out = mat.NewDense(rows, block.RawMatrix().Cols, nil) })
+		Rows(out, lo, hi).Copy(block)
+		return nil
+	})
+	return out, err
+}
+
+// Pick returns the values at the given positions.
+func Pick[T any](values []T, positions []int) []T {
+	picked := make([]T, len(positions))
+	for k, i := range positions {
+		picked[k] = values[i]
+	}
+	return picked
+}

@@ -10,7 +10,8 @@ import (
 	"gonum.org/v1/gonum/lapack/gonum"
 )
 
-// A Family is the polynomials psi_0 = 1, psi_1, ... that are orthonormal under some distribution.
+// A Family is the polynomials psi_0 = 1, psi_1, ... that are orthonormal under some distribution. Its values must
+// be comparable with ==.
 type Family interface {
 	// Recurrence returns a_k and b_k of t psi_k = b_(k+1) psi_(k+1) + a_k psi_k + b_k psi_(k-1), where b_0 = 0.
 	Recurrence(k int) (a, b float64)

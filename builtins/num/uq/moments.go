@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
-	"ersatz/builtins/num/poly"
 )
 
 // The columns of an estimate of moments. The standard deviation is a number even where its square overflows.
@@ -21,7 +21,7 @@ const (
 
 // Moments returns each output's mean, variance and standard deviation.
 func Moments(ctx context.Context, f model.Func, dom dist.Joint) (Estimate, error) {
-	if p := exactly(f, dom); p != nil {
+	if p := poly.Flatten(f, dom); p != nil {
 		return exactMoments(p), nil
 	}
 	return reachingTails(ctx, f, dom, func(p proposal) (Estimate, error) { return sampled(ctx, f, p, sampleMoments) })

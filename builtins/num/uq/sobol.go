@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/model"
-	"ersatz/builtins/num/poly"
 	"ersatz/builtins/num/quad"
 	"ersatz/builtins/num/simd"
 	"ersatz/builtins/num/work"
@@ -19,7 +19,7 @@ import (
 // Sobol returns for each output the first-order index of every input, and then its total index. They are
 // NaN for a constant output.
 func Sobol(ctx context.Context, f model.Func, dom dist.Joint) (Estimate, error) {
-	if p := exactly(f, dom); p != nil {
+	if p := poly.Flatten(f, dom); p != nil {
 		return exactIndices(p), nil
 	}
 	return reachingTails(ctx, f, dom, func(p proposal) (Estimate, error) { return saltelli(ctx, f, p) })

@@ -14,7 +14,6 @@ import (
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
-	"ersatz/builtins/num/poly"
 	"ersatz/builtins/num/quad"
 	"ersatz/builtins/num/simd"
 	"ersatz/builtins/num/work"
@@ -25,18 +24,6 @@ import (
 type Estimate struct {
 	Values, Errors *mat.Dense
 	Points         int // at which the function was evaluated; 0 if the figures are exact
-}
-
-// exactly returns a function as a polynomial that is orthonormal on the domain, if it is one.
-func exactly(f model.Func, dom dist.Joint) *poly.Polynomial {
-	p, _ := f.(*poly.Polynomial)
-	if sum, ok := f.(interface{ Polynomial() *poly.Polynomial }); ok {
-		p = sum.Polynomial()
-	}
-	if p == nil || !p.Orthonormal() || !p.Domain.Equal(dom) {
-		return nil
-	}
-	return p
 }
 
 func zeros(outputs, figures int) Estimate {

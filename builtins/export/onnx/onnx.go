@@ -10,8 +10,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"ersatz/builtins/num/dnn"
 	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/ops"
 	"ersatz/builtins/version"
 )
 
@@ -109,33 +109,26 @@ func (g *graph) indices(values []int, shape ...int) string {
 	return g.tensor(int64Type, data, shape)
 }
 
-// with applies a binary operation to x and a number, or a number for each column.
-func (g *graph) with(op, x string, values ...float64) string { return g.op(op, x, g.constant(values)) }
-
-func (g *graph) columns(x string, at ...int) string { return g.across("Gather", x, g.indices(at)) }
-
 func (g *graph) declare(field protowire.Number, name string, columns int) {
 	shape := message{}.part(1, message{}.text(2, "points")).part(1, message{}.number(1, columns))
-	g.message = g.part(field, message{}.text(1, name).part(2, message{}.part(1, message{}.number(1, g.element).part(2, shape))))
+	tensor := message{}.number(1, g.element).part(2, shape)
+	g.message = g.part(field, message{}.text(1, name).part(2, message{}.part(1, tensor)))
 }
 
-// Encode returns a model's file. It is in double precision, unless the model is a single-precision network.
-// The names of the columns go into its metadata, as JSON lists.
+// Encode returns a model's file. It is in double precision, unless the model computes in single. The names of the
+// columns go into its metadata, as JSON lists.
 func Encode(m model.Model, inputs, outputs []string) ([]byte, error) {
 	g := &graph{element: doubleType}
-	if n, ok := m.(*dnn.Network); ok && n.Single {
+	if p, ok := m.(interface{ SinglePrecision() bool }); ok && p.SinglePrecision() {
 		g.element = floatType
 	}
-	g.node("Identity", "Y", nil, g.model(m, "X"))
 	d, k := m.Dims()
+	g.node("Identity", "Y", nil, g.print(m.Export(ops.Input(d))))
 	g.declare(11, "X", d)
 	g.declare(12, "Y", k)
-	file := message{}.number(1, irVersion).text(2, "ersatz").text(3, version.String()).part(7, g.text(2, "model")).part(8, message{}.number(2, opsetVersion))
-	for i, names := range [][]string{inputs, outputs} {
-		if list, _ := json.Marshal(names); names != nil { // strings cannot fail
-			file = file.part(14, message{}.text(1, []string{"inputs", "outputs"}[i]).part(2, list))
-		}
-	}
+	file := message{}.number(1, irVersion).text(2, "ersatz").text(3, version.String())
+	file = file.part(7, g.text(2, "model")).part(8, message{}.number(2, opsetVersion))
+	file = file.names("inputs", inputs).names("outputs", outputs)
 	if len(file) > math.MaxInt32 {
 		return nil, errTooLarge
 	}
@@ -143,3 +136,12 @@ func Encode(m model.Model, inputs, outputs []string) ([]byte, error) {
 }
 
 var errTooLarge = errors.New("the model is too large for ONNX, which holds 2 GiB")
+
+// names adds a list to a model's metadata, unless it is nil.
+func (m message) names(key string, names []string) message {
+	if names == nil {
+		return m
+	}
+	list, _ := json.Marshal(names) // strings cannot fail
+	return m.part(14, message{}.text(1, key).part(2, list))
+}

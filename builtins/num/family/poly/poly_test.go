@@ -46,7 +46,7 @@ func TestIndexSetSizes(t *testing.T) {
 
 func TestClosedForms(t *testing.T) {
 	set, x := numtest.Must(Tensor(1, 3, nil))(t), 0.3
-	for family, want := range map[Family][]float64{
+	for family, want := range map[Sequence][]float64{
 		Legendre:  {1, math.Sqrt(3) * x, math.Sqrt(5) * (3*x*x - 1) / 2, math.Sqrt(7) * (5*x*x*x - 3*x) / 2},
 		Chebyshev: {1, math.Sqrt2 * x, math.Sqrt2 * math.Cos(2*math.Acos(x)), math.Sqrt2 * math.Cos(3*math.Acos(x))},
 		Hermite:   {1, x, (x*x - 1) / math.Sqrt2, (x*x*x - 3*x) / math.Sqrt(6)},

@@ -1,5 +1,4 @@
-// Package kernel has the linear estimators: kernel ridge regression, trigonometric series and Gaussian
-// processes.
+// Package kernel has the linear estimators: kernel ridge regression and Gaussian processes.
 package kernel
 
 import (

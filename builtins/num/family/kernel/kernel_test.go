@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/family/series"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/numtest"
 )
@@ -28,7 +29,7 @@ func TestAgainstScikitLearn(t *testing.T) {
 		m, score, err := Ridge(t.Context(), X, y, kind, settings, Penalties)
 		agree(string(kind), numtest.Must(m, err)(t), score)
 	}
-	s := numtest.Must(FitSeries(t.Context(), X, y, dist.Joint{dist.Uniform{High: 1}, dist.Uniform{High: 1}}, -1))(t)
+	s := numtest.Must(series.Fit(t.Context(), X, y, dist.Joint{dist.Uniform{High: 1}, dist.Uniform{High: 1}}, -1))(t)
 	agree("series", s, s.Score)
 	for _, kind := range ProcessKinds {
 		prior := &Machine{Kernel: Kernel{Kind: kind, Origin: []float64{0, 0}, Lengths: []float64{0.3, 0.9}}, Mean: []float64{0}, Penalty: 0.01, Variances: []float64{1}}

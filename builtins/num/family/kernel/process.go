@@ -113,7 +113,7 @@ func (m *Machine) project(ctx context.Context, X, Y *mat.Dense) error {
 // Variance returns the posterior variance of the function, without the noise, given the centres.
 func (m *Machine) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 	if m.Variances == nil {
-		return nil, errors.New("only a Gaussian process has a variance")
+		return nil, fmt.Errorf("%w: only a Gaussian process has one", model.ErrNoVariance)
 	}
 	if err := checkSize(m.Centres.RawMatrix().Rows); err != nil {
 		return nil, err

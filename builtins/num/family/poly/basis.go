@@ -16,24 +16,24 @@ import (
 	"ersatz/builtins/num/simd"
 )
 
-// A Family names the polynomials that a basis has in one input.
-type Family string
+// A Sequence names the polynomials that a basis has in one input.
+type Sequence string
 
 // The families.
 const (
-	Legendre  Family = "legendre"
-	Chebyshev Family = "chebyshev"
-	Hermite   Family = "hermite"
+	Legendre  Sequence = "legendre"
+	Chebyshev Sequence = "chebyshev"
+	Hermite   Sequence = "hermite"
 	// Own is whichever other polynomials are orthonormal for the input's distribution.
-	Own Family = "own"
+	Own Sequence = "own"
 )
 
-var classical = map[Family]ortho.Family{
+var classical = map[Sequence]ortho.Family{
 	Legendre: ortho.Legendre{}, Chebyshev: ortho.Chebyshev{}, Hermite: ortho.Hermite{},
 }
 
-// FamilyOf returns the family that is orthonormal in the input's standard coordinate.
-func FamilyOf(in dist.Marginal) Family {
+// SequenceOf returns the family that is orthonormal in the input's standard coordinate.
+func SequenceOf(in dist.Marginal) Sequence {
 	for name, polynomials := range classical {
 		if in.Polynomials() == polynomials {
 			return name
@@ -45,13 +45,13 @@ func FamilyOf(in dist.Marginal) Family {
 // A Basis is a set of products of orthonormal polynomials in the standard coordinates of a domain.
 type Basis struct {
 	Set
-	Domain   dist.Joint
-	Families []Family // by input
+	Domain    dist.Joint
+	Sequences []Sequence // by input
 }
 
 // NewBasis returns the basis with the given family in every input, or with each input's own if family is
 // empty. A nil domain leaves the coordinates as they are.
-func NewBasis(set Set, dom dist.Joint, family Family) (Basis, error) {
+func NewBasis(set Set, dom dist.Joint, family Sequence) (Basis, error) {
 	if family != "" && classical[family] == nil {
 		return Basis{}, fmt.Errorf(`basis must be "legendre", "chebyshev" or "hermite", got %q`, family)
 	}
@@ -63,17 +63,17 @@ func NewBasis(set Set, dom dist.Joint, family Family) (Basis, error) {
 	if len(dom) != set.Inputs {
 		return Basis{}, fmt.Errorf("the index set has %d inputs but the domain has %d", set.Inputs, len(dom))
 	}
-	b := Basis{set, dom, slices.Repeat([]Family{family}, set.Inputs)}
+	b := Basis{set, dom, slices.Repeat([]Sequence{family}, set.Inputs)}
 	for j := 0; family == "" && j < len(dom); j++ {
-		b.Families[j] = FamilyOf(dom[j])
+		b.Sequences[j] = SequenceOf(dom[j])
 	}
 	return b, b.Check()
 }
 
 // Check returns an error if the basis is malformed, as one from a file may be.
 func (b Basis) Check() error {
-	unknown := func(f Family) bool { return f != Own && classical[f] == nil }
-	if len(b.Families) != b.Inputs || len(b.Domain) != b.Inputs || slices.ContainsFunc(b.Families, unknown) {
+	unknown := func(f Sequence) bool { return f != Own && classical[f] == nil }
+	if len(b.Sequences) != b.Inputs || len(b.Domain) != b.Inputs || slices.ContainsFunc(b.Sequences, unknown) {
 		return errors.New("each input needs a known family of polynomials")
 	}
 	degrees, rows := make([]int32, b.Inputs), 0.0
@@ -88,14 +88,18 @@ func (b Basis) Check() error {
 	return errors.Join(b.Domain.Check(), limit.Check(4096*rows, "evaluating these degrees"))
 }
 
+// polynomials returns those of input j.
+func (b Basis) polynomials(j int) ortho.Family {
+	if b.Sequences[j] == Own {
+		return b.Domain[j].Polynomials()
+	}
+	return classical[b.Sequences[j]]
+}
+
 // step returns the coefficients of psi_(k+1) = (slope t + shift) psi_k + carry psi_(k-1) in input j.
 func (b Basis) step(j, k int) step {
-	polynomials := classical[b.Families[j]]
-	if polynomials == nil {
-		polynomials = b.Domain[j].Polynomials()
-	}
-	centre, coupling := polynomials.Recurrence(k)
-	_, next := polynomials.Recurrence(k + 1)
+	centre, coupling := b.polynomials(j).Recurrence(k)
+	_, next := b.polynomials(j).Recurrence(k + 1)
 	return step{slope: 1 / next, shift: -centre / next, carry: -coupling / next}
 }
 
@@ -103,17 +107,17 @@ type step struct{ slope, shift, carry float64 }
 
 // Orthonormal reports whether the basis is orthonormal under its domain's distribution.
 func (b Basis) Orthonormal() bool {
-	return slices.EqualFunc(b.Families, b.Domain, func(f Family, in dist.Marginal) bool { return f == FamilyOf(in) })
+	return slices.EqualFunc(b.Sequences, b.Domain, func(f Sequence, in dist.Marginal) bool { return f == SequenceOf(in) })
 }
 
-// Weights returns each polynomial's largest magnitude, the weights of equation 9. Families other than
+// Weights returns each polynomial's largest magnitude, the weights of equation 9. Sequences other than
 // Legendre's and Chebyshev's may be unbounded, and get Legendre's.
 func (b Basis) Weights() []float64 {
 	weights := make([]float64, b.Len())
 	for t, nu := range b.Terms {
 		square := 1.0
 		for _, f := range nu {
-			if b.Families[f.Input] == Chebyshev {
+			if b.Sequences[f.Input] == Chebyshev {
 				square *= 2
 			} else {
 				square *= float64(2*f.Degree + 1)
@@ -148,10 +152,4 @@ func (b Basis) Matrix(ctx context.Context, X *mat.Dense, scale float64) (*l1.Mat
 			}
 		})
 	})
-}
-
-// Recurrence returns a and c of psi_(k+1) = a t psi_k + c psi_(k-1) in input j, whose distribution is symmetric.
-func (b Basis) Recurrence(j, k int) (a, c float64) {
-	s := b.step(j, k)
-	return s.slope, s.carry
 }

@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
-	"ersatz/builtins/num/poly"
 )
 
 // Polynomial returns a network that is within delta of a polynomial everywhere in its box.
@@ -108,7 +108,7 @@ func build(ctx context.Context, basis poly.Basis, levels int, combine func(terms
 		}
 	}
 	for j, in := range basis.Domain {
-		classical := basis.Families[j] == poly.Legendre || basis.Families[j] == poly.Chebyshev
+		classical := basis.Sequences[j] == poly.Legendre || basis.Sequences[j] == poly.Chebyshev
 		if !classical || in.Coordinate().Log || !dist.Bounded(in) {
 			return nil, errors.New("only Legendre and Chebyshev polynomials on a box can be emulated")
 		}
@@ -123,7 +123,7 @@ func build(ctx context.Context, basis poly.Basis, levels int, combine func(terms
 		return nil, ctx.Err()
 	}
 	terms := b.products(basis.Terms, func(f poly.Factor) form {
-		if basis.Families[f.Input] == poly.Chebyshev {
+		if basis.Sequences[f.Input] == poly.Chebyshev {
 			return chebyshev[f.Input][f.Degree]
 		}
 		return legendre(chebyshev[f.Input], int(f.Degree))

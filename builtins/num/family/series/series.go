@@ -1,4 +1,5 @@
-package kernel
+// Package series fits trigonometric series, which are networks of sines and are saved as such.
+package series
 
 import (
 	"context"
@@ -10,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
-	"ersatz/builtins/num/dnn"
+	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/simd"
@@ -26,9 +27,9 @@ type Series struct {
 // mostTerms is the longest series that cross-validation tries.
 const mostTerms = 2500
 
-// FitSeries returns the least-squares series on a box, with the given frequency or, if that is negative, the
+// Fit returns the least-squares series on a box, with the given frequency or, if that is negative, the
 // one with the least leave-one-out error. The series are nested, so one factorisation serves them all.
-func FitSeries(ctx context.Context, X, Y *mat.Dense, box dist.Joint, frequency int) (*Series, error) {
+func Fit(ctx context.Context, X, Y *mat.Dense, box dist.Joint, frequency int) (*Series, error) {
 	if err := errors.Join(linalg.CheckSamples(X, Y), box.CheckPoints(X)); err != nil {
 		return nil, err
 	}

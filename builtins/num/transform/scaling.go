@@ -1,0 +1,126 @@
+// Package transform has the maps of inputs and outputs from which pipelines are made.
+package transform
+
+import (
+	"errors"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/coord"
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/ops"
+)
+
+// Family opens this package's transforms.
+var Family = model.Family{Name: "transform", Open: map[string]model.Opener{"scaling": openScaling, "link": openLink}}
+
+var errMalformed = errors.New("a transform does not suit its model")
+
+// A Scaling takes some of the inputs to standard coordinates.
+type Scaling struct {
+	Inputs  int      `json:"inputs"`
+	Columns []Column `json:"columns"`
+}
+
+// A Column is the coordinate of one input.
+type Column struct {
+	Input int `json:"input"`
+	coord.Map
+	// Floor is the least value whose logarithm is taken. Below it the coordinate is constant.
+	Floor float64 `json:"floor,omitempty"`
+}
+
+// ColumnOf returns the standard coordinate of an input with the given distribution.
+func ColumnOf(input int, m dist.Marginal) Column {
+	c := Column{Input: input, Map: m.Coordinate()}
+	if c.Log {
+		const margin, tiny = 16, 1e-300
+		low, _ := m.Support()
+		c.Floor = max(low/margin, tiny)
+	}
+	return c
+}
+
+// Dims implements model.InputTransform.
+func (s *Scaling) Dims() (inputs, outputs int) { return s.Inputs, len(s.Columns) }
+
+// Apply implements model.InputTransform.
+func (s *Scaling) Apply(X *mat.Dense) *mat.Dense {
+	rows := X.RawMatrix().Rows
+	T, x := mat.NewDense(rows, len(s.Columns), nil), make([]float64, rows)
+	for k, c := range s.Columns {
+		mat.Col(x, c.Input, X)
+		c.apply(x)
+		T.SetCol(k, x)
+	}
+	return T
+}
+
+func (c Column) apply(x []float64) {
+	if c.Log {
+		for i := range x {
+			x[i] = max(x[i], c.Floor)
+		}
+	}
+	c.Standardize(x)
+}
+
+func (c Column) slope(x float64) float64 {
+	if c.Log && x <= c.Floor {
+		return 0
+	}
+	return c.Slope(x)
+}
+
+// Pullback implements model.InputTransform.
+func (s *Scaling) Pullback(X, G *mat.Dense) *mat.Dense {
+	rows, width := X.RawMatrix().Rows, len(s.Columns)
+	outputs := G.RawMatrix().Cols / width
+	pulled := mat.NewDense(rows, outputs*s.Inputs, nil)
+	for i := range rows {
+		from, to := G.RawRowView(i), pulled.RawRowView(i)
+		for k, c := range s.Columns {
+			slope := c.slope(X.At(i, c.Input))
+			for output := range outputs {
+				to[output*s.Inputs+c.Input] += from[output*width+k] * slope
+			}
+		}
+	}
+	return pulled
+}
+
+// Export implements model.InputTransform.
+func (s *Scaling) Export(x *ops.Node) *ops.Node {
+	columns := make([]*ops.Node, len(s.Columns))
+	for k, c := range s.Columns {
+		input := x.Columns(c.Input)
+		if c.Log {
+			input = input.With(ops.Max, c.Floor)
+		}
+		columns[k] = c.Export(input)
+	}
+	return ops.Concat(columns...)
+}
+
+// Save implements model.InputTransform.
+func (s *Scaling) Save(w *model.Writer) { w.Describe("scaling", s) }
+
+func openScaling(r *model.Reader) (model.Part, error) {
+	s := &Scaling{}
+	r.Fields(s)
+	return s, s.Check()
+}
+
+// Check returns an error if the scaling is malformed.
+func (s *Scaling) Check() error {
+	if s.Inputs > dist.MaxInputs || len(s.Columns) == 0 {
+		return errMalformed
+	}
+	for _, c := range s.Columns {
+		if c.Input < 0 || c.Input >= s.Inputs || c.Map.Check() != nil {
+			return errMalformed
+		}
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+// Package modelfile saves and opens models of any family, with the names of their inputs and outputs.
+package modelfile
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+
+	"ersatz/builtins/export/onnx"
+	"ersatz/builtins/files"
+	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/version"
+)
+
+// Format is the version of the model files that this release writes. docs/files.md describes it.
+const Format = 2
+
+// Keys of the metadata, beside files.FormatKey.
+const (
+	releaseKey = "ersatz_version"
+	modelKey   = "ersatz_model"
+)
+
+// A Model is a model with the names of its inputs and outputs, and its domain. Any of those may be missing.
+type Model struct {
+	model.Model `json:"-"`
+	Inputs      []string   `json:"inputs,omitempty"`
+	Outputs     []string   `json:"outputs,omitempty"`
+	Domain      dist.Joint `json:"domain,omitempty"`
+	Ranges      dist.Joint `json:"ranges,omitempty"` // of the samples
+	Column      bool       `json:"column,omitempty"` // one output has the shape (m, 1)
+	// Format1Digest is what stood for the model in sweep results of format 1, if it was opened from a file of that age.
+	Format1Digest string `json:"-"`
+}
+
+type description struct {
+	Model
+	Root json.RawMessage `json:"model"`
+}
+
+// Write saves a model atomically, as the path's extension says.
+func Write(ctx context.Context, path string, m *Model) error {
+	contents, err := m.encode(files.Extension(path))
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return files.Write(ctx, path, contents)
+}
+
+func (m *Model) encode(extension string) (any, error) {
+	switch extension {
+	case ".safetensors":
+		return m.tensors()
+	case ".onnx":
+		encoded, err := onnx.Encode(m.Model, m.Inputs, m.Outputs)
+		return string(encoded), err
+	}
+	return nil, errors.New("a model goes in .safetensors or .onnx")
+}
+
+func (m *Model) tensors() (*files.Tensors, error) {
+	record, err := model.Save(m.Model)
+	if err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(description{*m, record.Description})
+	t := &files.Tensors{Metadata: map[string]string{
+		files.FormatKey: strconv.Itoa(Format), releaseKey: version.String(), modelKey: string(text),
+	}}
+	for i, name := range record.Names {
+		t.Entries = append(t.Entries, files.Named{Name: name, Value: record.Arrays[i]})
+	}
+	return t, err
+}
+
+// Digest stands for all that would be saved of a model, but for the release that saves it.
+func (m *Model) Digest() (string, error) {
+	t, err := m.tensors()
+	if err != nil {
+		return "", err
+	}
+	return digest(t)
+}
+
+func digest(t *files.Tensors) (string, error) {
+	anonymous := files.Tensors{Entries: t.Entries, Metadata: maps.Clone(t.Metadata)}
+	anonymous.Metadata[releaseKey] = ""
+	hash := sha256.New()
+	err := anonymous.Write(hash)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
+// Open returns the model in a file's tensors.
+func Open(t *files.Tensors, families model.Families) (*Model, error) {
+	format, err := strconv.Atoi(t.Metadata[files.FormatKey])
+	if err != nil || format < 1 || format > Format {
+		return nil, fmt.Errorf("it is in model format %.20s, from a later version of Ersatz; this one reads up to %d",
+			t.Metadata[files.FormatKey], Format)
+	}
+	var d description
+	if err := json.Unmarshal([]byte(t.Metadata[modelKey]), &d); err != nil {
+		return nil, fmt.Errorf("the model's description is damaged: %w", err)
+	}
+	record := &model.Record{Description: d.Root}
+	for _, entry := range t.Entries {
+		a, isArray := entry.Value.(*array.Array)
+		if !isArray {
+			return nil, fmt.Errorf("the model is damaged: %q is %v", entry.Name, entry.Value)
+		}
+		record.Names, record.Arrays = append(record.Names, entry.Name), append(record.Arrays, a)
+	}
+	m := &d.Model
+	m.Model, err = families.Open(record)
+	if err != nil {
+		return nil, fmt.Errorf("the model is damaged: %w", err)
+	}
+	if !m.consistent() {
+		return nil, errors.New("the model is damaged: its names or its domain do not suit it")
+	}
+	if format == 1 {
+		m.Format1Digest, err = digest(t)
+	}
+	return m, err
+}
+
+func (m *Model) consistent() bool {
+	inputs, outputs := m.Dims()
+	absentOr := func(length, want int) bool { return length == 0 || length == want }
+	return absentOr(len(m.Inputs), inputs) && absentOr(len(m.Outputs), outputs) &&
+		absentOr(len(m.Ranges), inputs) && absentOr(len(m.Domain), inputs)
+}

@@ -1,0 +1,101 @@
+package modelfile
+
+import (
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/files"
+	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/family"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/numtest"
+)
+
+func tensorsOf(t testing.TB, path string) *files.Tensors {
+	return numtest.Must(files.Read(t.Context(), path, files.TextOptions{}))(t).(*files.Tensors)
+}
+
+// The models in testdata stand for what users have stored. They and their values never change.
+func TestStoredModels(t *testing.T) {
+	for _, folder := range numtest.Must(filepath.Glob("testdata/format*"))(t) {
+		stored := map[string]*array.Array{}
+		entries := numtest.Must(files.Read(t.Context(), folder+"/values.npz", files.TextOptions{}))(t).([]files.Named)
+		for _, entry := range entries {
+			stored[entry.Name] = entry.Value.(*array.Array)
+		}
+		points := stored["points"].Dense()
+		delete(stored, "points")
+		if len(stored) < 10 {
+			t.Errorf("%s has only %d models", folder, len(stored))
+		}
+		for name, want := range stored {
+			tolerance := 1e-10
+			if name == "single" {
+				tolerance = 1e-6
+			}
+			m := numtest.Must(Open(tensorsOf(t, folder+"/"+name+".safetensors"), family.Standard()))(t)
+			got := numtest.Must(m.Eval(t.Context(), points))(t).RawMatrix().Data
+			numtest.Close(t, folder+" "+name, got, want.Floats(), tolerance)
+
+			path := filepath.Join(t.TempDir(), "again.safetensors")
+			if err := Write(t.Context(), path, m); err != nil {
+				t.Fatal(err)
+			}
+			again := numtest.Must(Open(tensorsOf(t, path), family.Standard()))(t)
+			if !slices.Equal(numtest.Must(again.Eval(t.Context(), points))(t).RawMatrix().Data, got) {
+				t.Errorf("%s %s gives other bits once it is saved again", folder, name)
+			}
+		}
+	}
+}
+
+func TestDamagedModelsAreRefused(t *testing.T) {
+	for want, damage := range map[string]func(*files.Tensors){
+		"model format 99, from a later version": func(f *files.Tensors) { f.Metadata[files.FormatKey] = "99" },
+		"description is damaged":                func(f *files.Tensors) { f.Metadata[modelKey] = "{" },
+		"is missing":                            func(f *files.Tensors) { f.Entries = f.Entries[1:] },
+		`no kind of model "spline"`:             func(f *files.Tensors) { f.Metadata[modelKey] = `{"model":{"kind":"spline"}}` },
+		"nest more than": func(f *files.Tensors) {
+			f.Metadata[modelKey] = `{"model":` + strings.Repeat(`{"kind":"stack","parts":[`, 99) + strings.Repeat("]}", 99) + "}"
+		},
+	} {
+		tensors := tensorsOf(t, "testdata/format1/fit.safetensors")
+		damage(tensors)
+		_, err := Open(tensors, family.Standard())
+		numtest.Refused(t, err, want)
+	}
+}
+
+// FuzzModel checks that whatever opens can be used and written again.
+func FuzzModel(f *testing.F) {
+	debug.SetMemoryLimit(1 << 29)
+	for _, path := range numtest.Must(filepath.Glob("testdata/format*/[cflmprs]*[^s].safetensors"))(f) {
+		f.Add(numtest.Must(os.ReadFile(path))(f))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		path := filepath.Join(t.TempDir(), "m.safetensors")
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		contents, _ := files.Read(t.Context(), path, files.TextOptions{})
+		tensors, isModel := contents.(*files.Tensors)
+		if !isModel {
+			return
+		}
+		m, err := Open(tensors, family.Standard())
+		if err != nil {
+			return
+		}
+		d, _ := m.Dims()
+		_, _ = m.Eval(t.Context(), mat.NewDense(1, d, nil))
+		_, _ = model.Variance(t.Context(), m.Model, mat.NewDense(1, d, nil))
+		_, _ = m.encode(".onnx")
+		numtest.Must(m.Digest())(t)
+	})
+}
