@@ -131,8 +131,18 @@ func (*device) Gains(multiplications float64) bool { return multiplications > 3e
 // layout splits the samples of a pass once it would take more than a small share of the memory.
 func (d *device) layout(p *dnn.Plan) *layout { return newLayout(p, d.mostShared, d.memory/64) }
 
+func checkActivation(a dnn.Activation) error {
+	if !a.Compiled() {
+		return fmt.Errorf(`the activation %q has no kernel for the GPU; use device="cpu"`, a)
+	}
+	return nil
+}
+
 func (d *device) Capacity(p *dnn.Plan) (int, error) {
 	const mostSlots = 4096
+	if err := checkActivation(p.Activation); err != nil {
+		return 0, err
+	}
 	l := d.layout(p)
 	validation, steps, orders := l.common(p)
 	each, common := l.slotBytes+lossBytes, validation+steps+orders

@@ -17,6 +17,7 @@ import (
 	"gorgonia.org/cu"
 
 	"ersatz/builtins/num/family/dnn"
+	"ersatz/builtins/num/formula"
 	"ersatz/builtins/num/numtest"
 )
 
@@ -68,7 +69,9 @@ func variants(t *testing.T) map[string]func(o *dnn.Options) {
 		"diverging":  func(o *dnn.Options) { o.Optimizer, o.Rate, o.Schedule = "sgd", 50, "constant" },
 	}
 	for _, a := range dnn.Activations {
-		all[string(a)] = func(o *dnn.Options) { o.Activation, o.Init = a, "scaled_normal" }
+		if a.Compiled() {
+			all[string(a)] = func(o *dnn.Options) { o.Activation, o.Init = a, "scaled_normal" }
+		}
 	}
 	for _, optimizer := range slices.DeleteFunc(slices.Clone(dnn.Optimizers), dnn.Optimizer.SecondOrder) {
 		all[string(optimizer)] = func(o *dnn.Options) { o.Optimizer = optimizer }
@@ -166,6 +169,23 @@ func TestTooLargeIsRefused(t *testing.T) {
 	o.Device, o.Widths = routes(t)["split"], []int{200, 200}
 	_, err := dnn.TrainAll(t.Context(), problems(1, 9), o)
 	numtest.Refused(t, err, `on the GPU, which has 684 KiB to spare; use device="cpu"`)
+}
+
+func init() {
+	square := func(z *formula.Term) (value, slope *formula.Term) { return z.Mul(z), z.Mul(2) }
+	dnn.RegisterActivation("square", formula.Trace(square))
+}
+
+func TestAnActivationWithoutAKernelIsRefused(t *testing.T) {
+	const want = `the activation "square" has no kernel for the GPU; use device="cpu"`
+	problem := problems(1, 9)[0]
+	o := base()
+	o.Activation = "square"
+	n := numtest.Must(dnn.Train(t.Context(), problem, o))(t)
+	o.Device = routes(t)["fused"]
+	_, err := dnn.Train(t.Context(), problem, o)
+	numtest.Refused(t, err, want)
+	numtest.Refused(t, o.Device.Eval(t.Context(), n, problem.X, problem.Y), want)
 }
 
 // Only the stand-in can be made to fail, and only its free memory is ours alone.

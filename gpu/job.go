@@ -187,6 +187,9 @@ func (j *job) sweep(source, samples int, gradient bool) int {
 // Eval implements dnn.Device.
 func (d *device) Eval(ctx context.Context, n *dnn.Network, X, Y *mat.Dense) error {
 	const mostPoints = 1 << 16
+	if err := checkActivation(n.Activation); err != nil {
+		return err
+	}
 	m := X.RawMatrix().Rows
 	plan := &dnn.Plan{Architecture: n.Architecture, Samples: min(m, mostPoints), Batch: 1}
 	j, err := d.begin(ctx, newLayout(plan, 0, d.memory/8), 1)

@@ -10,6 +10,7 @@ import (
 
 	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/par"
+	"ersatz/builtins/num/simd"
 )
 
 // These constants and the next three structures have twins in kernels/kernels.cu. Every field has 8 bytes.
@@ -57,7 +58,7 @@ func number(b bool) int { return map[bool]int{true: 1}[b] }
 func newLayout(p *dnn.Plan, mostShared, workBytes int) *layout {
 	const widestFused, mostElements, align = 64, 1 << 30, 256
 	l := &layout{size: 8 - 4*number(p.Single), devicePlan: devicePlan{
-		layerCount: p.Layers(), activation: slices.Index(dnn.Activations, p.Activation), update: int(p.Update), proximal: number(p.Proximal),
+		layerCount: p.Layers(), activation: slices.Index(simd.CompiledActivations, string(p.Activation)), update: int(p.Update), proximal: number(p.Proximal),
 		count: p.Count(), units: p.Units(), inputs: p.Inputs(), outputs: p.Outputs(), samples: p.Samples, checks: p.Validation.Len(),
 		batch: p.Batch, tol: p.Tol, l1: p.L1, l2: p.L2,
 	}}

@@ -85,17 +85,7 @@ template <class T> struct Pass {
       T z = 1, slope;
       if (i < l.outputs) {
         z = values(row + i)[s];
-        switch (p.activation) {  // in the order of dnn.Activations
-          case 0: ActivateReLU(z, slope); break;
-          case 1: ActivateReLU6(z, slope); break;
-          case 2: ActivateELU(z, slope); break;
-          case 3: ActivateSELU(z, slope); break;
-          case 4: ActivateSoftplus(z, slope); break;
-          case 5: ActivateSoftsign(z, slope); break;
-          case 6: ActivateSigmoid(z, slope); break;
-          case 7: ActivateTanh(z, slope); break;
-          default: ActivateSin(z, slope);
-        }
+        applyActivation(p.activation, z, slope);
         if (l.skips) z += values(l.row + i)[s];
         slopes(row + i)[s] = slope;
       }

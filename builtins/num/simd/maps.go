@@ -1813,8 +1813,8 @@ func Tanh[T Float](dst, x []T) {
 	}
 }
 
-// ActivateReLU replaces z by max(z, 0) and sets slope to its derivative.
-func ActivateReLU[T Float](z, slope []T) {
+// activateRelu replaces z by relu(z) and sets slope to its derivative.
+func activateRelu[T Float](z, slope []T) {
 	n := len(z)
 	slope = slope[:n]
 	var args mapArgs[T]
@@ -1834,8 +1834,8 @@ func ActivateReLU[T Float](z, slope []T) {
 	}
 }
 
-// ActivateReLU6 replaces z by min(max(z, 0), 6) and sets slope to its derivative.
-func ActivateReLU6[T Float](z, slope []T) {
+// activateRelu6 replaces z by relu6(z) and sets slope to its derivative.
+func activateRelu6[T Float](z, slope []T) {
 	n := len(z)
 	slope = slope[:n]
 	var args mapArgs[T]
@@ -1857,8 +1857,8 @@ func ActivateReLU6[T Float](z, slope []T) {
 	}
 }
 
-// ActivateELU replaces z by the exponential linear unit and sets slope to its derivative.
-func ActivateELU[T Float](z, slope []T) {
+// activateElu replaces z by elu(z) and sets slope to its derivative.
+func activateElu[T Float](z, slope []T) {
 	n := len(z)
 	slope = slope[:n]
 	var args mapArgs[T]
@@ -1934,8 +1934,8 @@ func ActivateELU[T Float](z, slope []T) {
 	}
 }
 
-// ActivateSELU replaces z by the scaled exponential linear unit and sets slope to its derivative.
-func ActivateSELU[T Float](z, slope []T) {
+// activateSelu replaces z by selu(z) and sets slope to its derivative.
+func activateSelu[T Float](z, slope []T) {
 	n := len(z)
 	slope = slope[:n]
 	var args mapArgs[T]
@@ -2011,8 +2011,8 @@ func ActivateSELU[T Float](z, slope []T) {
 	}
 }
 
-// ActivateSoftplus replaces z by log(1 + exp(z)) and sets slope to its derivative.
-func ActivateSoftplus[T Float](z, slope []T) {
+// activateSoftplus replaces z by softplus(z) and sets slope to its derivative.
+func activateSoftplus[T Float](z, slope []T) {
 	n := len(z)
 	slope = slope[:n]
 	var args mapArgs[T]
@@ -2119,8 +2119,8 @@ func ActivateSoftplus[T Float](z, slope []T) {
 	}
 }
 
-// ActivateSoftsign replaces z by z / (1 + |z|) and sets slope to its derivative.
-func ActivateSoftsign[T Float](z, slope []T) {
+// activateSoftsign replaces z by softsign(z) and sets slope to its derivative.
+func activateSoftsign[T Float](z, slope []T) {
 	n := len(z)
 	slope = slope[:n]
 	var args mapArgs[T]
@@ -2154,8 +2154,8 @@ func ActivateSoftsign[T Float](z, slope []T) {
 	}
 }
 
-// ActivateSigmoid replaces z by 1 / (1 + exp(-z)) and sets slope to its derivative.
-func ActivateSigmoid[T Float](z, slope []T) {
+// activateSigmoid replaces z by sigmoid(z) and sets slope to its derivative.
+func activateSigmoid[T Float](z, slope []T) {
 	n := len(z)
 	slope = slope[:n]
 	var args mapArgs[T]
@@ -2229,8 +2229,8 @@ func ActivateSigmoid[T Float](z, slope []T) {
 	}
 }
 
-// ActivateTanh replaces z by tanh(z) and sets slope to its derivative.
-func ActivateTanh[T Float](z, slope []T) {
+// activateTanh replaces z by tanh(z) and sets slope to its derivative.
+func activateTanh[T Float](z, slope []T) {
 	n := len(z)
 	slope = slope[:n]
 	var args mapArgs[T]
@@ -2312,8 +2312,8 @@ func ActivateTanh[T Float](z, slope []T) {
 	}
 }
 
-// ActivateSin replaces z by sin(z) and sets slope to its derivative.
-func ActivateSin[T Float](z, slope []T) {
+// activateSin replaces z by sin(z) and sets slope to its derivative.
+func activateSin[T Float](z, slope []T) {
 	n := len(z)
 	slope = slope[:n]
 	var args mapArgs[T]
@@ -2742,4 +2742,42 @@ func StepRMSProp[T Float](next, w, g, m, v []T, rate, a, b T) {
 			v[i] = t8
 		}
 	}
+}
+
+// CompiledActivations names the activations that have kernels, in the order of the GPU's.
+var CompiledActivations = []string{
+	"relu",
+	"relu6",
+	"elu",
+	"selu",
+	"softplus",
+	"softsign",
+	"sigmoid",
+	"tanh",
+	"sin",
+}
+
+// compiledActivation returns the kernel of an activation, or nil if it has none.
+func compiledActivation[T Float](name string) func(z, slope []T) {
+	switch name {
+	case "relu":
+		return activateRelu[T]
+	case "relu6":
+		return activateRelu6[T]
+	case "elu":
+		return activateElu[T]
+	case "selu":
+		return activateSelu[T]
+	case "softplus":
+		return activateSoftplus[T]
+	case "softsign":
+		return activateSoftsign[T]
+	case "sigmoid":
+		return activateSigmoid[T]
+	case "tanh":
+		return activateTanh[T]
+	case "sin":
+		return activateSin[T]
+	}
+	return nil
 }

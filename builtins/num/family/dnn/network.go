@@ -14,24 +14,7 @@ import (
 
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
-	"ersatz/builtins/num/simd"
 )
-
-// An Activation is the function applied after every layer but the last.
-type Activation string
-
-// ReLU is the paper's activation, and the one whose zeros the CPU skips.
-const ReLU Activation = "relu"
-
-// Activations lists the activations, in the order of activationKernel and of the device kernels.
-var Activations = []Activation{ReLU, "relu6", "elu", "selu", "softplus", "softsign", "sigmoid", "tanh", "sin"}
-
-func activationKernel[T simd.Float](a Activation) func(z, slope []T) {
-	return []func(z, slope []T){
-		simd.ActivateReLU[T], simd.ActivateReLU6[T], simd.ActivateELU[T], simd.ActivateSELU[T], simd.ActivateSoftplus[T],
-		simd.ActivateSoftsign[T], simd.ActivateSigmoid[T], simd.ActivateTanh[T], simd.ActivateSin[T],
-	}[slices.Index(Activations, a)]
-}
 
 // An Architecture is a network without its parameters.
 //

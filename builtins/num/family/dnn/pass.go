@@ -61,7 +61,7 @@ func newPass[T simd.Float](arch Architecture, span int) *pass[T] {
 		p.skipDelta = buffer(widest)
 	}
 	if arch.Activation != ReLU || arch.Residual {
-		p.activate = activationKernel[T](arch.Activation)
+		p.activate = simd.Activator[T](definitions[arch.Activation])
 	}
 	for l, size := range arch.Sizes {
 		p.values = append(p.values, buffer(size+1))

@@ -23,6 +23,7 @@ func cudaSource() string {
 			cudaFunction(&b, k.name, k.program(size))
 		}
 	}
+	cudaActivations(&b)
 	return b.String()
 }
 

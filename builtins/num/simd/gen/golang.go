@@ -55,6 +55,7 @@ func goSource() string {
 		}
 		b.WriteString("}\n")
 	}
+	goActivations(&b)
 	source, err := format.Source([]byte(b.String()))
 	if err != nil {
 		panic(err)

@@ -128,56 +128,6 @@ var elementary = []kernel{
 	unaryKernel("Tanh", "sets dst to tanh(x).", tanh),
 }
 
-func activation(name, formula string, f func(z *node) (h, slope *node)) kernel {
-	doc := "replaces z by " + formula + " and sets slope to its derivative."
-	return kernel{"Activate" + name, "z slope", "", doc, func(p *program) {
-		h, slope := f(p.get("z"))
-		p.set("z", h)
-		p.set("slope", slope)
-	}}
-}
-
-// exponentialLinear is ELU, scaled for SELU.
-func exponentialLinear(z *node, scale, alpha float64) (h, slope *node) {
-	s, e := expParts(z.atMost(0))
-	h = z.above(0, z.mul(scale), s.fma(e, s.sub(1)).mul(scale*alpha))
-	return h, z.above(0, scale, s.fma(e, s).mul(scale*alpha))
-}
-
-var activations = []kernel{
-	activation("ReLU", "max(z, 0)", func(z *node) (h, slope *node) { return z.atLeast(0), z.above(0, 1, 0) }),
-	activation("ReLU6", "min(max(z, 0), 6)", func(z *node) (h, slope *node) {
-		return z.atLeast(0).atMost(6), z.above(0, z.below(6, 1, 0), 0)
-	}),
-	activation("ELU", "the exponential linear unit", func(z *node) (h, slope *node) { return exponentialLinear(z, 1, 1) }),
-	activation("SELU", "the scaled exponential linear unit", func(z *node) (h, slope *node) {
-		return exponentialLinear(z, 1.0507009873554805, 1.6732632423543772)
-	}),
-	activation("Softplus", "log(1 + exp(z))", func(z *node) (h, slope *node) {
-		u := exp(z.abs().mul(-1))
-		h = twiceAtanh(u.div(u.add(2)), pick(z.p, 7, 16)).add(z.atLeast(0))
-		return h, z.below(0, u, 1).div(u.add(1))
-	}),
-	activation("Softsign", "z / (1 + |z|)", func(z *node) (h, slope *node) {
-		r := z.abs().add(1).into(1)
-		return z.mul(r), r.mul(r)
-	}),
-	activation("Sigmoid", "1 / (1 + exp(-z))", func(z *node) (h, slope *node) {
-		u := exp(z.abs().mul(-1))
-		r := u.add(1).into(1)
-		small := u.mul(r)
-		return z.below(0, small, r), small.mul(r)
-	}),
-	activation("Tanh", "tanh(z)", func(z *node) (h, slope *node) {
-		h = tanh(z)
-		return h, h.from(1).mul(h.add(1))
-	}),
-	activation("Sin", "sin(z)", func(z *node) (h, slope *node) {
-		shifted := activationSinCos(z)
-		return shifted(0), shifted(1)
-	}),
-}
-
 // optimiser is a kernel that takes one step from the weights w to next, given the gradient g. All share
 // one signature: m and v are state, and a and b are scalars whose meaning the doc gives.
 func optimiser(name, doc string, step func(p *program, w, g, rate *node) *node) kernel {

@@ -1,0 +1,42 @@
+package dnn
+
+import (
+	"fmt"
+	"slices"
+
+	"ersatz/builtins/num/formula"
+	"ersatz/builtins/num/simd"
+)
+
+// An Activation names the function applied after every layer but the last.
+type Activation string
+
+// ReLU is the paper's activation, and the one whose zeros the CPU skips.
+const ReLU Activation = "relu"
+
+// Activations lists the names of the built-in activations, and then of the registered ones.
+var Activations []Activation
+
+var definitions = map[Activation]formula.Activation{}
+
+func init() {
+	for _, a := range formula.Activations {
+		RegisterActivation(Activation(a.Name), a.Formula)
+	}
+}
+
+// RegisterActivation adds an activation, which needs no generated kernel but runs only on the CPU without one. Call it
+// from an init function. A saved network holds just the name, so the program that opens it must register it too.
+func RegisterActivation(name Activation, f *formula.Formula) {
+	if slices.Contains(Activations, name) {
+		panic(fmt.Sprintf("dnn: the activation %q is registered twice", name))
+	}
+	if f == nil || f.Value == nil || f.Slope == nil {
+		panic(fmt.Sprintf("dnn: the activation %q needs a value and a slope", name))
+	}
+	Activations = append(Activations, name)
+	definitions[name] = formula.Activation{Name: string(name), Formula: f}
+}
+
+// Compiled reports whether the activation has generated kernels, without which it cannot run on a GPU.
+func (a Activation) Compiled() bool { return slices.Contains(simd.CompiledActivations, string(a)) }
