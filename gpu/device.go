@@ -32,28 +32,36 @@ type device struct {
 }
 
 func count() (int, error) {
-	n, err := 0, initDriver()
-	if err == nil {
-		n, err = cu.NumDevices()
+	const noGPU = `CUDA finds no GPU: %w. Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use device="cpu"`
+	if err := initDriver(); err != nil {
+		return 0, fmt.Errorf(noGPU, err)
 	}
-	if err == nil && n == 0 {
-		err = errors.New("there is none")
-	}
+	n, err := cu.NumDevices()
 	if err != nil {
-		return 0, fmt.Errorf(`CUDA finds no GPU: %w. Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use device="cpu"`, err)
+		return 0, fmt.Errorf(noGPU, err)
+	}
+	if n == 0 {
+		return 0, fmt.Errorf(noGPU, errors.New("there is none"))
 	}
 	return n, nil
 }
 
 // Describe returns a line for each GPU.
-func Describe() (lines []string, err error) {
+func Describe() ([]string, error) {
 	n, err := count()
-	for i := 0; err == nil && i < n; i++ {
-		name, noName := cu.Device(i).Name()
-		bytes, noSize := cu.Device(i).TotalMem()
-		lines, err = append(lines, fmt.Sprintf("%s, %s", name, limit.Size(float64(bytes)))), errors.Join(noName, noSize)
+	if err != nil {
+		return nil, err
 	}
-	return lines, err
+	var lines []string
+	for i := range n {
+		name, errName := cu.Device(i).Name()
+		bytes, errSize := cu.Device(i).TotalMem()
+		lines = append(lines, fmt.Sprintf("%s, %s", name, limit.Size(float64(bytes))))
+		if err := errors.Join(errName, errSize); err != nil {
+			return lines, err
+		}
+	}
+	return lines, nil
 }
 
 // Open returns the first GPU.
@@ -71,7 +79,8 @@ var first = sync.OnceValues(func() (*device, error) {
 	}
 	d := &device{kernels: map[string]cu.Function{}, turn: make(chan struct{}, 1)}
 	var err error
-	if d.context, err = cu.Device(0).RetainPrimaryCtx(); err != nil {
+	d.context, err = cu.Device(0).RetainPrimaryCtx()
+	if err != nil {
 		return nil, fmt.Errorf("CUDA: %w", err)
 	}
 	return d, d.do(d.start)
@@ -84,16 +93,19 @@ func (d *device) start() error {
 		return fmt.Errorf("the kernels need a driver for CUDA 12 or later, and compute capability 7.5: %w", err)
 	}
 	// The stream is a blocking one, so plain copies wait for it and it for them.
-	if d.stream, err = cu.MakeStream(cu.DefaultStream); err != nil {
+	d.stream, err = cu.MakeStream(cu.DefaultStream)
+	if err != nil {
 		return err
 	}
-	if d.mostShared, err = cu.Device(0).Attribute(mostSharedAttribute); err != nil {
+	d.mostShared, err = cu.Device(0).Attribute(mostSharedAttribute)
+	if err != nil {
 		return err
 	}
 	d.mostShared -= staticShared
 	for _, name := range []string{"load", "activate", "gate", "miss", "fused", "judge", "update", "tick"} {
 		for _, full := range []string{name + "32", name + "64"} {
-			if d.kernels[full], err = module.Function(full); err == nil && name == "fused" {
+			d.kernels[full], err = module.Function(full)
+			if err == nil && name == "fused" {
 				err = allowShared(d.kernels[full], d.mostShared)
 			}
 			if err != nil {
@@ -101,7 +113,8 @@ func (d *device) start() error {
 			}
 		}
 	}
-	if d.blas, err = newBLAS(d.stream); err != nil {
+	d.blas, err = newBLAS(d.stream)
+	if err != nil {
 		return err
 	}
 	free, _, err := cu.MemInfo()
@@ -145,9 +158,11 @@ func (d *device) Capacity(p *dnn.Plan) (int, error) {
 	}
 	l := d.layout(p)
 	validation, steps, orders := l.common(p)
-	each, common := l.slotBytes+lossBytes, validation+steps+orders
+	each := l.slotBytes + lossBytes
+	common := validation + steps + orders
 	if each+common > d.memory {
-		return 0, fmt.Errorf(`one trial needs %s on the GPU, which has %s to spare; use device="cpu"`, limit.Size(float64(each+common)), limit.Size(float64(d.memory)))
+		return 0, fmt.Errorf(`one trial needs %s on the GPU, which has %s to spare; use device="cpu"`,
+			limit.Size(float64(each+common)), limit.Size(float64(d.memory)))
 	}
 	return min(mostSlots, (d.memory-common)/each), nil
 }

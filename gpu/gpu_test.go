@@ -87,14 +87,19 @@ func variants(t *testing.T) map[string]func(o *dnn.Options) {
 
 // agree trains on the CPU and by every route, and returns the CPU's networks.
 func agree(t *testing.T, list []dnn.Problem, o dnn.Options) []*dnn.Network {
-	tol := map[bool]float64{false: 1e-10, true: 2e-5}[o.Single]
+	tol := 1e-10
+	if o.Single {
+		tol = 2e-5
+	}
 	want := numtest.Must(dnn.TrainAll(t.Context(), list, o))(t)
 	for route, d := range routes(t) {
 		o.Device = d
 		for i, got := range numtest.Must(dnn.TrainAll(t.Context(), list, o))(t) {
-			what, g, w := fmt.Sprintf("%s, trial %d: ", route, i), got.Record, want[i].Record
+			what := fmt.Sprintf("%s, trial %d: ", route, i)
+			g, w := got.Record, want[i].Record
 			if g.Device != "gpu" || g.Status != w.Status || g.BestEpoch != w.BestEpoch {
-				t.Fatalf("%s%s on %s with the best at %d, want %s and %d", what, g.Status, g.Device, g.BestEpoch, w.Status, w.BestEpoch)
+				t.Fatalf("%s%s on %s with the best at %d, want %s and %d",
+					what, g.Status, g.Device, g.BestEpoch, w.Status, w.BestEpoch)
 			}
 			numtest.Close(t, what+"history", g.History, w.History, tol)
 			numtest.Close(t, what+"validation", g.ValidationHistory, w.ValidationHistory, tol)
@@ -113,7 +118,10 @@ func TestEveryOptionAgreesWithTheCPU(t *testing.T) {
 		o := base()
 		change(&o)
 		for field, value := range reflect.ValueOf(o).Fields() {
-			untested[field.Name] = untested[field.Name] && reflect.DeepEqual(value.Interface(), reflect.ValueOf(base()).FieldByName(field.Name).Interface())
+			unchanged := reflect.ValueOf(base()).FieldByName(field.Name)
+			if !reflect.DeepEqual(value.Interface(), unchanged.Interface()) {
+				delete(untested, field.Name)
+			}
 		}
 		t.Run(name, func(t *testing.T) { agree(t, problems(2, 45), o) })
 	}
@@ -132,13 +140,18 @@ func TestTrialsStopApart(t *testing.T) {
 		list := problems(1, 37)
 		o.Tol = 1.0001 * numtest.Must(dnn.Train(t.Context(), list[0], o))(t).Record.History[150]
 		for seed := range uint64(9) {
-			list = append(list, dnn.Problem{Data: data(1+seed%3, 37, 2), Seed: map[bool]uint64{true: seed, false: 7}[batch == 0]})
+			problem := dnn.Problem{Data: data(1+seed%3, 37, 2), Seed: seed}
+			if batch > 0 {
+				problem.Seed = list[0].Seed // trials share a session only if they shuffle alike
+			}
+			list = append(list, problem)
 		}
 		var epochs []int
 		for _, n := range agree(t, list, o) {
 			epochs = append(epochs, n.Record.Epochs()/tidyEvery)
 		}
-		if slices.Sort(epochs); len(slices.Compact(epochs)) < 2 {
+		slices.Sort(epochs)
+		if len(slices.Compact(epochs)) < 2 {
 			t.Errorf("the trials should leave their slots at different times, but left at %v", epochs)
 		}
 	}
@@ -195,7 +208,10 @@ func TestMemoryIsFreed(t *testing.T) {
 	}
 	o, d := base(), routes(t)["cublas"]
 	free := func() (bytes int64) {
-		_ = d.do(func() (err error) { bytes, _, err = cu.MemInfo(); return err })
+		_ = d.do(func() (err error) {
+			bytes, _, err = cu.MemInfo()
+			return err
+		})
 		return bytes
 	}
 	before, calls := free(), 0
@@ -203,20 +219,23 @@ func TestMemoryIsFreed(t *testing.T) {
 	for err := context.Canceled; err != nil; {
 		calls++
 		t.Setenv("STANDIN_FAIL", fmt.Sprint(calls))
-		if _, err = dnn.TrainAll(t.Context(), problems(2, 9), o); err != nil {
+		_, err = dnn.TrainAll(t.Context(), problems(2, 9), o)
+		if err != nil {
 			numtest.Refused(t, err, "CUDA: ")
 		}
 		if free() != before {
 			t.Fatalf("%d bytes leak when call %d fails", before-free(), calls)
 		}
 	}
-	if _ = os.Unsetenv("STANDIN_FAIL"); calls < 50 {
+	_ = os.Unsetenv("STANDIN_FAIL")
+	if calls < 50 {
 		t.Errorf("only %d calls could fail", calls)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	o.Epochs = dnn.MaxEpochs
-	if n, err := dnn.Train(ctx, problems(1, 9)[0], o); err == nil || n.Record.Status != dnn.Interrupted || free() != before {
+	n, err := dnn.Train(ctx, problems(1, 9)[0], o)
+	if err == nil || n.Record.Status != dnn.Interrupted || free() != before {
 		t.Errorf("an interrupted training gave %v and leaked %d bytes", err, before-free())
 	}
 }

@@ -4,6 +4,7 @@ package gpu
 
 import (
 	"context"
+	"strconv"
 	"unsafe"
 
 	"gonum.org/v1/gonum/mat"
@@ -73,7 +74,8 @@ func (j *job) run(steps func()) error {
 
 func (j *job) alloc(bytes int) (at cu.DevicePtr) {
 	j.try(func() (err error) {
-		if at, err = cu.MemAlloc(int64(max(bytes, 8))); err == nil {
+		at, err = cu.MemAlloc(int64(max(bytes, 8)))
+		if err == nil {
 			j.owned = append(j.owned, at)
 		}
 		return err
@@ -131,21 +133,33 @@ func (j *job) putColumns(at cu.DevicePtr, stride int, matrices ...*mat.Dense) {
 
 // publish makes the slots, and puts the plan where the kernels read it.
 func (j *job) publish() {
-	j.slots, j.layers, j.plan = j.alloc(j.live*j.slotBytes), j.alloc(int(byteSize(j.list))), j.alloc(int(unsafe.Sizeof(j.devicePlan)))
+	j.slots = j.alloc(j.live * j.slotBytes)
+	j.layers = j.alloc(int(byteSize(j.list)))
+	j.plan = j.alloc(int(unsafe.Sizeof(j.devicePlan)))
 	upload(j, j.layers, j.list)
 	upload(j, j.plan, []devicePlan{j.devicePlan})
 }
 
 // launch starts a kernel on so many blocks for each slot.
 func (j *job) launch(name string, blocks, a, b, c int) {
-	args, shared := [4]int{int(j.plan), a, b, c}, j.shared*number(name == "fused")
-	pointers := []unsafe.Pointer{unsafe.Pointer(&args[0]), unsafe.Pointer(&args[1]), unsafe.Pointer(&args[2]), unsafe.Pointer(&args[3])}
-	kernel := j.kernels[name+map[int]string{4: "32", 8: "64"}[j.size]]
+	args := [4]int{int(j.plan), a, b, c}
+	pointers := make([]unsafe.Pointer, len(args))
+	for i := range args {
+		pointers[i] = unsafe.Pointer(&args[i])
+	}
+	shared := 0
+	if name == "fused" {
+		shared = j.shared
+	}
+	kernel := j.kernels[name+strconv.Itoa(8*j.size)]
 	j.try(func() error { return kernel.Launch(blocks, j.live, 1, threads, 1, 1, shared, j.stream, pointers) })
 }
 
 // blocksFor returns how many blocks should share so many elements.
-func blocksFor(elements int) int { return min(par.Count(elements, 4*threads), 4096) }
+func blocksFor(elements int) int {
+	const perThread, mostBlocks = 4, 4096
+	return min(par.Count(elements, perThread*threads), mostBlocks)
+}
 
 func (j *job) multiply(c, a, b matrix, m, n, k int, add bool) {
 	j.try(func() error { return j.blas.multiply(j.layout, j.live, c, a, b, m, n, k, add) })
@@ -155,7 +169,9 @@ func (j *job) multiply(c, a, b matrix, m, n, k int, add bool) {
 func (j *job) forward(source, first, n int) {
 	j.launch("load", blocksFor(n*(j.inputs+1)), source, first, n)
 	for at, l := range j.list {
-		if j.multiply(j.rows(l.row+l.inputs+1), j.rows(l.row), j.parameters(j.wAt, l), n, l.outputs, l.inputs+1, false); at < len(j.list)-1 {
+		outputs := j.rows(l.row + l.inputs + 1)
+		j.multiply(outputs, j.rows(l.row), j.parameters(j.wAt, l), n, l.outputs, l.inputs+1, false)
+		if at < len(j.list)-1 {
 			j.launch("activate", blocksFor(n*(l.outputs+1)), at, n, 0)
 		}
 	}
@@ -175,7 +191,8 @@ func (j *job) sweep(source, samples int, gradient bool) int {
 		for at := len(j.list) - 1; at >= 0 && gradient; at-- {
 			l := j.list[at]
 			delta := j.rows(j.units + l.row + l.inputs + 1)
-			if j.multiply(j.parameters(j.gradientAt, l), j.rows(l.row).t(), delta, l.inputs+1, l.outputs, n, first > 0); at > 0 {
+			j.multiply(j.parameters(j.gradientAt, l), j.rows(l.row).t(), delta, l.inputs+1, l.outputs, n, first > 0)
+			if at > 0 {
 				j.multiply(j.rows(2*j.units), delta, j.parameters(j.wAt, l).t(), n, l.inputs, l.outputs, l.skips != 0)
 				j.launch("gate", blocksFor(n*l.inputs), at, n, 0)
 			}

@@ -14,10 +14,12 @@ static cublasStatus_t multiply(cublasHandle_t h, int wide, int ta, int tb, int m
 	cublasOperation_t opa = ta ? CUBLAS_OP_T : CUBLAS_OP_N, opb = tb ? CUBLAS_OP_T : CUBLAS_OP_N;
 	if (wide) {
 		double one = 1, beta = add;
-		return cublasDgemmStridedBatched(h, opa, opb, m, n, k, &one, (double *)a, lda, stride, (double *)b, ldb, stride, &beta, (double *)c, ldc, stride, batch);
+		return cublasDgemmStridedBatched(h, opa, opb, m, n, k, &one, (double *)a, lda, stride,
+			(double *)b, ldb, stride, &beta, (double *)c, ldc, stride, batch);
 	}
 	float one = 1, beta = add;
-	return cublasSgemmStridedBatched(h, opa, opb, m, n, k, &one, (float *)a, lda, stride, (float *)b, ldb, stride, &beta, (float *)c, ldc, stride, batch);
+	return cublasSgemmStridedBatched(h, opa, opb, m, n, k, &one, (float *)a, lda, stride,
+		(float *)b, ldb, stride, &beta, (float *)c, ldc, stride, batch);
 }
 
 // Setting the stream resets the workspace, so that comes second. A fixed workspace lets products be captured, and
@@ -29,7 +31,9 @@ static cublasStatus_t startBLAS(cublasHandle_t *h, CUstream stream, CUdeviceptr 
 	return s ? s : cublasSetMathMode(*h, CUBLAS_DEFAULT_MATH);
 }
 
-static CUresult beginCapture(CUstream stream) { return cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL); }
+static CUresult beginCapture(CUstream stream) {
+	return cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+}
 
 static CUresult endCapture(CUstream stream, CUgraphExec *exec) {
 	CUgraph graph;
@@ -72,7 +76,9 @@ func handle(s cu.Stream) C.CUstream { return C.CUstream(unsafe.Pointer(s.C())) }
 
 // allowShared lets a kernel take more than the usual 48 KiB of shared memory.
 func allowShared(f cu.Function, bytes int) error {
-	return driverError(C.cuFuncSetAttribute(*(*C.CUfunction)(unsafe.Pointer(&f)), C.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, C.int(bytes)))
+	const attribute = C.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+	function := *(*C.CUfunction)(unsafe.Pointer(&f))
+	return driverError(C.cuFuncSetAttribute(function, attribute, C.int(bytes)))
 }
 
 const mostSharedAttribute = cu.DeviceAttribute(C.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
@@ -102,9 +108,13 @@ func flag(b bool) C.int { return C.int(number(b)) }
 
 // multiply sets the m x n matrix c to a b, or adds that to it, in each of some slots.
 func (b blas) multiply(l *layout, slots int, c, x, y matrix, m, n, k int, add bool) error {
-	return blasError(C.multiply(b.h, flag(l.size == 8), flag(x.transposed), flag(y.transposed), C.int(m), C.int(n), C.int(k),
-		C.CUdeviceptr(x.at), C.int(x.stride), C.CUdeviceptr(y.at), C.int(y.stride), flag(add), C.CUdeviceptr(c.at), C.int(c.stride),
-		C.longlong(l.slotBytes/l.size), C.int(slots)))
+	status := C.multiply(b.h, flag(l.size == 8), flag(x.transposed), flag(y.transposed),
+		C.int(m), C.int(n), C.int(k),
+		C.CUdeviceptr(x.at), C.int(x.stride),
+		C.CUdeviceptr(y.at), C.int(y.stride),
+		flag(add), C.CUdeviceptr(c.at), C.int(c.stride),
+		C.longlong(l.slotBytes/l.size), C.int(slots))
+	return blasError(status)
 }
 
 // A graph is a recorded sequence of kernels.

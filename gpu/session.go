@@ -35,9 +35,13 @@ func (d *device) Open(ctx context.Context, p *dnn.Plan, trials []dnn.Trial) (dnn
 	s := &session{job: j, stepsPerEpoch: p.Steps(), finished: make([][]float64, len(trials))}
 	err = j.run(func() {
 		validation, steps, orders := j.common(p)
-		j.validation, j.steps, j.orders = j.alloc(validation), j.alloc(steps), j.alloc(orders)
-		j.losses, j.stops = j.alloc(lossBytes*len(trials)), j.alloc(8*len(trials))
-		if j.publish(); j.checks > 0 {
+		j.validation = j.alloc(validation)
+		j.steps = j.alloc(steps)
+		j.orders = j.alloc(orders)
+		j.losses = j.alloc(lossBytes * len(trials))
+		j.stops = j.alloc(8 * len(trials))
+		j.publish()
+		if j.checks > 0 {
 			j.putColumns(j.validation, j.checks, p.Validation.X, p.Validation.Y)
 		}
 		j.try(func() error { return cu.MemsetD8(j.losses, 0, int64(lossBytes*len(trials))) })
@@ -75,11 +79,16 @@ func (s *session) record() {
 			s.sweep(validationSet, s.checks, false)
 		}
 		gradients := s.sweep(allSamples, s.samples, s.stepsPerEpoch == 1)
-		if s.launch("judge", 1, 0, 0, 0); s.stepsPerEpoch == 1 {
+		s.launch("judge", 1, 0, 0, 0)
+		if s.stepsPerEpoch == 1 {
 			s.update(gradients)
 		}
 	})
-	for _, size := range []int{s.batch, (s.samples-1)%s.batch + 1}[:2*number(s.stepsPerEpoch > 1)] {
+	if s.stepsPerEpoch == 1 {
+		return
+	}
+	lastBatch := (s.samples-1)%s.batch + 1
+	for _, size := range []int{s.batch, lastBatch} {
 		add(func() {
 			s.update(s.sweep(miniBatch, size, true))
 			s.launch("tick", 1, 0, 0, 0)
@@ -90,6 +99,31 @@ func (s *session) record() {
 func (s *session) update(gradients int) { s.launch("update", blocksFor(4*s.count), gradients, 0, 0) }
 
 func (s *session) replay(which int) { s.try(func() error { return s.graphs[which].launch(s.stream) }) }
+
+// The graphs, in the order that record captures them.
+const (
+	epochGraph = iota
+	batchGraph
+	lastBatchGraph
+)
+
+// enqueueEpoch puts one epoch on the stream. Its first step keeps the best weights, so that runs even if ctx has ended.
+func (s *session) enqueueEpoch(ctx context.Context) {
+	s.replay(epochGraph)
+	if s.stepsPerEpoch == 1 {
+		return
+	}
+	for step := range s.stepsPerEpoch {
+		switch {
+		case step > 0 && ctx.Err() != nil:
+			return
+		case step == s.stepsPerEpoch-1:
+			s.replay(lastBatchGraph)
+		default:
+			s.replay(batchGraph)
+		}
+	}
+}
 
 // Advance implements dnn.Session.
 func (s *session) Advance(ctx context.Context, b *dnn.Block) error {
@@ -102,11 +136,9 @@ func (s *session) Advance(ctx context.Context, b *dnn.Block) error {
 			if s.graphs == nil {
 				s.record()
 			}
-			s.replay(0)
-			for step := 1; s.stepsPerEpoch > 1 && step <= s.stepsPerEpoch && (step == 1 || ctx.Err() == nil); step++ {
-				s.replay(1 + step/s.stepsPerEpoch)
-			}
-			if s.epochs++; s.epochs%tidyEvery == 0 {
+			s.enqueueEpoch(ctx)
+			s.epochs++
+			if s.epochs%tidyEvery == 0 {
 				s.tidy()
 			}
 			if ctx.Err() != nil {
@@ -115,7 +147,8 @@ func (s *session) Advance(ctx context.Context, b *dnn.Block) error {
 		}
 		for _, trial := range running {
 			at := s.losses + cu.DevicePtr(lossBytes*trial)
-			if download(s.job, b.Losses[trial][:b.Epochs], at); s.checks > 0 {
+			download(s.job, b.Losses[trial][:b.Epochs], at)
+			if s.checks > 0 {
 				download(s.job, b.ValidationLosses[trial][:b.Epochs], at+lossBytes/2)
 			}
 		}
@@ -131,7 +164,8 @@ func (s *session) tidy() {
 			continue
 		}
 		s.finished[s.trialIn[i]] = s.get(s.slot(i)+cu.DevicePtr(s.bestAt), s.count)
-		if s.live--; i < s.live {
+		s.live--
+		if i < s.live {
 			s.try(func() error { return cu.MemcpyDtoD(s.slot(i), s.slot(s.live), int64(s.gradientAt)) })
 		}
 		s.trialIn[i] = s.trialIn[s.live]
@@ -143,7 +177,8 @@ func (s *session) tidy() {
 // Best implements dnn.Session.
 func (s *session) Best(trial int) (best []float64, err error) {
 	err = s.run(func() {
-		if best = s.finished[trial]; best == nil {
+		best = s.finished[trial]
+		if best == nil {
 			best = s.get(s.slot(slices.Index(s.trialIn, trial))+cu.DevicePtr(s.bestAt), s.count)
 		}
 	})

@@ -19,7 +19,8 @@ func BenchmarkLayer(b *testing.B) {
 			A: w.Data, RowStride: n, ColStride: 1, B: in, C: out, Rows: all, Terms: all, N: span,
 			Finish: simd.ReLU, Live: make([]int32, n),
 		}
-		for name, run := range map[string]func(){"product": p.Run, "dots": func() { simd.Dots(w, out, in, all, all, span, nil) }} {
+		dots := func() { simd.Dots(w, out, in, all, all, span, nil) }
+		for name, run := range map[string]func(){"product": p.Run, "dots": dots} {
 			b.Run(fmt.Sprint(name, n), func(b *testing.B) {
 				for b.Loop() {
 					run()

@@ -44,8 +44,11 @@ func Log1p[T Float](dst, x []T) { mend(dst, x, fastLog1p(dst, x), math.Log1p) }
 
 // Pow sets dst to x^y.
 func Pow[T Float](dst, x, y []T) {
-	mended := !math.IsNaN(float64(fastPow(dst, x, y)))
-	for i := 0; !mended && i < len(dst); i++ {
+	sum := fastPow(dst, x, y)
+	if !math.IsNaN(float64(sum)) {
+		return
+	}
+	for i := range dst {
 		if math.IsNaN(float64(dst[i])) {
 			dst[i] = T(accurate.Pow(float64(x[i]), float64(y[i])))
 		}

@@ -44,12 +44,16 @@ func TestFunctionsAreAccurateToAFewUlps(t *testing.T) {
 
 func testFunctions[T simd.Float](t *testing.T, ulp, widest float64) {
 	value := func(activate func(z, slope []T)) func(dst, x []T) {
-		return func(dst, x []T) { copy(dst, x); activate(dst, make([]T, len(x))) }
+		return func(dst, x []T) {
+			copy(dst, x)
+			activate(dst, make([]T, len(x)))
+		}
 	}
 	slope := func(activate func(z, slope []T)) func(dst, x []T) {
 		return func(dst, x []T) { activate(slices.Clone(x), dst) }
 	}
 	unit := func(x float64) float64 { return math.Mod(x, 1) }
+	cathetus := func(x float64) float64 { return math.Sqrt((1 - unit(x)) * (1 + unit(x))) }
 	on := func(prepare func(float64) float64, f func(dst, x []T)) func(dst, x []T) {
 		return func(dst, x []T) {
 			prepared := make([]T, len(x))
@@ -76,8 +80,8 @@ func testFunctions[T simd.Float](t *testing.T, ulp, widest float64) {
 		{"cosh", simd.Cosh[T], math.Cosh},
 		{"tan", simd.Tan[T], func(x float64) float64 { return math.Sin(x) / math.Cos(x) }},
 		{"arctan", simd.Arctan[T], math.Atan},
-		{"arcsin", on(unit, simd.Arcsin[T]), func(x float64) float64 { return math.Atan2(unit(x), math.Sqrt((1-unit(x))*(1+unit(x)))) }},
-		{"arccos", on(unit, simd.Arccos[T]), func(x float64) float64 { return math.Atan2(math.Sqrt((1-unit(x))*(1+unit(x))), unit(x)) }},
+		{"arcsin", on(unit, simd.Arcsin[T]), func(x float64) float64 { return math.Atan2(unit(x), cathetus(x)) }},
+		{"arccos", on(unit, simd.Arccos[T]), func(x float64) float64 { return math.Atan2(cathetus(x), unit(x)) }},
 		{"pow", on(math.Abs, func(dst, x []T) { simd.Pow(dst, x, slices.Repeat([]T{1.5}, len(x))) }),
 			func(x float64) float64 { return math.Abs(x) * math.Sqrt(math.Abs(x)) }},
 		{"sin", simd.Sin[T], math.Sin},
@@ -122,11 +126,14 @@ func TestSpecialValues(t *testing.T) {
 			{simd.Exp[float64], 1000, inf}, {simd.Exp[float64], -inf, 0}, {simd.Exp[float64], nan, nan},
 			{simd.Log[float64], 0, -inf}, {simd.Log[float64], -1, nan}, {simd.Log[float64], inf, inf},
 			{simd.Log[float64], 0x1p-1074, -1074 * math.Ln2}, {simd.Sin[float64], inf, nan},
-			{simd.Sin[float64], 1e22, -0.8522008497671888}, {simd.Tanh[float64], -inf, -1}, {simd.Tanh[float64], nan, nan},
+			{simd.Sin[float64], 1e22, -0.8522008497671888},
+			{simd.Tanh[float64], -inf, -1}, {simd.Tanh[float64], nan, nan},
 		} {
 			got := []float64{0}
 			c.f(got, []float64{c.x})
-			if got[0] != c.want && !(math.Abs(got[0]/c.want-1) < 1e-15) && (!math.IsNaN(got[0]) || !math.IsNaN(c.want)) {
+			near := got[0] == c.want || math.Abs(got[0]/c.want-1) < 1e-15
+			bothNaN := math.IsNaN(got[0]) && math.IsNaN(c.want)
+			if !near && !bothNaN {
 				t.Errorf("at %v got %v, want %v", c.x, got[0], c.want)
 			}
 		}

@@ -156,7 +156,8 @@ func (p *Product[T]) portable(lo, width int) {
 			case Accumulate:
 				s += p.C.Data[first+j]
 			case ReLU:
-				if s = max(s, 0); s != 0 {
+				s = max(s, 0)
+				if s != 0 {
 					p.Live[r] = 1
 				}
 			case Gate:
@@ -205,7 +206,9 @@ func Dots[T Float](c, a, b Matrix[T], rows, cols []int32, n int, ahead *Prefetch
 		}
 		// Rows of b that will be read again are taken in groups that stay in the first-level cache.
 		group := len(cols)
-		if fits := 26_000 / args.len &^ 3; len(rows) > most && fits >= 8 && group > fits+fits/4 {
+		const cacheBytes = 26_000 // what the rows of a leave free in 32 KiB
+		fits := cacheBytes / args.len &^ 3
+		if len(rows) > most && fits >= 8 && group > fits+fits/4 {
 			group = fits
 		}
 		for c := 0; c < len(cols); c += group {

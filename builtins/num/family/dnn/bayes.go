@@ -37,17 +37,30 @@ type Posterior struct {
 	Noise    float64 // the mean of its standard deviation
 }
 
+// The usual demands on the diagnostics.
+const (
+	maxRHat          = 1.05
+	minEffectiveSize = 100
+)
+
 // Converged reports whether the chains agree, and have enough independent draws to show it.
-func (p *Posterior) Converged() bool { return p.RHat < 1.05 && p.Size >= 100 }
+func (p *Posterior) Converged() bool { return p.RHat < maxRHat && p.Size >= minEffectiveSize }
 
 func (b *Bayes) check(d Data) error {
 	if err := b.Check(); err != nil {
 		return err
 	}
-	return errors.Join(b.checkData(d),
-		within("bound", b.Bound, 1e-300, 1e100), within("sparsity", b.Sparsity, 0, 0.999), within("noise", b.Noise, 0, 1e100),
-		within("chains", float64(b.Chains), 1, 1000), within("draws", float64(b.Draws), 8, 1e7), within("keep", float64(b.Keep), 1, 1e5),
-		limit.Check(8*(float64(b.Keep)*b.size()+float64(b.Chains*b.Draws*watched)), "keeping the draws"))
+	kept := float64(b.Keep)*b.size() + float64(b.Chains*b.Draws*watched)
+	return errors.Join(
+		b.checkData(d),
+		within("bound", b.Bound, 1e-300, 1e100),
+		within("sparsity", b.Sparsity, 0, 0.999),
+		within("noise", b.Noise, 0, 1e100),
+		within("chains", float64(b.Chains), 1, 1000),
+		within("draws", float64(b.Draws), 8, 1e7),
+		within("keep", float64(b.Keep), 1, 1e5),
+		limit.Check(8*kept, "keeping the draws"),
+	)
 }
 
 // watched is the number of samples whose values the diagnostics follow.
@@ -61,19 +74,23 @@ func (b Bayes) Sample(ctx context.Context, d Data) (*Posterior, error) {
 	task := work.Start(ctx, "sampling", 2*b.Chains*b.Draws)
 	defer task.End()
 	every := par.Count(b.Draws, max(1, b.Keep/b.Chains))
-	kept, traces, noises := make([][]*Network, b.Chains), make([]*mat.Dense, b.Chains), make([]float64, b.Chains)
+	kept := make([][]*Network, b.Chains)
+	traces := make([]*mat.Dense, b.Chains)
+	noises := make([]float64, b.Chains)
 	err := par.Try(ctx, b.Chains, func(i int) error {
 		c := newChain(&b, d, rand.New(rand.NewPCG(b.Seed, uint64(i))))
 		traces[i] = mat.NewDense(min(watched, len(c.r)), b.Draws, nil)
 		for draw := -b.Draws; draw < b.Draws && ctx.Err() == nil; draw++ {
 			c.advance(ctx, draw)
-			if task.Add(1); draw < 0 {
+			task.Add(1)
+			if draw < 0 {
 				continue
 			}
 			for k := range traces[i].RawMatrix().Rows {
 				traces[i].Set(k, draw, c.r[k*len(c.r)/traces[i].RawMatrix().Rows])
 			}
-			if noises[i] += c.noise / float64(b.Draws*b.Chains); draw%every == 0 {
+			noises[i] += c.noise / float64(b.Draws*b.Chains)
+			if draw%every == 0 {
 				kept[i] = append(kept[i], &Network{Architecture: b.Architecture, Params: slices.Clone(c.w)})
 			}
 		}
@@ -96,12 +113,16 @@ type chain struct {
 	edge, dead float64
 	u, w, r    []float64
 	sse, noise float64
-	stride     float64 // of a leapfrog step
+	stepSize   float64 // of a leapfrog step
 }
 
 func newChain(b *Bayes, d Data, rng *rand.Rand) *chain {
-	c := &chain{Bayes: b, fit: newResiduals(b.Architecture, d), rng: rng, edge: b.Bound / (1 - b.Sparsity), stride: b.Bound / 100}
-	c.dead, c.u, c.w, c.r = c.edge-b.Bound, make([]float64, b.Count()), make([]float64, b.Count()), make([]float64, c.fit.count())
+	c := &chain{Bayes: b, fit: newResiduals(b.Architecture, d), rng: rng, stepSize: b.Bound / 100}
+	c.edge = b.Bound / (1 - b.Sparsity)
+	c.dead = c.edge - b.Bound
+	c.u = make([]float64, b.Count())
+	c.w = make([]float64, b.Count())
+	c.r = make([]float64, c.fit.count())
 	for i := range c.u {
 		w := min(1, b.Bound) * (2*rng.Float64() - 1)
 		if b.Start != nil {
@@ -122,10 +143,15 @@ func (c *chain) weights() []float64 {
 
 func (c *chain) measure() { c.sse = c.fit.errors(c.r, c.weights()) }
 
-// advance makes one draw. Negative draws warm up: they tune the stride, and the first of them see more
+// advance makes one draw. Negative draws warm up: they tune the step size, and the first of them see more
 // noise than there is, so that a chain from random weights is not caught by the nearest mode.
 func (c *chain) advance(ctx context.Context, draw int) {
-	if c.noise = c.Noise; c.Noise == 0 {
+	const (
+		targetAcceptance = 0.7 // near the best for Hamiltonian Monte Carlo
+		slicesPerDraw    = 8   // each costs several passes over the samples
+	)
+	c.noise = c.Noise
+	if c.Noise == 0 {
 		chiSquared := 0.0
 		for range c.r {
 			z := c.rng.NormFloat64()
@@ -136,23 +162,32 @@ func (c *chain) advance(ctx context.Context, draw int) {
 	if early := -2*float64(draw)/float64(c.Draws) - 1; early > 0 && c.Start == nil {
 		c.noise *= math.Pow(float64(len(c.r)), early/4)
 	}
-	if acceptance := c.leap(ctx); draw < 0 {
-		c.stride = min(c.edge, c.stride*math.Exp((acceptance-0.7)*min(1, 3/math.Sqrt(float64(draw+c.Draws+1)))))
+	acceptance := c.hamiltonian(ctx)
+	if draw < 0 {
+		gain := min(1, 3/math.Sqrt(float64(draw+c.Draws+1)))
+		c.stepSize = min(c.edge, c.stepSize*math.Exp((acceptance-targetAcceptance)*gain))
 	}
-	for range min(len(c.u), 8) {
+	for range min(len(c.u), slicesPerDraw) {
 		c.slice(c.rng.IntN(len(c.u)))
 	}
 	c.measure()
 }
 
-// leap is a Hamiltonian Monte Carlo move that bounces off the bounds. It returns its probability of acceptance.
-func (c *chain) leap(ctx context.Context) float64 {
-	const meanSteps = 32
-	start, momentum, g := slices.Clone(c.u), make([]float64, len(c.u)), make([]float64, len(c.u))
+// hamiltonian is a Hamiltonian Monte Carlo move that bounces off the bounds. It returns its probability of acceptance.
+func (c *chain) hamiltonian(ctx context.Context) float64 {
+	const (
+		meanSteps  = 32
+		divergence = 1e4 // a rise in energy from which a trajectory will not be accepted
+	)
+	start := slices.Clone(c.u)
+	momentum := make([]float64, len(c.u))
+	g := make([]float64, len(c.u))
 	for i := range momentum {
 		momentum[i] = c.rng.NormFloat64()
 	}
-	precision, stride, sse := 1/(c.noise*c.noise), c.stride*(0.5+c.rng.Float64()), 0.0
+	precision := 1 / (c.noise * c.noise)
+	stepSize := c.stepSize * (0.5 + c.rng.Float64())
+	sse := 0.0
 	energy := c.sse*precision + simd.Dot(momentum, momentum)
 	kick := func(by float64) {
 		sse = c.fit.gradient(g, c.weights(), precision)
@@ -162,23 +197,27 @@ func (c *chain) leap(ctx context.Context) float64 {
 			}
 		}
 	}
-	kick(stride / 2)
-	for steps := 1 + c.rng.IntN(2*meanSteps); steps > 0 && sse*precision < energy+1e4 && ctx.Err() == nil; steps-- {
+	kick(stepSize / 2)
+	steps := 1 + c.rng.IntN(2*meanSteps)
+	for ; steps > 0 && sse*precision < energy+divergence && ctx.Err() == nil; steps-- {
 		for i, p := range momentum {
-			u := c.u[i] + stride*p
+			u := c.u[i] + stepSize*p
 			turns := math.Round(u / (2 * c.edge))
-			if c.u[i] = u - 2*c.edge*turns; math.Mod(turns, 2) != 0 {
-				c.u[i], momentum[i] = -c.u[i], -p
+			c.u[i] = u - 2*c.edge*turns
+			if math.Mod(turns, 2) != 0 {
+				c.u[i] = -c.u[i]
+				momentum[i] = -p
 			}
 		}
-		kick(stride * min(1, float64(steps)/2))
+		kick(stepSize * min(1, float64(steps)/2))
 	}
 	acceptance := math.Exp(min(0, energy-sse*precision-simd.Dot(momentum, momentum)) / 2)
 	if c.rng.Float64() < acceptance {
 		c.sse = sse
 		return acceptance
 	}
-	if copy(c.u, start); math.IsNaN(acceptance) {
+	copy(c.u, start)
+	if math.IsNaN(acceptance) {
 		return 0
 	}
 	return acceptance
@@ -189,10 +228,12 @@ func (c *chain) leap(ctx context.Context) float64 {
 func (c *chain) slice(i int) {
 	const mostTries = 40
 	start, sse := c.u[i], c.sse
-	ceiling, lo, hi := sse+2*c.noise*c.noise*c.rng.ExpFloat64(), -c.edge, c.edge
+	ceiling := sse + 2*c.noise*c.noise*c.rng.ExpFloat64()
+	lo, hi := -c.edge, c.edge
 	for range mostTries {
 		c.u[i] = lo + (hi-lo)*c.rng.Float64()
-		if c.measure(); c.sse <= ceiling {
+		c.measure()
+		if c.sse <= ceiling {
 			return
 		}
 		if c.u[i] < start {

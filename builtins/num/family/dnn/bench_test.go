@@ -12,9 +12,10 @@ import (
 
 // wave returns m samples of a smooth function of d inputs.
 func wave(m, d, outputs int) Data {
-	data := Data{mat.NewDense(m, d, numtest.Uniform(numtest.Random(uint64(m)), m*d)), mat.NewDense(m, outputs, nil)}
-	data.Y.Apply(func(i, j int, _ float64) float64 { return math.Sin(3*mat.Sum(data.X.RowView(i)) + float64(j)) }, data.Y)
-	return data
+	X := mat.NewDense(m, d, numtest.Uniform(numtest.Random(uint64(m)), m*d))
+	Y := mat.NewDense(m, outputs, nil)
+	Y.Apply(func(i, j int, _ float64) float64 { return math.Sin(3*mat.Sum(X.RowView(i)) + float64(j)) }, Y)
+	return Data{X, Y}
 }
 
 // BenchmarkEpoch times one epoch of the paper's recipe.

@@ -62,7 +62,9 @@ func evaluate[T simd.Float](ctx context.Context, arch Architecture, params []T, 
 
 // overPoints takes the rows of X forward through a network, in parallel, and gives use each pass with
 // its first row and their number.
-func overPoints[T simd.Float](ctx context.Context, arch Architecture, params []T, X *mat.Dense, use func(p *pass[T], lo, count int)) {
+func overPoints[T simd.Float](
+	ctx context.Context, arch Architecture, params []T, X *mat.Dense, use func(p *pass[T], lo, count int),
+) {
 	x := X.RawMatrix()
 	span := spanFor[T](arch, x.Rows)
 	size := span * max(1, parallelWork/(span*len(params)))

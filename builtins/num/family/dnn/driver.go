@@ -70,8 +70,11 @@ const blockTime = 40 * time.Millisecond
 const MaxBlock = 2048
 
 // trainGroup trains some attempts of one plan in one session.
-func trainGroup(ctx context.Context, problems []Problem, attempts []attempt, o *Options, task *work.Task) ([]*Network, error) {
-	began, first := time.Now(), problems[attempts[0].problem]
+func trainGroup(
+	ctx context.Context, problems []Problem, attempts []attempt, o *Options, task *work.Task,
+) ([]*Network, error) {
+	began := time.Now()
+	first := problems[attempts[0].problem]
 	r := &run{Options: o, plan: o.plan(first.Data), records: make([]Record, len(attempts))}
 	r.shuffle = rand.New(rand.NewPCG(first.Seed, math.MaxUint64))
 	var networks []*Network
@@ -98,11 +101,14 @@ func trainGroup(ctx context.Context, problems []Problem, attempts []attempt, o *
 		return nil, ctx.Err()
 	}
 	for i, n := range networks {
-		if n.Params, err = session.Best(i); err != nil {
+		n.Params, err = session.Best(i)
+		if err != nil {
 			return nil, err
 		}
-		n.Device, n.Record = o.Device, &r.records[i]
-		n.Record.Seconds, n.Record.Device = time.Since(began).Seconds()/float64(len(networks)), o.Device.Name()
+		n.Device = o.Device
+		n.Record = &r.records[i]
+		n.Record.Seconds = time.Since(began).Seconds() / float64(len(networks))
+		n.Record.Device = o.Device.Name()
 		if n.Record.Status == "" {
 			n.Record.Status = Interrupted
 		}
@@ -112,6 +118,10 @@ func trainGroup(ctx context.Context, problems []Problem, attempts []attempt, o *
 
 // lossCeiling returns the loss at which a training that starts from n counts as diverged.
 func lossCeiling(ctx context.Context, n *Network, d Data, o *Options) (float64, error) {
+	const (
+		divergence = 1e10  // a rise from which no training comes back
+		leastLoss  = 1e-20 // keeps the ceiling positive when all is zero
+	)
 	values, err := n.Eval(ctx, d.X)
 	if err != nil {
 		return 0, err
@@ -124,7 +134,7 @@ func lossCeiling(ctx context.Context, n *Network, d Data, o *Options) (float64, 
 	if !(4*size*size < largest) {
 		return 0, errors.New("the first loss overflows: scale X and y to about 1, or start from smaller weights")
 	}
-	return 1e10 * (size*size/float64(d.Len()) + simd.Penalty(n.Params, o.L1, o.L2) + 1e-20), nil
+	return divergence * (size*size/float64(d.Len()) + simd.Penalty(n.Params, o.L1, o.L2) + leastLoss), nil
 }
 
 // loop advances the session until every trial has ended or ctx has. One epoch more than was asked for
@@ -151,8 +161,11 @@ func (r *run) loop(ctx context.Context, session Session, task *work.Task) error 
 
 // prepare fills in the block that starts at the given epoch.
 func (r *run) prepare(first, epochs int) {
-	b, steps := &r.block, r.plan.Steps()
-	b.Epochs, b.Steps, b.Orders = epochs, b.Steps[:0], b.Orders[:0]
+	b := &r.block
+	steps := r.plan.Steps()
+	b.Epochs = epochs
+	b.Steps = b.Steps[:0]
+	b.Orders = b.Orders[:0]
 	for epoch := first; epoch < first+epochs; epoch++ {
 		rate := r.RateAt(epoch)
 		for s := range steps {

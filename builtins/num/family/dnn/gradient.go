@@ -21,9 +21,13 @@ func (n *Network) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error
 		for output := range n.Outputs() {
 			p.selectOutput(output)
 			p.backward(n.Params, func(l int, delta simd.Matrix[float64], rows []int32) {
-				for j := 0; l == 0 && len(rows) > 0 && j < d; j++ {
+				if l > 0 || len(rows) == 0 {
+					return
+				}
+				for j := range d {
 					product := simd.Product[float64]{
-						A: n.Params[j:], ColStride: d + 1, B: delta, C: p.nextDelta, Rows: simd.All(1), Terms: rows, N: p.n,
+						A: n.Params[j:], ColStride: d + 1, B: delta, C: p.nextDelta,
+						Rows: simd.All(1), Terms: rows, N: p.n,
 					}
 					product.Run()
 					linalg.RowMajor(p.nextDelta.Data, count, 1, 1).CopyTo(linalg.Rows(G).From(lo, output*d+j), 1)

@@ -19,21 +19,35 @@ type Init string
 //	xavier         variance 2/(inputs + outputs)
 var Inits = []Init{"normal", "scaled_normal", "uniform", "he", "xavier"}
 
+func (init Init) drawsBiases() bool { return init != "he" && init != "xavier" }
+
+// variance is that of a layer's weights, if they are normal.
+func (init Init) variance(inputs, outputs int, width float64) float64 {
+	switch init {
+	case "scaled_normal":
+		return 2 / width
+	case "he":
+		return 2 / float64(inputs)
+	case "xavier":
+		return 2 / float64(inputs+outputs)
+	}
+	return 0.01
+}
+
 // draw returns a network with random parameters.
 func (init Init) draw(arch Architecture, rng *rand.Rand) *Network {
 	width := float64(slices.Max(arch.Sizes[1:max(2, arch.Layers())]))
 	n := &Network{Architecture: arch, Params: make([]float64, 0, arch.Count())}
 	for l := range arch.Layers() {
 		inputs, outputs := arch.Sizes[l], arch.Sizes[l+1]
-		deviation := math.Sqrt(map[Init]float64{
-			"normal": 0.01, "scaled_normal": 2 / width, "he": 2 / float64(inputs), "xavier": 2 / float64(inputs+outputs),
-		}[init])
 		for i := range outputs * (inputs + 1) {
+			isBias := i%(inputs+1) == inputs
 			w := 0.0
-			if init == "uniform" {
+			switch {
+			case init == "uniform":
 				w = (2*rng.Float64() - 1) * 2 / width
-			} else if bias := i%(inputs+1) == inputs; !bias || init != "he" && init != "xavier" {
-				w = deviation * rng.NormFloat64()
+			case !isBias || init.drawsBiases():
+				w = math.Sqrt(init.variance(inputs, outputs, width)) * rng.NormFloat64()
 			}
 			n.Params = append(n.Params, w)
 		}

@@ -40,7 +40,9 @@ func newMarquardt(arch Architecture, d Data, w, scales []float64, lambda float64
 
 // changed takes in a change that the caller has made to w or scales.
 func (m *marquardt) changed() {
-	m.free, m.linear, m.sse = m.free[:0], false, m.errors(m.r, m.w)
+	m.linear = false
+	m.sse = m.errors(m.r, m.w)
+	m.free = m.free[:0]
 	for i, scale := range m.scales {
 		if scale != 0 {
 			m.free = append(m.free, i)
@@ -70,40 +72,50 @@ func (m *marquardt) linearize(ctx context.Context) {
 		m.ridge = linalg.NewRidge(ctx, m.count(), len(m.free))
 	}
 	m.jacobian(m.ridge.Columns, m.w, m.scales)
-	m.size, m.linear, m.refined = m.ridge.Prepare(), true, false
+	m.size = m.ridge.Prepare()
+	m.linear = true
+	m.refined = false
 	m.work += m.gramCost() + 2*m.passCost()
 }
 
 // factor factorises with the given shift, or the least above it that works, which it returns.
 func (m *marquardt) factor(shift float64) float64 {
 	shift = m.ridge.Factor(shift)
-	if m.work += m.factorCost(); m.ridge.Refined() && !m.refined {
-		m.work, m.refined = m.work+2*m.gramCost()+5*m.factorCost(), true
+	m.work += m.factorCost()
+	if m.ridge.Refined() && !m.refined {
+		m.work = m.work + 2*m.gramCost() + 5*m.factorCost()
+		m.refined = true
 	}
 	return shift
 }
 
 // step takes one step downhill, and returns the share by which the objective fell: 0 if no step helps.
 func (m *marquardt) step(ctx context.Context) float64 {
-	if m.linearize(ctx); m.damping == 0 {
-		m.damping = 1e-3 * m.size
+	const (
+		firstDamping = 1e-3 // as a share of the largest squared column
+		mostGrowth   = 1e4  // of the damping from one rejected step to the next, before giving up
+	)
+	m.linearize(ctx)
+	if m.damping == 0 {
+		m.damping = firstDamping * m.size
 	}
 	u := make([]float64, len(m.free))
 	for k, i := range m.free {
 		u[k] = m.w[i] / m.scales[i]
 	}
 	before := m.sse + m.lambda*simd.Dot(u, u)
-	for growth := 2.0; growth < 1e4 && before > 0; growth *= 2 {
+	for growth := 2.0; growth < mostGrowth && before > 0; growth *= 2 {
 		shift := m.factor(m.lambda + m.damping)
 		if ctx.Err() != nil {
 			return 0
 		}
 		m.damping = max(m.damping, shift-m.lambda)
-		after, promised := m.try(u, shift, before)
+		after, predicted := m.try(u, shift, before)
 		if after < before {
-			// Nielsen's rule, by how much of the promised fall came about.
-			miss := 2*min(1, (before-after)/max(before-promised, 0)) - 1
-			m.damping *= max(0.25, 1-miss*miss*miss)
+			// Nielsen's rule, by how much of the predicted fall came about.
+			gainRatio := min(1, (before-after)/max(before-predicted, 0))
+			centred := 2*gainRatio - 1
+			m.damping *= max(0.25, 1-centred*centred*centred)
 			return 1 - after/before
 		}
 		m.damping *= growth
@@ -113,11 +125,18 @@ func (m *marquardt) step(ctx context.Context) float64 {
 }
 
 // try computes a step and its corrections, and moves to the best of them if its objective is below best.
-// It returns the objective there, and the one that the linear model promised.
-func (m *marquardt) try(u []float64, shift, best float64) (after, promised float64) {
-	const corrections = 6
-	before, previous := best, math.Inf(1)
-	start, w, r, z := slices.Clone(m.w), slices.Clone(m.w), slices.Clone(m.r), make([]float64, len(m.r))
+// It returns the objective there, and the one that the linear model predicted.
+func (m *marquardt) try(u []float64, shift, best float64) (after, predicted float64) {
+	const (
+		corrections = 6
+		closeEnough = 0.2 // corrections stop once no more than this share of the predicted fall is missing
+	)
+	before := best
+	previous := math.Inf(1)
+	start := slices.Clone(m.w)
+	w := slices.Clone(m.w)
+	r := slices.Clone(m.r)
+	z := make([]float64, len(m.r))
 	// The penalty and the damping together pull the step towards centre. The step is centre - x.
 	centre, x := make([]float64, len(u)), make([]float64, len(u))
 	simd.Scale(centre, u, -m.lambda/shift)
@@ -129,24 +148,27 @@ func (m *marquardt) try(u []float64, shift, best float64) (after, promised float
 		penalty := 0.0
 		for j, i := range m.free {
 			moved := u[j] + centre[j] - x[j]
-			w[i], penalty = start[i]+(centre[j]-x[j])*m.scales[i], penalty+m.lambda*moved*moved
+			w[i] = start[i] + (centre[j]-x[j])*m.scales[i]
+			penalty += m.lambda * moved * moved
 		}
 		if k == 0 {
 			simd.Scale(z, z, -1)
 			m.ridge.Apply(z, x)
-			promised = simd.Dot(z, z) + penalty
+			predicted = simd.Dot(z, z) + penalty
 		}
 		sse := m.errors(r, w)
 		m.work += m.passCost()
 		if sse+penalty < best {
-			best, m.sse, m.linear = sse+penalty, sse, false
+			best = sse + penalty
+			m.sse = sse
+			m.linear = false
 			copy(m.w, w)
 			copy(m.r, r)
 		}
-		if !(sse+penalty < previous) || best-promised < 0.2*(before-promised) {
+		if !(sse+penalty < previous) || best-predicted < closeEnough*(before-predicted) {
 			break
 		}
 		previous = sse + penalty
 	}
-	return best, promised
+	return best, predicted
 }

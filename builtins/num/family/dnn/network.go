@@ -88,7 +88,8 @@ func (a Architecture) Check() error {
 	if slices.Min(a.Sizes) < 1 {
 		return fmt.Errorf("every width must be at least 1, got %d", slices.Min(a.Sizes))
 	}
-	count, units := a.size(), 0.0
+	count := a.size()
+	units := 0.0
 	for _, size := range a.Sizes {
 		units += float64(size)
 	}
@@ -118,10 +119,12 @@ func New(arch Architecture, weights []*mat.Dense, biases [][]float64) (*Network,
 	for l, w := range weights {
 		outputs, inputs := w.Dims()
 		if inputs != n.Sizes[l] {
-			return nil, fmt.Errorf("weights[%d] has shape (%d, %d) but the layer before has %d outputs", l, outputs, inputs, n.Sizes[l])
+			const format = "weights[%d] has shape (%d, %d) but the layer before has %d outputs"
+			return nil, fmt.Errorf(format, l, outputs, inputs, n.Sizes[l])
 		}
 		if len(biases[l]) != outputs {
-			return nil, fmt.Errorf("weights[%d] has %d rows but biases[%[1]d] has %[3]d values", l, outputs, len(biases[l]))
+			return nil, fmt.Errorf("weights[%d] has %d rows but biases[%d] has %d values",
+				l, outputs, l, len(biases[l]))
 		}
 		n.Sizes = append(n.Sizes, outputs)
 		for i, bias := range biases[l] {
@@ -137,7 +140,10 @@ func New(arch Architecture, weights []*mat.Dense, biases [][]float64) (*Network,
 
 // round makes the parameters representable in the network's precision.
 func (n *Network) round() {
-	for i := 0; n.Single && i < len(n.Params); i++ {
+	if !n.Single {
+		return
+	}
+	for i := range n.Params {
 		n.Params[i] = float64(float32(n.Params[i]))
 	}
 }
@@ -175,7 +181,7 @@ func (n *Network) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 
 // String describes the architecture in the paper's terms where it can: L x N has L+1 activated layers.
 func (a Architecture) String() string {
-	hidden, precision := a.Sizes[1:a.Layers()], "double"
+	hidden := a.Sizes[1:a.Layers()]
 	shape := fmt.Sprint(a.Sizes)
 	if len(hidden) > 0 && slices.Min(hidden) == slices.Max(hidden) {
 		shape = fmt.Sprintf("%dx%d", len(hidden)-1, hidden[0])
@@ -183,6 +189,7 @@ func (a Architecture) String() string {
 	if a.Residual {
 		shape += " residual"
 	}
+	precision := "double"
 	if a.Single {
 		precision = "single"
 	}

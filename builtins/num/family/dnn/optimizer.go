@@ -39,9 +39,17 @@ func updateKernel[T simd.Float](u Update) func(next, w, g, m, v []T, rate, a, b 
 }
 
 func (o Optimizer) update() Update {
-	return map[Optimizer]Update{
-		"adam": updateAdam, "adamw": updateAdam, "adamax": updateAdaMax, "adagrad": updateAdagrad, "rmsprop": updateRMSProp,
-	}[o]
+	switch o {
+	case "adam", "adamw":
+		return updateAdam
+	case "adamax":
+		return updateAdaMax
+	case "adagrad":
+		return updateAdagrad
+	case "rmsprop":
+		return updateRMSProp
+	}
+	return updateProximal
 }
 
 // A Step holds the scalars of one update. The kernel's documentation in package simd says what A and B are.
@@ -61,6 +69,12 @@ func (o *Options) RateAt(epoch int) float64 {
 	return o.Rate
 }
 
+// The decay rates of Adam's moments. The generator of the kernels has the same.
+const (
+	beta1 = 0.9
+	beta2 = 0.999
+)
+
 // step returns the scalars of the kth update, counted from 1.
 func (o *Options) step(rate float64, k int) Step {
 	// corrected is 1 - beta^k, the bias correction of Kingma and Ba's Algorithm 1.
@@ -72,9 +86,9 @@ func (o *Options) step(rate float64, k int) Step {
 	}
 	switch o.Optimizer {
 	case "adam", "adamax":
-		return Step{rate / corrected(0.9), 1 / math.Sqrt(corrected(0.999)), 1}
+		return Step{rate / corrected(beta1), 1 / math.Sqrt(corrected(beta2)), 1}
 	case "adamw":
-		return Step{rate / corrected(0.9), 1 / math.Sqrt(corrected(0.999)), 1 - rate*o.WeightDecay}
+		return Step{rate / corrected(beta1), 1 / math.Sqrt(corrected(beta2)), 1 - rate*o.WeightDecay}
 	case "pgd":
 		return Step{rate, rate * o.L1, 1 / (1 + 2*rate*o.L2)}
 	}

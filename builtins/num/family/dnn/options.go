@@ -50,8 +50,17 @@ type Options struct {
 // Definition 2.1 has L+1 activated layers.
 func Recipe(layers, width int, single bool) Options {
 	o := Options{
-		Widths: slices.Repeat([]int{width}, layers+1), Activation: ReLU, Single: single, Init: "normal", Restarts: 1,
-		Optimizer: "adam", Epochs: 200_000, Tol: usualTol(single), Rate: 1e-3, Schedule: "exponential", WeightDecay: 1e-2,
+		Widths:      slices.Repeat([]int{width}, layers+1),
+		Activation:  ReLU,
+		Single:      single,
+		Init:        "normal",
+		Restarts:    1,
+		Optimizer:   "adam",
+		Epochs:      200_000,
+		Tol:         usualTol(single),
+		Rate:        1e-3,
+		Schedule:    "exponential",
+		WeightDecay: 1e-2,
 	}
 	if single {
 		o.Epochs = 50_000
@@ -74,11 +83,18 @@ const (
 
 func (o *Options) check() error {
 	for _, err := range []error{
-		oneOf("init", o.Init, Inits), oneOf("optimizer", o.Optimizer, Optimizers), oneOf("schedule", o.Schedule, Schedules),
-		within("epochs", float64(o.Epochs), 0, MaxEpochs), within("restarts", float64(o.Restarts), 1, MaxRestarts),
-		within("batch", float64(o.Batch), 0, math.MaxInt32), within("tol", o.Tol, 0, math.MaxFloat64),
-		within("rate", o.Rate, 1e-300, 1e30), within("final_rate", o.FinalRate, 0, 1e30),
-		within("l1", o.L1, 0, 1e30), within("l2", o.L2, 0, 1e30), within("weight_decay", o.WeightDecay, 0, 1e30),
+		oneOf("init", o.Init, Inits),
+		oneOf("optimizer", o.Optimizer, Optimizers),
+		oneOf("schedule", o.Schedule, Schedules),
+		within("epochs", float64(o.Epochs), 0, MaxEpochs),
+		within("restarts", float64(o.Restarts), 1, MaxRestarts),
+		within("batch", float64(o.Batch), 0, math.MaxInt32),
+		within("tol", o.Tol, 0, math.MaxFloat64),
+		within("rate", o.Rate, 1e-300, 1e30),
+		within("final_rate", o.FinalRate, 0, 1e30),
+		within("l1", o.L1, 0, 1e30),
+		within("l2", o.L2, 0, 1e30),
+		within("weight_decay", o.WeightDecay, 0, 1e30),
 		o.checkSecondOrder(),
 	} {
 		if err != nil {

@@ -53,8 +53,10 @@ func newPass[T simd.Float](arch Architecture, span int) *pass[T] {
 		return simd.Matrix[T]{Data: data, Stride: stride}
 	}
 	p := &pass[T]{Architecture: arch, offsets: arch.Offsets(), flags: make([]int32, widest)}
-	p.delta, p.nextDelta = buffer(widest), buffer(widest)
-	if 2*arch.Count()+arch.Units()*stride > 1<<14*simd.Pad[T](1) { // a megabyte
+	p.delta = buffer(widest)
+	p.nextDelta = buffer(widest)
+	secondLevelCache := (1 << 14) * simd.Pad[T](1) // the elements in a megabyte
+	if 2*arch.Count()+arch.Units()*stride > secondLevelCache {
 		p.ahead = &simd.Prefetcher[T]{}
 	}
 	if arch.Residual {
@@ -92,33 +94,36 @@ func (p *pass[T]) forward(params []T, count int) {
 		simd.Fill(row[count:], row[0])
 	}
 	var product simd.Product[T]
-	product.ColStride, product.N, product.Ahead = 1, p.n, p.ahead
+	product.ColStride = 1
+	product.N = p.n
+	product.Ahead = p.ahead
 	for l := range p.Layers() {
-		inputs, outputs, hidden := p.Sizes[l], p.Sizes[l+1], l < p.Layers()-1
-		product.A, product.RowStride, product.Rows, product.Terms = params[p.offsets[l]:], inputs+1, simd.All(outputs), p.live[l]
-		product.B, product.C, product.Finish = p.values[l], p.values[l+1], simd.Store
+		inputs, outputs := p.Sizes[l], p.Sizes[l+1]
+		hidden := l < p.Layers()-1
+		product.A = params[p.offsets[l]:]
+		product.RowStride = inputs + 1
+		product.Rows = simd.All(outputs)
+		product.Terms = p.live[l]
+		product.B = p.values[l]
+		product.C = p.values[l+1]
+		product.Finish = simd.Store
 		if hidden && p.ahead != nil {
 			p.ahead.Want(p.layer(params, l+1), p.values[l+2].Data, nil)
 		}
 		if hidden && p.activate == nil {
-			product.Finish, product.Live = simd.ReLU, p.flags[:outputs]
+			product.Finish = simd.ReLU
+			product.Live = p.flags[:outputs]
 			clear(product.Live)
 			product.Run()
-			live, k := p.live[l+1][:outputs+1], 0
-			for i, flag := range product.Live {
-				live[k] = int32(i)
-				k += int(uint32(flag|-flag) >> 31) // no branch, since flags are hard to predict
-			}
-			live[k] = int32(outputs)
-			p.live[l+1] = live[:k+1]
+			p.live[l+1] = liveRows(p.live[l+1], product.Live)
 			continue
 		}
 		if !hidden {
 			product.Run()
 			continue
 		}
-		// A few rows at a time, so that they are activated while they are still in the first-level cache.
-		for rows := range slices.Chunk(product.Rows, 12) {
+		const cachedRows = 12 // so few that they are activated while still in the first-level cache
+		for rows := range slices.Chunk(product.Rows, cachedRows) {
 			product.Rows = rows
 			product.Run()
 			for _, i := range rows {
@@ -130,6 +135,18 @@ func (p *pass[T]) forward(params []T, count int) {
 			}
 		}
 	}
+}
+
+// liveRows lists the flagged rows and then the row of ones, in the memory of an earlier list.
+func liveRows(list, flags []int32) []int32 {
+	list = list[:len(flags)+1]
+	k := 0
+	for i, flag := range flags {
+		list[k] = int32(i)
+		k += int(uint32(flag|-flag) >> 31) // no branch, since flags are hard to predict
+	}
+	list[k] = int32(len(flags))
+	return list[:k+1]
 }
 
 // residual returns the sum of squared errors of output i, and starts backward with scale times the errors.
@@ -151,15 +168,21 @@ func (p *pass[T]) selectOutput(output int) {
 // the gradient by that layer's affine output, in which only the listed rows are valid; the others are zero.
 func (p *pass[T]) backward(params []T, visit func(l int, delta simd.Matrix[T], rows []int32)) {
 	var product simd.Product[T]
-	product.RowStride, product.N, product.Ahead = 1, p.n, p.ahead
+	product.RowStride = 1
+	product.N = p.n
+	product.Ahead = p.ahead
 	rows := simd.All(p.Outputs())
 	for l := p.Layers() - 1; ; l-- {
 		visit(l, p.delta, rows)
 		if l == 0 {
 			return
 		}
-		product.A, product.ColStride, product.Terms = params[p.offsets[l]:], p.Sizes[l]+1, rows
-		product.B, product.C, product.Rows = p.delta, p.nextDelta, p.live[l][:len(p.live[l])-1]
+		product.A = params[p.offsets[l]:]
+		product.ColStride = p.Sizes[l] + 1
+		product.Terms = rows
+		product.B = p.delta
+		product.C = p.nextDelta
+		product.Rows = p.live[l][:len(p.live[l])-1]
 		switch {
 		case len(rows) == 0: // a dead layer lets nothing through
 			continue
@@ -170,7 +193,8 @@ func (p *pass[T]) backward(params []T, visit func(l int, delta simd.Matrix[T], r
 			product.Finish, product.Aux = simd.Times, p.slopes[l].Data
 			product.Run()
 		default:
-			product.C, product.Finish = p.skipDelta, simd.Store
+			product.C = p.skipDelta
+			product.Finish = simd.Store
 			if p.Skips(l) {
 				product.Finish = simd.Accumulate
 			}
@@ -179,7 +203,8 @@ func (p *pass[T]) backward(params []T, visit func(l int, delta simd.Matrix[T], r
 				simd.Mul(p.nextDelta.Row(i, p.n), p.skipDelta.Row(i, p.n), p.slopes[l].Row(i, p.n))
 			}
 		}
-		p.delta, p.nextDelta, rows = p.nextDelta, p.delta, product.Rows
+		p.delta, p.nextDelta = p.nextDelta, p.delta
+		rows = product.Rows
 	}
 }
 

@@ -15,8 +15,11 @@ type residuals struct {
 }
 
 func newResiduals(arch Architecture, d Data) *residuals {
-	r := &residuals{Architecture: arch, samples: newSamples[float64](d, simd.All(d.Len())), span: spanFor[float64](arch, d.Len())}
-	for range max(1, min(par.Count(r.len, r.span), 8, r.len*arch.Count()/parallelWork)) {
+	r := &residuals{Architecture: arch}
+	r.samples = newSamples[float64](d, simd.All(d.Len()))
+	r.span = spanFor[float64](arch, d.Len())
+	const mostShares = 8 // each has a gradient of its own to add up
+	for range max(1, min(par.Count(r.len, r.span), mostShares, r.len*arch.Count()/parallelWork)) {
 		r.passes = append(r.passes, newPass[float64](arch, r.span))
 	}
 	return r
@@ -54,7 +57,8 @@ func (r *residuals) errors(dst, params []float64) float64 {
 
 // gradient returns the sum of squared errors, and sets g to scale times half its gradient.
 func (r *residuals) gradient(g, params []float64, scale float64) float64 {
-	sums, parts := make([]float64, len(r.passes)), make([]float64, len(r.passes)*len(g))
+	sums := make([]float64, len(r.passes))
+	parts := make([]float64, len(r.passes)*len(g))
 	r.each(params, func(share int, p *pass[float64], lo, count int) {
 		for k := range r.Outputs() {
 			sums[share] += p.residual(k, r.y.Row(k, r.len)[lo:][:count], scale)
@@ -71,9 +75,11 @@ func (r *residuals) gradient(g, params []float64, scale float64) float64 {
 // jacobian sets a row of dst for each parameter whose scale is not zero, in order, to the derivatives of
 // the errors by it, times that scale.
 func (r *residuals) jacobian(dst simd.Matrix[float64], params, scales []float64) {
-	rowOf, rows := make([]int, len(scales)), 0
+	rowOf := make([]int, len(scales))
+	rows := 0
 	for i, scale := range scales {
-		if rowOf[i] = rows; scale != 0 {
+		rowOf[i] = rows
+		if scale != 0 {
 			rows++
 		}
 	}
@@ -91,7 +97,8 @@ func (r *residuals) jacobian(dst simd.Matrix[float64], params, scales []float64)
 					}
 					for j := range r.Sizes[l] + 1 {
 						if scales[at] != 0 {
-							simd.Recur(dst.From(rowOf[at], k*r.len+lo).Data[:count], slope, p.values[l].Row(j, count), slope, scales[at], 0)
+							row := dst.From(rowOf[at], k*r.len+lo).Data[:count]
+							simd.Recur(row, slope, p.values[l].Row(j, count), slope, scales[at], 0)
 						}
 						at++
 					}

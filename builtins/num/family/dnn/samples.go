@@ -56,7 +56,8 @@ func localOrder(X *mat.Dense, span int) []int32 {
 		}
 		column := raw.Data[axis%d:]
 		if d > 1 || axis == 0 {
-			slices.SortFunc(part, func(a, b int32) int { return cmp.Compare(column[int(a)*raw.Stride], column[int(b)*raw.Stride]) })
+			coordinate := func(i int32) float64 { return column[int(i)*raw.Stride] }
+			slices.SortFunc(part, func(a, b int32) int { return cmp.Compare(coordinate(a), coordinate(b)) })
 		}
 		half := (len(part) + span - 1) / span / 2 * span
 		split(part[:half], axis+1)

@@ -19,7 +19,8 @@ func (o Optimizer) SecondOrder() bool { return o == "lm" || o == "lbfgs" }
 
 func (o *Options) checkSecondOrder() error {
 	if o.Optimizer.SecondOrder() && (o.Single || o.Batch > 0 || o.L1 > 0) {
-		return errors.New(`"lm" and "lbfgs" need double precision and a smooth loss on all samples: leave out precision, batch and l1`)
+		return errors.New(`"lm" and "lbfgs" need double precision and a smooth loss on all samples: ` +
+			"leave out precision, batch and l1")
 	}
 	return nil
 }
@@ -34,19 +35,24 @@ func (d secondOrder) Capacity(p *Plan) (int, error) {
 	if d.optimizer == "lbfgs" {
 		return 1, limit.Check(8*2*memory*p.size(), "the memory of L-BFGS")
 	}
-	return 1, limit.Check(linalg.RidgeBytes(float64(p.Samples*p.Outputs()), p.size()), "the Jacobian of %d parameters at %d samples", p.Count(), p.Samples)
+	bytes := linalg.RidgeBytes(float64(p.Samples*p.Outputs()), p.size())
+	return 1, limit.Check(bytes, "the Jacobian of %d parameters at %d samples", p.Count(), p.Samples)
 }
 
 func (d secondOrder) Open(ctx context.Context, plan *Plan, trials []Trial) (Session, error) {
-	s := &curvedSession{plan: plan, trial: &trials[0], w: slices.Clone(trials[0].Params), best: slices.Clone(trials[0].Params), least: math.Inf(1)}
+	s := &secondOrderSession{plan: plan, trial: &trials[0], least: math.Inf(1)}
+	s.w = slices.Clone(s.trial.Params)
+	s.best = slices.Clone(s.trial.Params)
 	if plan.Validation.Len() > 0 {
-		s.checks = newResiduals(plan.Architecture, plan.Validation)
+		s.validation = newResiduals(plan.Architecture, plan.Validation)
 	}
 	if d.optimizer == "lbfgs" {
 		q := &quasiNewton{residuals: newResiduals(plan.Architecture, s.trial.Data), l2: plan.L2}
-		q.X, q.Gradient = s.w, make([]float64, len(s.w))
+		q.X = s.w
+		q.Gradient = make([]float64, len(s.w))
 		q.evaluate(&q.Location)
-		s.loss, s.step = func() float64 { return q.F }, q.step
+		s.loss = func() float64 { return q.F }
+		s.step = q.step
 		return s, nil
 	}
 	count := float64(plan.Samples * plan.Outputs())
@@ -56,37 +62,41 @@ func (d secondOrder) Open(ctx context.Context, plan *Plan, trials []Trial) (Sess
 	return s, nil
 }
 
-type curvedSession struct {
-	plan    *Plan
-	trial   *Trial
-	checks  *residuals
-	w, best []float64
-	least   float64
-	loss    func() float64
-	step    func() (moved bool)
-	stuck   bool
+type secondOrderSession struct {
+	plan       *Plan
+	trial      *Trial
+	validation *residuals
+	w, best    []float64
+	least      float64
+	loss       func() float64
+	step       func() (moved bool)
+	stalled    bool
 }
 
-func (s *curvedSession) Advance(ctx context.Context, b *Block) error {
+func (s *secondOrderSession) Advance(ctx context.Context, b *Block) error {
 	for e := range b.Epochs {
 		loss := s.loss()
 		score := loss
-		if s.checks != nil {
-			score = s.checks.errors(make([]float64, s.checks.count()), s.w) / float64(s.checks.count())
+		if s.validation != nil {
+			score = s.validation.errors(make([]float64, s.validation.count()), s.w) / float64(s.validation.count())
 		}
-		if b.Losses[0][e], b.ValidationLosses[0][e] = loss, score; score < s.least {
+		b.Losses[0][e] = loss
+		b.ValidationLosses[0][e] = score
+		if score < s.least {
 			s.least = score
 			copy(s.best, s.w)
 		}
 		if s.plan.Stops(s.trial, loss) {
 			break
 		}
-		s.stuck = s.stuck || !s.step()
+		if !s.stalled {
+			s.stalled = !s.step()
+		}
 		if ctx.Err() != nil {
 			b.Epochs = e + 1
 			break
 		}
-		b.Stalled = s.stuck && s.plan.Tol >= 0
+		b.Stalled = s.stalled && s.plan.Tol >= 0
 		if b.Stalled {
 			b.Epochs = e + 1
 			break
@@ -95,8 +105,8 @@ func (s *curvedSession) Advance(ctx context.Context, b *Block) error {
 	return nil
 }
 
-func (s *curvedSession) Best(int) ([]float64, error) { return s.best, nil }
-func (*curvedSession) Close()                        {}
+func (s *secondOrderSession) Best(int) ([]float64, error) { return s.best, nil }
+func (*secondOrderSession) Close()                        {}
 
 // memory is the number of steps that L-BFGS remembers.
 const memory = 40
@@ -117,23 +127,33 @@ func (q *quasiNewton) evaluate(at *optimize.Location) {
 }
 
 func (q *quasiNewton) step() bool {
-	if q.method != nil && q.search(q.method.NextDirection(&q.Location, q.direction)) {
-		return true
+	if q.method != nil {
+		moved := q.search(q.method.NextDirection(&q.Location, q.direction))
+		if moved {
+			return true
+		}
 	}
-	q.method, q.direction = &optimize.LBFGS{Store: memory}, make([]float64, len(q.X))
+	q.method = &optimize.LBFGS{Store: memory}
+	q.direction = make([]float64, len(q.X))
 	return q.search(q.method.InitDirection(&q.Location, q.direction))
 }
 
 // search moves along the direction, and reports whether that lowered the loss.
 func (q *quasiNewton) search(length float64) bool {
-	const mostTries = 30
+	const (
+		mostTries          = 30
+		longestStep        = 1e20 // the most that the line search accepts
+		sufficientDecrease = 1e-4 // the usual constant of the first Wolfe condition
+	)
 	slope := simd.Dot(q.Gradient, q.direction)
-	if !(slope < 0 && length > 0 && length < 1e20) {
+	if !(slope < 0 && length > 0 && length < longestStep) {
 		return false
 	}
-	line, at := &optimize.MoreThuente{DecreaseFactor: 1e-4}, optimize.Location{X: make([]float64, len(q.X)), Gradient: make([]float64, len(q.X))}
+	line := &optimize.MoreThuente{DecreaseFactor: sufficientDecrease}
+	at := optimize.Location{X: make([]float64, len(q.X)), Gradient: make([]float64, len(q.X))}
+	op := line.Init(q.F, slope, length)
 	var err error
-	for op, try := line.Init(q.F, slope, length), 0; op != optimize.MajorIteration && err == nil && try < mostTries; try++ {
+	for try := 0; op != optimize.MajorIteration && err == nil && try < mostTries; try++ {
 		copy(at.X, q.X)
 		simd.Axpy(at.X, q.direction, length)
 		q.evaluate(&at)

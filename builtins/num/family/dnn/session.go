@@ -22,11 +22,11 @@ const (
 // The samples are cut into shares, each with a gradient of its own, and the update adds those up in
 // order. The cut depends on the problem alone, so the bits are the same on any number of threads.
 type cpuSession[T simd.Float] struct {
-	plan             *Plan
-	trial            *Trial
-	update           func(next, w, g, m, v []T, rate, a, b T)
-	training, checks samples[T]
-	span             int
+	plan                 *Plan
+	trial                *Trial
+	update               func(next, w, g, m, v []T, rate, a, b T)
+	training, validation samples[T]
+	span                 int
 
 	// When w holds the best weights so far, the next update writes to other and the two change places.
 	// So keeping the best costs no copy.
@@ -64,9 +64,16 @@ type job[T simd.Float] struct {
 func newCPUSession[T simd.Float](plan *Plan, trial *Trial) *cpuSession[T] {
 	count := len(trial.Params)
 	s := &cpuSession[T]{
-		plan: plan, trial: trial, update: updateKernel[T](plan.Update), span: spanFor[T](plan.Architecture, plan.Batch),
-		w: narrow[T](trial.Params), other: narrow[T](trial.Params), m: simd.Make[T](count), v: simd.Make[T](count),
-		bestScore: math.Inf(1), sums: make([]float64, maxShares),
+		plan:      plan,
+		trial:     trial,
+		update:    updateKernel[T](plan.Update),
+		span:      spanFor[T](plan.Architecture, plan.Batch),
+		w:         narrow[T](trial.Params),
+		other:     narrow[T](trial.Params),
+		m:         simd.Make[T](count),
+		v:         simd.Make[T](count),
+		bestScore: math.Inf(1),
+		sums:      make([]float64, maxShares),
 	}
 	s.sweepShare, s.updatePart = s.sweepOne, s.updateOne
 	const gradientBudget = 1 << 25 // elements; beyond it, shares stop multiplying
@@ -74,10 +81,13 @@ func newCPUSession[T simd.Float](plan *Plan, trial *Trial) *cpuSession[T] {
 		s.gradients = append(s.gradients, simd.Make[T](count))
 	}
 	order := simd.All(plan.Samples)
-	if plan.Steps() == 1 && plan.Activation == ReLU && plan.Inputs() <= 16 && count >= 500 {
+	// Sorting pays where neighbours share dead units: in few dimensions, and in a network that is not tiny.
+	const mostInputs, leastParams = 16, 500
+	if plan.Steps() == 1 && plan.Activation == ReLU && plan.Inputs() <= mostInputs && count >= leastParams {
 		order = localOrder(trial.X, s.span)
 	}
-	s.training, s.checks = newSamples[T](trial.Data, order), newSamples[T](plan.Validation, simd.All(plan.Validation.Len()))
+	s.training = newSamples[T](trial.Data, order)
+	s.validation = newSamples[T](plan.Validation, simd.All(plan.Validation.Len()))
 	if plan.Steps() > 1 {
 		s.span = max(s.span, minSpan) // a tiny batch is no reason to measure the loss in tiny passes
 	}
@@ -86,7 +96,8 @@ func newCPUSession[T simd.Float](plan *Plan, trial *Trial) *cpuSession[T] {
 
 func (s *cpuSession[T]) Advance(ctx context.Context, b *Block) error {
 	defer simd.FlushDenormals()()
-	plan, steps := s.plan, s.plan.Steps()
+	plan := s.plan
+	steps := plan.Steps()
 	size := s.team.Start(max(1, min(len(s.gradients), 4*plan.Batch*len(s.w)/parallelWork)), simd.FlushDenormals)
 	defer s.team.Stop()
 	for len(s.workers) < size {
@@ -95,8 +106,8 @@ func (s *cpuSession[T]) Advance(ctx context.Context, b *Block) error {
 	s.job.ctx = ctx
 	for e := range b.Epochs {
 		score := 0.0
-		if s.checks.len > 0 {
-			score = s.sweep(&s.checks, nil, s.checks.len, false)
+		if s.validation.len > 0 {
+			score = s.sweep(&s.validation, nil, s.validation.len, false)
 			b.ValidationLosses[0][e] = score
 		}
 		loss := s.sweep(&s.training, nil, plan.Samples, steps == 1)
@@ -108,11 +119,12 @@ func (s *cpuSession[T]) Advance(ctx context.Context, b *Block) error {
 			loss += float64(simd.Penalty(s.w, T(plan.L1), T(plan.L2)))
 		}
 		b.Losses[0][e] = loss
-		if s.checks.len == 0 {
+		if s.validation.len == 0 {
 			score = loss
 		}
 		if score < s.bestScore {
-			s.bestScore, s.wIsBest = score, true
+			s.bestScore = score
+			s.wIsBest = true
 		}
 		if plan.Stops(s.trial, loss) {
 			break
@@ -133,7 +145,10 @@ func (s *cpuSession[T]) Advance(ctx context.Context, b *Block) error {
 // sweep returns the mean squared error on count samples, and if asked leaves its gradient in the shares.
 func (s *cpuSession[T]) sweep(from *samples[T], order []int32, count int, gradient bool) float64 {
 	j := &s.job
-	j.from, j.order, j.count, j.gradient = from, order, count, gradient
+	j.from = from
+	j.order = order
+	j.count = count
+	j.gradient = gradient
 	j.shares = min(par.Count(count, s.span), len(s.gradients))
 	s.team.For(j.shares, s.sweepShare)
 	sum := 0.0
@@ -144,9 +159,12 @@ func (s *cpuSession[T]) sweep(from *samples[T], order []int32, count int, gradie
 }
 
 func (s *cpuSession[T]) sweepOne(worker, share int) {
-	j, p := &s.job, s.workers[worker]
-	passes, sum := par.Count(j.count, s.span), 0.0
-	first, scale := share*passes/j.shares, 2/T(j.count*p.Outputs())
+	j := &s.job
+	p := s.workers[worker]
+	passes := par.Count(j.count, s.span)
+	first := share * passes / j.shares
+	scale := 2 / T(j.count*p.Outputs())
+	sum := 0.0
 	for i := first; i < (share+1)*passes/j.shares && j.ctx.Err() == nil; i++ {
 		lo := i * s.span
 		count := min(s.span, j.count-lo)
@@ -167,18 +185,21 @@ func (s *cpuSession[T]) sweepOne(worker, share int) {
 
 // step updates the weights from the gradients of the last sweep.
 func (s *cpuSession[T]) step(step Step) {
-	s.job.step, s.job.next = step, s.w
+	s.job.step = step
+	s.job.next = s.w
 	if s.wIsBest {
 		s.job.next = s.other
 	}
 	s.team.For(par.Count(len(s.w), updateSpan), s.updatePart)
 	if s.wIsBest {
-		s.w, s.other, s.wIsBest = s.other, s.w, false
+		s.w, s.other = s.other, s.w
+		s.wIsBest = false
 	}
 }
 
 func (s *cpuSession[T]) updateOne(_, part int) {
-	j, lo := &s.job, part*updateSpan
+	j := &s.job
+	lo := part * updateSpan
 	g := s.gradients[0][lo:min(lo+updateSpan, len(s.w))]
 	for _, share := range s.gradients[1:j.shares] {
 		simd.Add(g, g, share[lo:])

@@ -45,7 +45,8 @@ func (o *Options) tolerance(Y *mat.Dense) float64 {
 // in variation. An output of zeros has no size, and a constant no variation.
 func smallness(Y *mat.Dense) float64 {
 	samples, outputs := Y.Dims()
-	factor, root := 1.0, math.Sqrt(float64(samples))
+	factor := 1.0
+	root := math.Sqrt(float64(samples))
 	for k := range outputs {
 		y := mat.Col(nil, k, Y)
 		size := linalg.Norm(y) / root

@@ -30,9 +30,9 @@ func TestConvergenceMeansASmallRelativeError(t *testing.T) {
 		}
 		for i, n := range networks {
 			Y := problems[i].Y
-			miss := numtest.Must(n.Eval(t.Context(), problems[i].X))(t)
-			miss.Sub(miss, Y)
-			size := mat.Norm(miss, 2) / math.Sqrt(32)
+			residual := numtest.Must(n.Eval(t.Context(), problems[i].X))(t)
+			residual.Sub(residual, Y)
+			size := mat.Norm(residual, 2) / math.Sqrt(32)
 			allowed := min(0.01*mat.Norm(Y, 2)/math.Sqrt(32), 0.1*(mat.Max(Y)-mat.Min(Y)))
 			if n.Record.Status == Converged && size > allowed {
 				t.Errorf("%s: problem %d converged with an error of %g, above %g", optimizer, i, size, allowed)

@@ -51,16 +51,20 @@ func TrainAll(ctx context.Context, problems []Problem, o Options) ([]*Network, e
 	defer task.End()
 
 	var mu sync.Mutex
-	best, bestRestart := make([]*Network, len(problems)), make([]int, len(problems))
+	best := make([]*Network, len(problems))
+	bestRestart := make([]int, len(problems))
 	err = par.Try(ctx, len(groups), func(g int) error {
 		networks, err := trainGroup(ctx, problems, groups[g], &o, task)
 		mu.Lock()
 		defer mu.Unlock()
 		for i, n := range networks {
 			a := groups[g][i]
-			if old := best[a.problem]; old == nil || n.Record.score() < old.Record.score() ||
-				n.Record.score() == old.Record.score() && a.restart < bestRestart[a.problem] {
-				best[a.problem], bestRestart[a.problem] = n, a.restart
+			old := best[a.problem]
+			better := old == nil || n.Record.score() < old.Record.score()
+			tied := old != nil && n.Record.score() == old.Record.score()
+			if better || tied && a.restart < bestRestart[a.problem] {
+				best[a.problem] = n
+				bestRestart[a.problem] = a.restart
 			}
 		}
 		return err
@@ -102,15 +106,7 @@ func check(problems []Problem, o *Options) error {
 	bytes := 0.0
 	for i, p := range problems {
 		arch := o.architecture(p.Data)
-		err := arch.Check()
-		if err == nil {
-			err = arch.checkData(p.Data)
-		}
-		if err == nil && o.Validation.Len() > 0 {
-			if err = arch.checkData(o.Validation); err != nil {
-				err = fmt.Errorf("validation: %w", err)
-			}
-		}
+		err := arch.checkTraining(p.Data, o.Validation)
 		if err != nil && len(problems) > 1 {
 			err = fmt.Errorf("trial %d: %w", i, err)
 		}
@@ -122,9 +118,27 @@ func check(problems []Problem, o *Options) error {
 	return limit.Check(bytes, "keeping %d networks", len(problems))
 }
 
+func (a Architecture) checkTraining(training, validation Data) error {
+	if err := a.Check(); err != nil {
+		return err
+	}
+	if err := a.checkData(training); err != nil {
+		return err
+	}
+	if validation.Len() == 0 {
+		return nil
+	}
+	if err := a.checkData(validation); err != nil {
+		return fmt.Errorf("validation: %w", err)
+	}
+	return nil
+}
+
 func (a Architecture) checkData(d Data) error {
-	if inputs, outputs := d.X.RawMatrix().Cols, d.Y.RawMatrix().Cols; inputs != a.Inputs() || outputs != a.Outputs() {
-		return fmt.Errorf("the network has %d inputs and %d outputs but the data has %d and %d", a.Inputs(), a.Outputs(), inputs, outputs)
+	inputs, outputs := d.X.RawMatrix().Cols, d.Y.RawMatrix().Cols
+	if inputs != a.Inputs() || outputs != a.Outputs() {
+		return fmt.Errorf("the network has %d inputs and %d outputs but the data has %d and %d",
+			a.Inputs(), a.Outputs(), inputs, outputs)
 	}
 	return linalg.CheckSamples(d.X, d.Y)
 }

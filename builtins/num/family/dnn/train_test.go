@@ -38,9 +38,14 @@ func meanSquaredError(n *Network, d Data) float64 {
 		for l, size := range n.Sizes[1:] {
 			next := make([]float64, size)
 			for i := range next {
-				next[i], params = floats.Dot(params[:len(h)], h)+params[len(h)], params[len(h)+1:]
-				if l < n.Layers()-1 {
-					next[i] = map[Activation]float64{ReLU: max(next[i], 0), "tanh": math.Tanh(next[i])}[n.Activation]
+				next[i] = floats.Dot(params[:len(h)], h) + params[len(h)]
+				params = params[len(h)+1:]
+				switch {
+				case l == n.Layers()-1:
+				case n.Activation == ReLU:
+					next[i] = max(next[i], 0)
+				default:
+					next[i] = math.Tanh(next[i])
 				}
 			}
 			h = next
@@ -65,15 +70,21 @@ func TestTrajectoriesAgreeWithPyTorch(t *testing.T) {
 	data := Data{mat.NewDense(37, 3, ref.X), mat.NewDense(37, 2, ref.Y)}
 	numtest.EachLevel(t, func(t *testing.T) {
 		for i, c := range ref.Cases {
-			for single, tol := range map[bool]float64{false: 1e-11, true: 1e-4} {
+			for _, single := range []bool{false, true} {
+				tol := 1e-11
+				if single {
+					tol = 1e-4
+				}
 				o := short(0, 0, 100, single)
 				if err := json.Unmarshal(c.Options, &o); err != nil {
 					t.Fatal(err)
 				}
-				o.Start = &Network{Architecture: Architecture{Sizes: ref.Sizes, Activation: o.Activation, Residual: o.Residual}, Params: ref.Start}
+				arch := Architecture{Sizes: ref.Sizes, Activation: o.Activation, Residual: o.Residual}
+				o.Start = &Network{Architecture: arch, Params: ref.Start}
 				n := train(t, data, o)
 				for k, want := range c.Losses {
-					numtest.Near(t, fmt.Sprintf("%s, single=%v: loss %d", c.Options, single, 10*k), n.Record.History[10*k], want, tol)
+					what := fmt.Sprintf("%s, single=%v: loss %d", c.Options, single, 10*k)
+					numtest.Near(t, what, n.Record.History[10*k], want, tol)
 				}
 				if i == 0 {
 					numtest.Close(t, "weights", n.Params, ref.End, tol)
@@ -107,8 +118,10 @@ func TestLossIsThatOfTheWeightsReturned(t *testing.T) {
 		o.Init, o.Rate, o.Schedule, o.Batch = "he", 0.02, "constant", batch // high enough for the loss to bounce
 		n := train(t, data, o)
 		r := n.Record
-		if r.Status != EpochLimit || r.Epochs() != 300 || r.Loss() != slices.Min(r.History) || r.Loss() > r.History[0]/4 {
-			t.Errorf("batch %d: %s after %d epochs, loss %g from %g", batch, r.Status, r.Epochs(), r.Loss(), r.History[0])
+		keptTheBest := r.Loss() == slices.Min(r.History)
+		if r.Status != EpochLimit || r.Epochs() != 300 || !keptTheBest || r.Loss() > r.History[0]/4 {
+			t.Errorf("batch %d: %s after %d epochs, loss %g from %g",
+				batch, r.Status, r.Epochs(), r.Loss(), r.History[0])
 		}
 		numtest.Near(t, "loss", r.Loss(), meanSquaredError(n, data), 1e-13)
 		values := numtest.Must(n.Eval(t.Context(), data.X))(t)
@@ -134,7 +147,8 @@ func TestValidationChoosesTheWeights(t *testing.T) {
 	if r := n.Record; r.BestEpoch == 400 || r.ValidationHistory[r.BestEpoch] != slices.Min(r.ValidationHistory) {
 		t.Errorf("kept epoch %d of an overfitted run", r.BestEpoch)
 	}
-	numtest.Near(t, "validation loss", meanSquaredError(n, o.Validation), slices.Min(n.Record.ValidationHistory), 1e-13)
+	least := slices.Min(n.Record.ValidationHistory)
+	numtest.Near(t, "validation loss", meanSquaredError(n, o.Validation), least, 1e-13)
 }
 
 func TestBitsDoNotDependOnThreads(t *testing.T) {
@@ -144,8 +158,11 @@ func TestBitsDoNotDependOnThreads(t *testing.T) {
 		problems := []Problem{{wave(1000, 3, 1), 1}, {wave(777, 3, 1), 2}}
 		want := numtest.WithThreads(1, func() *Network { return numtest.Must(Train(t.Context(), problems[0], o))(t) })
 		for _, threads := range []int{2, 7} {
-			got := numtest.WithThreads(threads, func() []*Network { return numtest.Must(TrainAll(t.Context(), problems, o))(t) })
-			if !slices.Equal(got[0].Params, want.Params) || !slices.Equal(got[0].Record.History, want.Record.History) {
+			got := numtest.WithThreads(threads, func() []*Network {
+				return numtest.Must(TrainAll(t.Context(), problems, o))(t)
+			})
+			sameHistory := slices.Equal(got[0].Record.History, want.Record.History)
+			if !sameHistory || !slices.Equal(got[0].Params, want.Params) {
 				t.Errorf("batch %d: %d threads differ from one", batch, threads)
 			}
 		}
@@ -163,7 +180,11 @@ func TestRestartsKeepTheBest(t *testing.T) {
 
 func TestInitialisationsHaveTheirVariance(t *testing.T) {
 	for init, want := range map[Init]float64{
-		"normal": 0.01, "scaled_normal": 2.0 / 400, "uniform": 4.0 / 3 / 400 / 400, "he": 2.0 / 100, "xavier": 2.0 / 500,
+		"normal":        0.01,
+		"scaled_normal": 2.0 / 400,
+		"uniform":       4.0 / 3 / 400 / 400,
+		"he":            2.0 / 100,
+		"xavier":        2.0 / 500,
 	} {
 		n := init.draw(Architecture{Sizes: []int{100, 400, 1}}, numtest.Random(1))
 		numtest.Near(t, string(init), stat.Variance(n.Params[:400*101], nil)/want, 1, 0.02)
@@ -173,11 +194,13 @@ func TestInitialisationsHaveTheirVariance(t *testing.T) {
 func TestStatuses(t *testing.T) {
 	data, o := wave(50, 1, 1), Recipe(1, 20, true)
 	o.Tol = 1e-2
-	if r := train(t, data, o).Record; r.Status != Converged || r.Loss() > 1e-2 || r.History[r.Epochs()-1] <= 1e-2 {
+	r := train(t, data, o).Record
+	if r.Status != Converged || r.Loss() > 1e-2 || r.History[r.Epochs()-1] <= 1e-2 {
 		t.Errorf("%s at loss %g", r.Status, r.Loss())
 	}
 	o.Optimizer, o.Rate = "sgd", 1e3
-	if r := train(t, data, o).Record; r.Status != Diverged || r.Epochs() > 20 || r.Loss() != r.History[0] {
+	r = train(t, data, o).Record
+	if r.Status != Diverged || r.Epochs() > 20 || r.Loss() != r.History[0] {
 		t.Errorf("%s after %d epochs", r.Status, r.Epochs())
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
@@ -210,7 +233,8 @@ func TestAnEpochAllocatesNothing(t *testing.T) {
 	data, o := wave(750, 8, 1), short(2, 20, 0, true)
 	session := newCPUSession[float32](o.plan(data), &Trial{data, train(t, data, o).Params, 1e9})
 	allocations := func(epochs int) float64 {
-		b := &Block{Epochs: epochs, Steps: slices.Repeat([]Step{{1e-3, 1, 1}}, epochs), Losses: [][]float64{make([]float64, epochs)}}
+		b := &Block{Epochs: epochs, Steps: slices.Repeat([]Step{{1e-3, 1, 1}}, epochs)}
+		b.Losses = [][]float64{make([]float64, epochs)}
 		return testing.AllocsPerRun(2, func() { _ = session.Advance(t.Context(), b) })
 	}
 	if one, many := allocations(1), allocations(100); many > one {

@@ -28,7 +28,9 @@ func cudaSource() string {
 }
 
 func cudaFunction(b *strings.Builder, function string, p *program) {
-	T, result, params := pick(p, "float", "double"), "void", []string{}
+	T := pick(p, "float", "double")
+	result := "void"
+	var params []string
 	name := func(n *node) string {
 		switch n.op {
 		case opScalar:

@@ -31,7 +31,8 @@ func (p *program) split(count int, doubles ...float64) []float64 {
 	if p.size == 8 {
 		return doubles
 	}
-	parts, rest := make([]float64, count), slices.Clone(doubles)
+	parts := make([]float64, count)
+	rest := slices.Clone(doubles)
 	for i := range parts {
 		sum := 0.0
 		for _, x := range rest {
@@ -141,7 +142,8 @@ func arctanRatio(a, b *node) *node {
 	p := a.p
 	low, high := b.mul(math.Sqrt2-1), b.mul(math.Sqrt2+1)
 	t := a.below(low, a, a.above(high, b.mul(-1), a.sub(b))).div(a.below(low, b, a.above(high, a, a.add(b))))
-	turn, t2 := a.below(low, 0, a.above(high, math.Pi/2, math.Pi/4)), t.mul(t)
+	turn := a.below(low, 0, a.above(high, math.Pi/2, math.Pi/4))
+	t2 := t.mul(t)
 	tail := horner(t2, pick(p, 8, 20), func(k int) float64 { return float64(2*(k%2)-1) / float64(2*k+3) })
 	return tail.mul(t2).fma(t, t).add(turn)
 }

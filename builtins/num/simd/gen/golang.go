@@ -21,14 +21,16 @@ func goSource() string {
 	b.WriteString(header + "package simd\n\nimport (\n\"math\"\n\"unsafe\"\n)\n")
 	for i, k := range kernels {
 		p := k.program(8)
-		params, result := strings.Join(p.slices, ", ")+" []T", ""
+		params := strings.Join(p.slices, ", ") + " []T"
+		result := ""
 		if len(p.scalars) > 0 {
 			params += ", " + strings.Join(p.scalars, ", ") + " T"
 		}
 		if p.sum != nil {
 			result = "T"
 		}
-		fmt.Fprintf(&b, "\n// %s %s\nfunc %[1]s[T Float](%[3]s) %[4]s {\n", k.name, strings.ReplaceAll(k.doc, "\n", "\n// "), params, result)
+		fmt.Fprintf(&b, "\n// %s %s\n", k.name, strings.ReplaceAll(k.doc, "\n", "\n// "))
+		fmt.Fprintf(&b, "func %s[T Float](%s) %s {\n", k.name, params, result)
 		fmt.Fprintf(&b, "n := len(%s)\n", p.slices[0])
 		var pointers []string
 		for j, name := range p.slices {

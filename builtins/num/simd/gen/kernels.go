@@ -30,10 +30,18 @@ var arithmetic = []kernel{
 	binaryKernel("Mul", "x y", func(x, y *node) *node { return x.mul(y) }),
 	binaryKernel("Div", "x / y", func(x, y *node) *node { return x.div(y) }),
 	binaryKernel("Less", "1 where x < y and to 0 elsewhere", func(x, y *node) *node { return x.below(y, 1, 0) }),
-	binaryKernel("LessEqual", "1 where x <= y and to 0 elsewhere", func(x, y *node) *node { return x.above(y, 0, ordered(x, y)) }),
-	binaryKernel("Equal", "1 where x = y and to 0 elsewhere", func(x, y *node) *node { return x.above(y, 0, x.below(y, 0, ordered(x, y))) }),
-	binaryKernel("Min", "the lesser of x and y, or to NaN if either is", func(x, y *node) *node { return unlessNaN(x, y.atMost(x), x) }),
-	binaryKernel("Max", "the greater of x and y, or to NaN if either is", func(x, y *node) *node { return unlessNaN(x, y.atLeast(x), x) }),
+	binaryKernel("LessEqual", "1 where x <= y and to 0 elsewhere", func(x, y *node) *node {
+		return x.above(y, 0, ordered(x, y))
+	}),
+	binaryKernel("Equal", "1 where x = y and to 0 elsewhere", func(x, y *node) *node {
+		return x.above(y, 0, x.below(y, 0, ordered(x, y)))
+	}),
+	binaryKernel("Min", "the lesser of x and y, or to NaN if either is", func(x, y *node) *node {
+		return unlessNaN(x, y.atMost(x), x)
+	}),
+	binaryKernel("Max", "the greater of x and y, or to NaN if either is", func(x, y *node) *node {
+		return unlessNaN(x, y.atLeast(x), x)
+	}),
 	{"Select", "dst mask x y", "", "sets dst to x where mask is positive and to y elsewhere.", func(p *program) {
 		p.set("dst", p.get("mask").above(0, p.get("x"), p.get("y")))
 	}},
@@ -91,6 +99,18 @@ func within(lo, hi float64) func(*program) (float64, float64) {
 	return func(*program) (float64, float64) { return lo, hi }
 }
 
+const powerDoc = "sets dst to x^y, or to NaN if y is whole or either is out of range, and returns the sum of dst."
+
+func guardedPower(p *program) {
+	const largestExponent = 8 // power loses about |y| units in the last place
+	lo, hi := pick(p, 1e-37, 1e-300), pick(p, 1e37, 1e300)
+	x, y := p.get("x"), p.get("y")
+	value := x.above(lo, x.below(hi, power(x, y), math.NaN()), math.NaN())
+	fraction := y.add(p.rounder()).sub(p.rounder()).sub(y).abs()
+	p.sum = y.abs().below(largestExponent, fraction.above(0, value, math.NaN()), math.NaN())
+	p.set("dst", p.sum)
+}
+
 var elementary = []kernel{
 	guarded("fastExpm1", "exp(x) - 1", within(-80, 80), keepingZero(expm1)),
 	guarded("fastLog1p", "log(1 + x)", within(-1, 1e30), keepingZero(log1p)),
@@ -106,19 +126,17 @@ var elementary = []kernel{
 		shifted := sinCos(x)
 		return shifted(0).div(shifted(1))
 	})),
-	guarded("fastArctan", "arctan(x)", within(-1e30, 1e30), func(x *node) *node { return arctanRatio(x.abs(), x.p.num(1)).or(x.sign()) }),
-	guarded("fastArcsin", "arcsin(x)", within(-1, 1), func(x *node) *node { return arctanRatio(x.abs(), cathetus(x)).or(x.sign()) }),
+	guarded("fastArctan", "arctan(x)", within(-1e30, 1e30), func(x *node) *node {
+		return arctanRatio(x.abs(), x.p.num(1)).or(x.sign())
+	}),
+	guarded("fastArcsin", "arcsin(x)", within(-1, 1), func(x *node) *node {
+		return arctanRatio(x.abs(), cathetus(x)).or(x.sign())
+	}),
 	guarded("fastArccos", "arccos(x)", within(-1, 1), func(x *node) *node {
 		angle := arctanRatio(cathetus(x), x.abs())
 		return x.below(0, angle.from(math.Pi), angle)
 	}),
-	{"fastPow", "dst x y", "", "sets dst to x^y, or to NaN if y is whole or either is out of range, and returns the sum of dst.", func(p *program) {
-		x, y := p.get("x"), p.get("y")
-		value := x.above(pick(p, 1e-37, 1e-300), x.below(pick(p, 1e37, 1e300), power(x, y), math.NaN()), math.NaN())
-		fraction := y.add(p.rounder()).sub(p.rounder()).sub(y).abs()
-		p.sum = y.abs().below(8, fraction.above(0, value, math.NaN()), math.NaN())
-		p.set("dst", p.sum)
-	}},
+	{"fastPow", "dst x y", "", powerDoc, guardedPower},
 	guarded("fastExp", "exp(x)", (*program).expRange, exp),
 	guarded("fastLog", "log(x)", func(p *program) (lo, hi float64) {
 		return math.Ldexp(1, 1-int(p.exponentBias())), math.Inf(1)
@@ -161,12 +179,14 @@ var optimisers = []kernel{
 		size := p.get("w").abs()
 		p.sum = size.fma(p.get("l2"), p.get("l1")).mul(size)
 	}},
-	optimiser("Proximal", "takes a gradient step, shrinks it towards zero by a and scales it by b.\nWith a = 0 and b = 1 it is plain gradient descent.",
+	optimiser("Proximal", "takes a gradient step, shrinks it towards zero by a and scales it by b.\n"+
+		"With a = 0 and b = 1 it is plain gradient descent.",
 		func(p *program, w, g, rate *node) *node {
 			moved := w.sub(g.mul(rate))
 			return moved.abs().sub(p.get("a")).atLeast(0).or(moved.sign()).mul(p.get("b"))
 		}),
-	optimiser("Adam", "takes a step of Adam. The rate includes the first moment's bias correction, a is the\nsecond moment's, and b scales the old weights for AdamW's decay.",
+	optimiser("Adam", "takes a step of Adam. The rate includes the first moment's bias correction, a is the\n"+
+		"second moment's, and b scales the old weights for AdamW's decay.",
 		func(p *program, w, g, rate *node) *node {
 			m, v := average("m", g, beta1), average("v", g.mul(g), beta2)
 			return w.mul(p.get("b")).sub(m.mul(rate).div(v.sqrt().fma(p.get("a"), epsilon)))

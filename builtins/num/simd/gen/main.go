@@ -27,10 +27,13 @@ func main() {
 
 // files returns every generated file by its path from package simd.
 func files() map[string]string {
+	newAVX512 := func(t *text, size int) machine { return &x86{t, size, 64} }
+	newAVX2 := func(t *text, size int) machine { return &x86{t, size, 32} }
+	newNEON := func(t *text, size int) machine { return &neon{t, size} }
 	return map[string]string{
-		"avx512_amd64.s":                    assembly("AVX512", func(t *text, size int) machine { return &x86{t, size, 64} }),
-		"avx2_amd64.s":                      assembly("AVX2", func(t *text, size int) machine { return &x86{t, size, 32} }),
-		"neon_arm64.s":                      assembly("NEON", func(t *text, size int) machine { return &neon{t, size} }),
+		"avx512_amd64.s":                    assembly("AVX512", newAVX512),
+		"avx2_amd64.s":                      assembly("AVX2", newAVX2),
+		"neon_arm64.s":                      assembly("NEON", newNEON),
 		"maps.go":                           goSource(),
 		"../../../gpu/kernels/formulas.cuh": cudaSource(),
 	}
@@ -71,7 +74,8 @@ func assembly(set string, newMachine func(t *text, size int) machine) string {
 		fmt.Fprintf(t, "DATA pool<>+%d(SB)/8, $%#x\n", 8*i, bits)
 	}
 	fmt.Fprintf(t, "GLOBL pool<>(SB), RODATA|NOPTR, $%d\n", 8*len(t.pool))
-	fmt.Fprintf(t, "\n// func call%[1]s(kernel int, args unsafe.Pointer)\nTEXT ·call%[1]s(SB), NOSPLIT|NOFRAME, $0-16\n", set)
+	fmt.Fprintf(t, "\n// func call%s(kernel int, args unsafe.Pointer)\n", set)
+	fmt.Fprintf(t, "TEXT ·call%s(SB), NOSPLIT|NOFRAME, $0-16\n", set)
 	newMachine(t, 8).dispatch()
 	return t.String()
 }
