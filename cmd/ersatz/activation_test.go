@@ -36,6 +36,20 @@ func TestARegisteredActivationConforms(t *testing.T) {
 	numtest.Close(t, "values", values.RawMatrix().Data, []float64{-2 - math.Pi, 0, math.Asinh(2)}, 1e-15)
 }
 
+// An eagerGPU takes any work that it is offered.
+type eagerGPU struct{ dnn.CPU }
+
+func (eagerGPU) Name() string                       { return "gpu" }
+func (eagerGPU) Gains(multiplications float64) bool { return multiplications > 0 }
+
+func TestARegisteredActivationStaysOnTheCPU(t *testing.T) {
+	runEmbedded(t, builtins.Options{GPU: func() (dnn.Device, error) { return eagerGPU{}, nil }}, `
+X = linspace(-1, 1, 9)
+for activation, device in [("tanh", "gpu"), ("toy", "cpu")]:
+    assert.eq(dnn.train(X, X, width=[2], activation=activation, epochs=1, device="auto").device, device)
+`)
+}
+
 func TestAnActivationIsOneFormula(t *testing.T) {
 	runEmbedded(t, builtins.Options{}, `
 X = linspace(-1, 1, 50)

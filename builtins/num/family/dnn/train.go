@@ -188,11 +188,15 @@ func (o *Options) start(p Problem, restart int) *Network {
 	return n
 }
 
-// Work returns about how many multiplications the problems take in all, if every epoch runs.
+// Work returns about how many multiplications a GPU could take over, if every epoch runs. That is none for an
+// activation without kernels, so that a device chosen by its gain is the CPU.
 func (o *Options) Work(problems []Problem) float64 {
 	total := 0.0
 	for _, p := range problems {
-		total += 3 * float64(p.Len()) * o.architecture(p.Data).size()
+		arch := o.architecture(p.Data)
+		if arch.Activation.Compiled() {
+			total += 3 * float64(p.Len()) * arch.size()
+		}
 	}
 	return total * float64(o.Restarts) * float64(o.Epochs)
 }
