@@ -102,7 +102,7 @@ func (d *device) start() error {
 		return err
 	}
 	d.mostShared -= staticShared
-	for _, name := range []string{"load", "activate", "gate", "miss", "fused", "judge", "update", "tick"} {
+	for _, name := range []string{"load", "activate", "gate", "residual", "fused", "judge", "update", "tick"} {
 		for _, full := range []string{name + "32", name + "64"} {
 			d.kernels[full], err = module.Function(full)
 			if err == nil && name == "fused" {

@@ -187,7 +187,7 @@ func (j *job) sweep(source, samples int, gradient bool) int {
 	for first := 0; first < samples; first += j.span {
 		n := min(j.span, samples-first)
 		j.forward(source, first, n)
-		j.launch("miss", min(blocksFor(n*j.outputs), mostParts), source, first, samples)
+		j.launch("residual", min(blocksFor(n*j.outputs), mostParts), source, first, samples)
 		for at := len(j.list) - 1; at >= 0 && gradient; at-- {
 			l := j.list[at]
 			delta := j.rows(j.units + l.row + l.inputs + 1)

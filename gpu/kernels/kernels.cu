@@ -93,8 +93,8 @@ template <class T> struct Pass {
     });
   }
 
-  // miss starts the backward pass of the mean over total samples, and returns this thread's squared errors.
-  __device__ double miss(i64 total) const {
+  // residual starts the backward pass of the mean over total samples, and returns this thread's squared errors.
+  __device__ double residual(i64 total) const {
     i64 row = p.units - p.outputs - 1;
     T scale = 2 / T(total * p.outputs);
     double sum = 0;
@@ -136,9 +136,9 @@ template <class T> __device__ void load(const Plan &p, i64 source, i64 first, i6
 template <class T> __device__ void activate(const Plan &p, i64 layer, i64 count, i64) { wide<T>(p, 0, 0, count).activate(p.layers[layer]); }
 template <class T> __device__ void gate(const Plan &p, i64 layer, i64 count, i64) { wide<T>(p, 0, 0, count).gate(p.layers[layer]); }
 
-// miss adds to the sums of a sweep over so many samples, of which this pass has those from first on.
-template <class T> __device__ void miss(const Plan &p, i64 source, i64 first, i64 samples) {
-  double sum = total(wide<T>(p, source, first, samples - first < p.span ? samples - first : p.span).miss(samples));
+// residual adds to the sums of a sweep over so many samples, of which this pass has those from first on.
+template <class T> __device__ void residual(const Plan &p, i64 source, i64 first, i64 samples) {
+  double sum = total(wide<T>(p, source, first, samples - first < p.span ? samples - first : p.span).residual(samples));
   if (threadIdx.x == 0 && source != miniBatch) slotOf(p).sums[source][blockIdx.x] += sum;
 }
 
@@ -192,7 +192,7 @@ template <class T> __device__ void fused(const Plan &p, i64 source, i64 samples,
       __syncthreads();
       if (at < p.layerCount - 1) pass.activate(l);
     }
-    sum += pass.miss(samples);
+    sum += pass.residual(samples);
     for (i64 at = p.layerCount - 1; at >= 0 && wantGradient; at--) {
       const Layer l = p.layers[at];
       int width = l.inputs + 1;
@@ -268,4 +268,4 @@ template <class T> __device__ void tick(const Plan &p, i64 restart, i64, i64) {
 #define KERNEL(name, bits, T) \
   extern "C" __global__ void __launch_bounds__(threads) name##bits(const Plan *__restrict__ plan, i64 a, i64 b, i64 c) { name<T>(*plan, a, b, c); }
 #define BOTH(name) KERNEL(name, 32, float) KERNEL(name, 64, double)
-BOTH(load) BOTH(activate) BOTH(gate) BOTH(miss) BOTH(fused) BOTH(judge) BOTH(update) BOTH(tick)
+BOTH(load) BOTH(activate) BOTH(gate) BOTH(residual) BOTH(fused) BOTH(judge) BOTH(update) BOTH(tick)

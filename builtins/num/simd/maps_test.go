@@ -20,7 +20,8 @@ func testArithmetic[T simd.Float](t *testing.T, tol float64) {
 	rng := numtest.Random(3)
 	for n := range 120 {
 		x, y := numtest.Normal[T](rng, n+1), numtest.Normal[T](rng, n+1)
-		axpy, quotient, dot := widen(y), widen(y), 0.0
+		axpy, quotient := widen(y), widen(y)
+		dot := 0.0
 		for i := range n {
 			axpy[i] += 3 * float64(x[i])
 			quotient[i] = float64(x[i]) / float64(y[i])

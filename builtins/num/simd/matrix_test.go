@@ -51,10 +51,12 @@ func testProduct[T simd.Float](t *testing.T, tol float64) {
 		if trial%3 == 0 { // rows of one sign, so that some die under ReLU
 			simd.Abs(p.B.Data, p.B.Data)
 		}
-		want, live := widen(p.C.Data), make([]bool, m)
+		want := widen(p.C.Data)
+		live := make([]bool, m)
 		for r, i := range p.Rows {
 			for j := range n {
-				s, at := 0.0, int(i)*stride+j
+				s := 0.0
+				at := int(i)*stride + j
 				for _, k := range p.Terms {
 					s += float64(p.A[int(i)*p.RowStride+int(k)*p.ColStride]) * float64(p.B.Data[int(k)*stride+j])
 				}
@@ -90,7 +92,8 @@ func testDots[T simd.Float](t *testing.T, tol float64) {
 		a := simd.Matrix[T]{Data: numtest.Normal[T](rng, m*n), Stride: n}
 		b := simd.Matrix[T]{Data: numtest.Normal[T](rng, k*(n+1)), Stride: n + 1}
 		c := simd.Matrix[T]{Data: numtest.Normal[T](rng, m*k), Stride: k}
-		rows, cols, want := subset(rng, m), subset(rng, k), widen(c.Data)
+		rows, cols := subset(rng, m), subset(rng, k)
+		want := widen(c.Data)
 		for _, i := range rows {
 			for _, j := range cols {
 				for s, x := range a.Row(int(i), n) {

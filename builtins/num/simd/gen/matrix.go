@@ -115,7 +115,9 @@ func product(m machine, rows int) {
 				m.mulInt(offset, arg(productCStride))
 				m.addReg(offset, column)
 				for j := range width {
-					v, target, other := acc(i, j), mem{c, offset, j * s.bytes}, mem{aux, offset, j * s.bytes}
+					v := acc(i, j)
+					target := mem{c, offset, j * s.bytes}
+					other := mem{aux, offset, j * s.bytes}
 					switch finish {
 					case finishAdd:
 						m.load(tmp, target)
