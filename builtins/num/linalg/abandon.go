@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"ersatz/builtins/num/par"
 )
 
 // gonum's LAPACK routines cannot poll a context, but they call our BLAS all the time. So such a routine runs on a
@@ -37,7 +39,7 @@ func abandonable(ctx context.Context, routine func(), memory ...[]float64) error
 	}
 	ended := make(chan any, 1)
 	go func() {
-		defer func() { ended <- recover() }()
+		defer func() { ended <- par.WithStack(recover()) }()
 		routine()
 	}()
 	select {

@@ -30,7 +30,7 @@ func borrow(want int) int {
 	return 0
 }
 
-// For calls fn(i) for every i in [0, n) on the idle cores. A panic in fn resurfaces in the caller.
+// For calls fn(i) for every i in [0, n) on the idle cores. A panic in fn resurfaces in the caller; see WithStack.
 func For(n int, fn func(i int)) {
 	Workers(n, func() func(int) { return fn })
 }
@@ -58,7 +58,8 @@ func Workers(n int, start func() func(i int)) {
 	loop := func() {
 		defer func() {
 			if r := recover(); r != nil {
-				failure.CompareAndSwap(nil, &r)
+				value := WithStack(r)
+				failure.CompareAndSwap(nil, &value)
 				next.Store(int64(n))
 			}
 			// Whoever finishes early, the caller included, frees a core for those still working.
@@ -99,7 +100,8 @@ func Try(ctx context.Context, n int, fn func(i int) error) error {
 		if failed.Load() {
 			return
 		}
-		if errs[i] = ctx.Err(); errs[i] == nil {
+		errs[i] = ctx.Err()
+		if errs[i] == nil {
 			errs[i] = fn(i)
 		}
 		if errs[i] != nil {

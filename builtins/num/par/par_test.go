@@ -41,7 +41,11 @@ func TestPanicReachesTheCaller(t *testing.T) {
 func TestTryStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var calls atomic.Int32
-	err := Try(ctx, 1000, func(int) error { calls.Add(1); cancel(); return nil })
+	err := Try(ctx, 1000, func(int) error {
+		calls.Add(1)
+		cancel()
+		return nil
+	})
 	if !errors.Is(err, context.Canceled) || int(calls.Load()) > Threads() {
 		t.Errorf("got %v after %d calls", err, calls.Load())
 	}

@@ -84,7 +84,7 @@ func (t *Team) claim(worker int) (found bool) {
 
 func (t *Team) finish() {
 	if r := recover(); r != nil {
-		failure := r // a copy, so that only a failure allocates
+		failure := WithStack(r) // declared here, so that only a failure allocates
 		t.failure.Store(&failure)
 	}
 	t.pending.Add(-1)
