@@ -2,6 +2,7 @@
 package numtest
 
 import (
+	"encoding/json"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -92,13 +93,39 @@ func WithThreads[T any](n int, f func() T) T {
 // shared/reference beside the checkout. Without them the test is skipped, or fails in CI.
 func Reference(t testing.TB, name string) string {
 	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(here), "../../../../shared/reference", name)
-	if _, err := os.Stat(path); err != nil {
-		if os.Getenv("ERSATZ_NEED_REFERENCE") != "" {
-			t.Fatal(err)
-		}
+	path, found := findReference(t, name)
+	if !found {
 		t.Skip("the reference files are not beside the checkout")
 	}
 	return path
+}
+
+// ReferenceOr is Reference for a test that has a smaller copy to fall back on.
+func ReferenceOr(t testing.TB, name, fallback string) string {
+	t.Helper()
+	path, found := findReference(t, name)
+	if !found {
+		return fallback
+	}
+	return path
+}
+
+func findReference(t testing.TB, name string) (path string, found bool) {
+	t.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	path = filepath.Join(filepath.Dir(here), "../../../../shared/reference", name)
+	_, err := os.Stat(path)
+	if err != nil && os.Getenv("ERSATZ_NEED_REFERENCE") != "" {
+		t.Fatal(err)
+	}
+	return path, err == nil
+}
+
+// ReadJSON decodes a file into value.
+func ReadJSON(t testing.TB, path string, value any) {
+	t.Helper()
+	text := Must(os.ReadFile(path))(t)
+	if err := json.Unmarshal(text, value); err != nil {
+		t.Fatal(err)
+	}
 }

@@ -2,10 +2,8 @@ package quad
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"testing"
 
@@ -60,8 +58,9 @@ func TestGridsAgreeWithTasmanian(t *testing.T) {
 			Weights  []float64
 		} `json:"full_grids"`
 	}
-	if err := json.Unmarshal(numtest.Must(os.ReadFile(numtest.Reference(t, "sparse-grids.json")))(t), &ref); err != nil || len(ref.Full) == 0 {
-		t.Fatal(err)
+	numtest.ReadJSON(t, "testdata/sparse-grids.json", &ref)
+	if len(ref.Grids) == 0 || len(ref.Full) == 0 {
+		t.Fatal("there are no reference grids")
 	}
 	for _, c := range ref.Grids {
 		r := grid(t, c.D, c.Level)
