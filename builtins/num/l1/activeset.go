@@ -28,8 +28,16 @@ type activeSet struct {
 const (
 	maxBlock = 64  // columns activated at once
 	stride   = 0.5 // the factor by which the penalty falls between passes over the matrix
+	// longestStride is the least such factor, once strides that change nothing have lengthened.
+	longestStride = 1e-4
 	// violation is how far, relatively, a correlation must exceed its penalty for the column to enter.
 	violation = 2e-11
+	// likely is the share of its penalty that a correlation must reach for the column to join the pool.
+	likely = 0.5
+	// minPool is the size of the pool while nothing is active.
+	minPool = 128
+	// progressUnits is how finely a solver reports its progress.
+	progressUnits = 1000
 )
 
 func newActiveSet(s *system, rows []float64) *activeSet {
@@ -53,7 +61,8 @@ func Solve(ctx context.Context, p Problem, g Goal) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if g, err = g.scaled(s); err != nil {
+	g, err = g.scaled(s)
+	if err != nil {
 		return nil, err
 	}
 	if err := checkActiveSet(p.A, 1); err != nil {
@@ -93,27 +102,33 @@ func (a *activeSet) improve(ctx context.Context, lambda float64) bool {
 	a.settle(lambda)
 	a.iterations++
 	a.price(a.c, a.dual(lambda), simd.All(a.N))
-	pool := a.best(simd.All(a.N), 0.5, 128+a.len()/3)
+	pool := a.best(simd.All(a.N), likely, minPool+a.len()/3)
 	pool = append(pool, a.active...) // any of these may leave and want to return
 	slices.Sort(pool)
 
 	var priced []int32
-	for optimal, refused := true, 0; ; {
-		entering := a.best(pool, 1+violation, min(maxBlock, 4+a.len()/6, 1+(a.rank-a.len())/2))
+	optimal := true
+	refused := 0
+	for {
+		block := min(maxBlock, 4+a.len()/6, 1+(a.rank-a.len())/2) // small while the set is small or nearly full
+		entering := a.best(pool, 1+violation, block)
 		if len(entering) == 0 || a.exhausted() || ctx.Err() != nil {
 			return optimal && len(entering) == 0
 		}
 		a.iterations++
 		if a.enter(entering) {
 			optimal = false
-		} else if refused++; refused > maxBlock {
-			return optimal
 		} else { // only rounding makes the best column want to enter
+			refused++
+			if refused > maxBlock {
+				return optimal
+			}
 			pool = slices.DeleteFunc(pool, func(j int32) bool { return j == entering[0] })
 		}
 		priced = priced[:0]
 		for _, j := range pool {
-			if a.c[j] = 0; !a.member[j] {
+			a.c[j] = 0
+			if !a.member[j] {
 				priced = append(priced, j)
 			}
 		}
@@ -127,31 +142,44 @@ func (a *activeSet) enter(columns []int32) bool {
 	a.add(columns, a.c)
 	independent := a.member[columns[0]]
 	a.prune(a.lambda, first)
-	moved := a.len() > first || !independent && a.exchange(columns[0], a.c)
+	moved := a.len() > first
+	if !moved && !independent {
+		moved = a.exchange(columns[0], a.c)
+	}
 	a.settle(a.lambda)
 	return moved
 }
 
 // reach follows the path to the goal.
 func (a *activeSet) reach(ctx context.Context, g Goal, tol float64) (*Result, error) {
-	task := work.Start(ctx, "solving", 1000)
+	const (
+		pathEnd    = 1e-22 // the least penalty, as a share of the first
+		resolution = 1e-14 // penalties that differ by a smaller share are the same but for rounding
+	)
+	task := work.Start(ctx, "solving", progressUnits)
 	defer task.End()
 	if a.len() == 0 {
-		if res := a.finish(g, a.lambda, tol); res.Status != Stalled || a.lambda == 0 {
+		res := a.finish(g, a.lambda, tol)
+		if res.Status != Stalled || a.lambda == 0 {
 			return res, nil
 		}
 	}
 	// The goal's penalty lies between low and high. Until a point beyond it is found, it is approached
 	// in strides, which lengthen while they change nothing.
-	low, high, factor, floor := 0.0, math.Inf(1), stride, a.lambda*1e-22
-	lambda, optimal := a.lambda, a.len() == 0
+	low, high := 0.0, math.Inf(1)
+	factor := stride
+	floor := a.lambda * pathEnd
+	lambda := a.lambda
+	optimal := a.len() == 0
 	for !a.exhausted() && lambda > floor {
-		target, quiet := g.penalty(a.segment()), factor < stride
+		target := g.penalty(a.segment())
+		quiet := factor < stride
 		switch {
 		case target < lambda*stride && low == 0 && (!optimal || !quiet):
 			lambda *= factor
 		case optimal:
-			if res := a.finish(g, target, tol); res.Status != Stalled {
+			res := a.finish(g, target, tol)
+			if res.Status != Stalled {
 				return res, nil
 			}
 			if target > lambda {
@@ -159,11 +187,11 @@ func (a *activeSet) reach(ctx context.Context, g Goal, tol float64) (*Result, er
 			} else {
 				high = lambda
 			}
-			next := max(target, lambda*factor)
-			if next = min(next, lambda/stride); next <= low || next >= high {
+			next := min(max(target, lambda*factor), lambda/stride)
+			if next <= low || next >= high {
 				next = math.Sqrt(low * high)
 			}
-			if !(math.Abs(next/lambda-1) > 1e-14) || next == 0 {
+			if !(math.Abs(next/lambda-1) > resolution) || next == 0 {
 				return a.finish(g, target, tol), nil
 			}
 			lambda = next
@@ -173,10 +201,11 @@ func (a *activeSet) reach(ctx context.Context, g Goal, tol float64) (*Result, er
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if factor *= factor; a.changes != before {
+		if a.changes == before {
+			factor = max(factor*factor, longestStride)
+		} else {
 			factor = stride
 		}
-		factor = max(factor, 1e-4)
 		task.Reach(a.share(g))
 	}
 	res := a.finish(g, lambda, tol)
@@ -190,7 +219,8 @@ func (a *activeSet) reach(ctx context.Context, g Goal, tol float64) (*Result, er
 // to the noise level.
 func (a *activeSet) share(g Goal) float64 {
 	share := float64(a.len()) / float64(min(a.rank, a.N))
-	if s := a.segment(); g.Form == BPDN && g.Value > 0 {
+	if g.Form == BPDN && g.Value > 0 {
+		s := a.segment()
 		share = max(share, math.Log(math.Hypot(s.rest, a.lambda*s.slope))/math.Log(g.Value))
 	}
 	return 0.98 * share * share
@@ -202,15 +232,17 @@ func (a *activeSet) finish(g Goal, lambda, tol float64) *Result {
 	if target := g.penalty(a.segment()); target < math.Inf(1) && a.len() > 0 {
 		lambda = target
 	}
-	x, y := a.minimiser(lambda, 0), a.dual(lambda)
+	x := a.minimiser(lambda, 0)
+	y := a.dual(lambda)
 	if a.len() == 0 {
 		y = a.rest
 	}
 	// One step of iterative refinement makes the true residual the one that the factors promise.
-	miss, correction := a.residual(a.point(x)), make([]float64, a.len())
-	simd.Sub(miss, miss, a.rest)
-	simd.Axpy(miss, a.u, -lambda)
-	a.split(correction, miss)
+	defect := a.residual(a.point(x))
+	simd.Sub(defect, defect, a.rest)
+	simd.Axpy(defect, a.u, -lambda)
+	correction := make([]float64, a.len())
+	a.split(correction, defect)
 	a.solve(correction, 0)
 	simd.Add(x, x, correction)
 	for k, j := range a.active {
@@ -227,10 +259,12 @@ func (a *activeSet) finish(g Goal, lambda, tol float64) *Result {
 	return res
 }
 
-// resume starts from x, on as many of its largest entries as are independent.
-func (a *activeSet) resume(ctx context.Context, x []float64, lambda float64) {
+// warmStart starts from x, on as many of its largest entries as are independent.
+func (a *activeSet) warmStart(ctx context.Context, x []float64, lambda float64) {
+	const deepest = 1e-12 // the least penalty to start from, as a share of the path's first
 	columns := support(nil, x, simd.All(a.N))
-	slices.SortFunc(columns, func(i, j int32) int { return cmp.Compare(math.Abs(x[j])*a.norms[j], math.Abs(x[i])*a.norms[i]) })
+	size := func(j int32) float64 { return math.Abs(x[j]) * a.norms[j] }
+	slices.SortFunc(columns, func(i, j int32) int { return cmp.Compare(size(j), size(i)) })
 	for block := range slices.Chunk(columns[:min(len(columns), a.rank*9/10)], maxBlock) {
 		if ctx.Err() == nil {
 			a.add(block, x)
@@ -240,6 +274,6 @@ func (a *activeSet) resume(ctx context.Context, x []float64, lambda float64) {
 		a.x[k] = x[j]
 	}
 	if a.len() > 0 && lambda > 0 {
-		a.lambda = min(a.lambda, max(lambda, 1e-12*a.lambda))
+		a.lambda = min(a.lambda, max(lambda, deepest*a.lambda))
 	}
 }

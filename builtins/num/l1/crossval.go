@@ -15,6 +15,15 @@ import (
 // Folds is the number of parts in a cross-validation.
 const Folds = 5
 
+// Where a cross-validation stops, and what it then chooses.
+const (
+	leastPenalty  = 1e-17 // as a share of the first; below rounding
+	interpolating = 50    // the held-out error over the fitted one, beyond which strides change nothing
+	clearRise     = 1.3   // the held-out error over its least, beyond which it will not come back
+	nearTie       = 1.005 // the same ratio, within which the folds cannot tell penalties apart
+	overshoot     = 1e-3  // multiplies the last penalty, if that was still the best
+)
+
 // CrossValidate returns the Lasso penalty with the least error on held-out rows. The folds walk down their
 // paths together, sharing the matrix, until that error has clearly risen or has stopped changing.
 //
@@ -31,13 +40,15 @@ func CrossValidate(ctx context.Context, p Problem) (float64, error) {
 	if err := checkActiveSet(p.A, Folds); err != nil {
 		return 0, err
 	}
-	task := work.Start(ctx, "cross-validating", 1000)
+	task := work.Start(ctx, "cross-validating", progressUnits)
 	defer task.End()
 
 	order := rand.New(rand.NewPCG(1, 2)).Perm(s.M) // in case the rows are sorted
-	folds, lambda := make([]*activeSet, Folds), 0.0
+	folds := make([]*activeSet, Folds)
+	lambda := 0.0
 	for f := range folds {
-		rows, own := s.vector(), *s
+		own := *s // each fold counts its own products
+		rows := s.vector()
 		for i, place := range order {
 			if place%Folds != f {
 				rows[i] = 1
@@ -49,7 +60,8 @@ func CrossValidate(ctx context.Context, p Problem) (float64, error) {
 
 	var penalties, errors []float64
 	floorError := noise * math.Sqrt(float64(s.M))
-	for floor := 1e-17 * lambda; lambda > floor; lambda *= stride {
+	floor := leastPenalty * lambda
+	for ; lambda > floor; lambda *= stride {
 		var held, fitted [Folds]float64
 		err := par.Try(ctx, Folds, func(f int) error {
 			a := folds[f]
@@ -64,11 +76,14 @@ func CrossValidate(ctx context.Context, p Problem) (float64, error) {
 			return 0, err
 		}
 		latest := simd.Sum(held[:])
-		penalties, errors = append(penalties, lambda), append(errors, latest)
+		penalties = append(penalties, lambda)
+		errors = append(errors, latest)
 		task.Reach(folds[0].share(Goal{Form: Lasso}))
 		// Once the fit is far closer than the held-out error, further strides only interpolate.
-		least, fit := slices.Min(errors), simd.Sum(fitted[:])/(Folds-1)
-		if latest < floorError || fit < latest/50 || latest > 1.3*least && fit < least/2 {
+		least := slices.Min(errors)
+		fit := simd.Sum(fitted[:]) / (Folds - 1)
+		risen := latest > clearRise*least && fit < least/2
+		if latest < floorError || fit < latest/interpolating || risen {
 			break
 		}
 	}
@@ -77,14 +92,15 @@ func CrossValidate(ctx context.Context, p Problem) (float64, error) {
 	}
 	// The folds have fewer rows than the final fit, and so want a larger penalty than it does. Hence a
 	// near tie goes to the smaller.
-	least, chosen := slices.Min(errors), 0
+	least := slices.Min(errors)
+	chosen := 0
 	for i, e := range errors {
-		if e <= 1.005*least+floorError {
+		if e <= nearTie*least+floorError {
 			chosen = i
 		}
 	}
 	if chosen == len(errors)-1 { // interpolation does no harm, and the final fit can get further with it
-		penalties[chosen] *= 1e-3
+		penalties[chosen] *= overshoot
 	}
 	return penalties[chosen] * s.scale, nil
 }

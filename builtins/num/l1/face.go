@@ -31,7 +31,8 @@ type face struct {
 func newFace(s *system, rows []float64) *face {
 	f := &face{system: s, rows: rows, rank: s.M, member: make([]bool, s.N), rest: s.vector(), u: s.vector()}
 	f.q.Stride = s.Columns.Stride
-	if f.load(f.rest, s.b); rows != nil {
+	f.load(f.rest, s.b)
+	if rows != nil {
 		f.rank = int(simd.Sum(rows))
 	}
 	f.peak = linalg.Norm(f.rest)
@@ -58,16 +59,24 @@ func (f *face) add(columns []int32, direction []float64) {
 		f.load(f.basis(f.len()+i), f.column(j))
 	}
 	f.extend(len(columns), func(i int) {
-		j, k := columns[i], f.len()-1
-		sign, q := math.Copysign(1, direction[j]), f.basis(k)
-		beta, z := simd.Dot(q, f.rest), (sign*f.w[j]-simd.Dot(f.z, f.r[k]))/f.r[k][k]
+		j := columns[i]
+		k := f.len() - 1
+		q := f.basis(k)
+		sign := math.Copysign(1, direction[j])
+		beta := simd.Dot(q, f.rest)
+		z := (sign*f.w[j] - simd.Dot(f.z, f.r[k])) / f.r[k][k]
 		simd.Axpy(f.rest, q, -beta)
 		simd.Axpy(f.u, q, z)
-		f.active, f.sign, f.x = append(f.active, j), append(f.sign, sign), append(f.x, 0)
-		f.beta, f.z, f.member[j] = append(f.beta, beta), append(f.z, z), true
+		f.member[j] = true
+		f.active = append(f.active, j)
+		f.sign = append(f.sign, sign)
+		f.x = append(f.x, 0)
+		f.beta = append(f.beta, beta)
+		f.z = append(f.z, z)
 		f.changes++
 	})
-	if linalg.Norm(f.rest) < 1e-3*f.peak {
+	const cancelled = 1e-3 // rest has lost three digits
+	if linalg.Norm(f.rest) < cancelled*f.peak {
 		f.polish()
 	}
 }
@@ -79,20 +88,25 @@ func (f *face) drop(i int) {
 	simd.Axpy(f.rest, f.basis(k), f.beta[k])
 	simd.Axpy(f.u, f.basis(k), -f.z[k])
 	f.peak = max(f.peak, math.Abs(f.beta[k]))
-	f.beta, f.z, f.member[f.active[i]] = f.beta[:k], f.z[:k], false
-	f.active, f.sign, f.x = slices.Delete(f.active, i, i+1), slices.Delete(f.sign, i, i+1), slices.Delete(f.x, i, i+1)
+	f.member[f.active[i]] = false
+	f.active = slices.Delete(f.active, i, i+1)
+	f.sign = slices.Delete(f.sign, i, i+1)
+	f.x = slices.Delete(f.x, i, i+1)
+	f.beta = f.beta[:k]
+	f.z = f.z[:k]
 	f.changes++
 }
 
 // split removes the components along Q from v, and adds them to coordinates.
 func (f *face) split(coordinates, v []float64) {
-	f.project(simd.Matrix[float64]{Data: coordinates}, simd.Matrix[float64]{Data: v}, 1, 0, f.len())
+	f.project(oneRow(coordinates), oneRow(v), 1, 0, f.len())
 }
 
 // polish removes the rounding errors that updates have left in rest.
 func (f *face) polish() {
 	f.split(f.beta, f.rest)
-	if f.peak = linalg.Norm(f.rest); f.peak < noise/2 || f.len() == f.rank {
+	f.peak = linalg.Norm(f.rest)
+	if f.peak < noise/2 || f.len() == f.rank {
 		clear(f.rest)
 		f.peak = 0
 	}
@@ -123,7 +137,8 @@ func (f *face) minimiser(lambda float64, first int) []float64 {
 // dual returns r / lambda at the face's minimiser, in the limit if lambda is 0.
 func (f *face) dual(lambda float64) []float64 {
 	y := f.vector()
-	if copy(y, f.u); lambda > 0 {
+	copy(y, f.u)
+	if lambda > 0 {
 		simd.Axpy(y, f.rest, 1/lambda)
 	}
 	return y
@@ -142,8 +157,10 @@ func (f *face) point(values []float64) []float64 {
 func (f *face) blocker(d []float64, most float64) (step float64, entry int) {
 	step, entry = most, -1
 	for k, x := range f.x {
-		if speed := -f.sign[k] * d[k]; speed > 0 && max(0, f.sign[k]*x) < step*speed {
-			step, entry = max(0, f.sign[k]*x)/speed, k
+		speed := -f.sign[k] * d[k]
+		if speed > 0 && max(0, f.sign[k]*x) < step*speed {
+			step = max(0, f.sign[k]*x) / speed
+			entry = k
 		}
 	}
 	return step, entry
@@ -180,14 +197,17 @@ func (f *face) prune(lambda float64, first int) {
 // exchange activates a column that depends on the active ones, by a simplex step: A x stays the same while
 // |x|_w falls, until an active column reaches zero and makes room. It reports whether that worked.
 func (f *face) exchange(j int32, direction []float64) bool {
-	v, d := f.vector(), make([]float64, f.len())
+	const leastPivot = 100 * dependent // so that the new column is then clearly independent
+	v := f.vector()
+	d := make([]float64, f.len())
 	f.load(v, f.column(j))
 	f.split(d, v)
 	f.solve(d, 0)
 	sign := math.Copysign(1, direction[j])
 	for k, i := range f.active {
-		if d[k] *= -sign; math.Abs(d[k])*f.norms[i] < 100*dependent*f.norms[j] {
-			d[k] = 0 // too small a pivot
+		d[k] *= -sign
+		if math.Abs(d[k])*f.norms[i] < leastPivot*f.norms[j] {
+			d[k] = 0
 		}
 	}
 	step, entry := f.blocker(d, math.Inf(1))
@@ -196,7 +216,8 @@ func (f *face) exchange(j int32, direction []float64) bool {
 	}
 	simd.Axpy(f.x, d, step)
 	f.drop(entry)
-	if f.add([]int32{j}, direction); f.member[j] {
+	f.add([]int32{j}, direction)
+	if f.member[j] {
 		f.x[f.len()-1] = sign * step
 	}
 	return f.member[j]

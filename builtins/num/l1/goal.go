@@ -69,14 +69,18 @@ func (g Goal) bounds(w witness) (objective, bound float64) {
 	p := g.Value
 	switch g.Form {
 	case BPDN:
-		objective, bound = w.size, (w.by-p*w.norm)/w.dual
+		objective = w.size
+		bound = (w.by - p*w.norm) / w.dual
 	case Lasso:
 		t := min(p/w.dual, max(0, w.by)/(w.norm*w.norm))
-		objective, bound = w.residual*w.residual/2+p*w.size, t*(w.by-t*w.norm*w.norm/2)
+		objective = w.residual*w.residual/2 + p*w.size
+		bound = t * (w.by - t*w.norm*w.norm/2)
 	case SqrtLasso:
-		objective, bound = w.residual+p*w.size, w.by*min(1/w.norm, p/w.dual)
+		objective = w.residual + p*w.size
+		bound = w.by * min(1/w.norm, p/w.dual)
 	case Budget:
-		objective, bound = w.residual, (w.by-p*w.dual)/w.norm
+		objective = w.residual
+		bound = (w.by - p*w.dual) / w.norm
 	}
 	if !(bound > 0) { // also where y is zero
 		bound = 0

@@ -1,7 +1,7 @@
 // Package l1 finds sparse solutions of linear systems by weighted l1 minimisation. Solve is an exact
 // active-set method; SPGL1 is a first-order one that needs little memory beyond the matrix.
 //
-// Whatever a solver believes, its result is judged by one duality certificate, computed afresh from the
+// Whatever a solver believes, its result is judged by one duality certificate, computed directly from the
 // matrix. Below, |x|_w is the sum of w_j |x_j|, and r is b - A x.
 package l1
 
@@ -34,10 +34,14 @@ func NewMatrix(m, n int) (*Matrix, error) {
 // MatrixOf copies a view.
 func MatrixOf(v linalg.View[float64]) (*Matrix, error) {
 	a, err := NewMatrix(v.Rows, v.Cols)
-	if err == nil {
-		par.Ranges(v.Cols, 256, func(lo, hi int) { v.Slice(0, lo, v.Rows, hi-lo).T().CopyTo(a.Columns.From(lo, 0), 1) })
+	if err != nil {
+		return nil, err
 	}
-	return a, err
+	const piece = 256 // columns for one thread
+	par.Ranges(v.Cols, piece, func(lo, hi int) {
+		v.Slice(0, lo, v.Rows, hi-lo).T().CopyTo(a.Columns.From(lo, 0), 1)
+	})
+	return a, nil
 }
 
 // View returns the matrix as a view.
@@ -50,6 +54,9 @@ func (a *Matrix) vector() []float64 { return simd.Make[float64](a.Columns.Stride
 
 func (a *Matrix) column(j int32) []float64 { return a.Columns.Row(int(j), a.Columns.Stride) }
 
+// oneRow returns a vector in the form that the kernels take.
+func oneRow(x []float64) simd.Matrix[float64] { return simd.Matrix[float64]{Data: x} }
+
 // parallelWork is the least number of matrix elements that pays for another thread.
 const parallelWork = 1 << 17
 
@@ -59,7 +66,7 @@ func (a *Matrix) correlate(c, y []float64, list []int32) {
 		for _, j := range list[lo:hi] {
 			c[j] = 0
 		}
-		simd.Dots(simd.Matrix[float64]{Data: c}, simd.Matrix[float64]{Data: y}, a.Columns, simd.All(1), list[lo:hi], len(y), nil)
+		simd.Dots(oneRow(c), oneRow(y), a.Columns, simd.All(1), list[lo:hi], len(y), nil)
 	})
 }
 
@@ -98,7 +105,8 @@ func newSystem(p Problem) (*system, error) {
 		simd.Fill(s.w, 1)
 	}
 	if len(s.w) != a.N {
-		return nil, fmt.Errorf("A has %d columns but there are %d weights", a.N, len(s.w)) //nolint:staticcheck // A is a name
+		//nolint:staticcheck // A is a name
+		return nil, fmt.Errorf("A has %d columns but there are %d weights", a.N, len(s.w))
 	}
 	par.Ranges(a.N, max(1, parallelWork/a.M), func(lo, hi int) {
 		for j := lo; j < hi; j++ {
@@ -118,7 +126,8 @@ func newSystem(p Problem) (*system, error) {
 		return nil, errors.New("b has a NaN, or a value beyond 1e300")
 	}
 	_, exponent := math.Frexp(size)
-	s.scale = math.Ldexp(1, max(exponent, -1000))
+	const leastExponent = -1000 // keeps the reciprocal of the scale finite
+	s.scale = math.Ldexp(1, max(exponent, leastExponent))
 	simd.Scale(s.b[:a.M], p.B, 1/s.scale)
 	return s, nil
 }
@@ -139,7 +148,8 @@ func (s *system) price(c, y []float64, list []int32) float64 {
 
 // residual returns b - A x.
 func (s *system) residual(x []float64) []float64 {
-	r, list := s.vector(), support(nil, x, simd.All(s.N))
+	r := s.vector()
+	list := support(nil, x, simd.All(s.N))
 	s.combine(r, x, list)
 	s.products += float64(len(list)) / float64(s.N)
 	simd.Sub(r, s.b, r)

@@ -37,7 +37,8 @@ func (f *qr) project(coefficients, v simd.Matrix[float64], n, lo, hi int) {
 	if lo == hi {
 		return
 	}
-	m, k, q := f.q.Stride, hi-lo, f.from(lo)
+	m, k := f.q.Stride, hi-lo
+	q := f.from(lo)
 	space := linalg.Borrow[float64](k * n)
 	defer space.Return()
 	clear(space.Data)
@@ -46,7 +47,7 @@ func (f *qr) project(coefficients, v simd.Matrix[float64], n, lo, hi int) {
 		if n < 4 {
 			for i := range n { // the kernel is widest across its second operand
 				column := make([]float64, to-from)
-				simd.Dots(simd.Matrix[float64]{Data: column}, v.From(i, 0), q.From(from, 0), simd.All(1), simd.All(to-from), m, nil)
+				simd.Dots(oneRow(column), v.From(i, 0), q.From(from, 0), simd.All(1), simd.All(to-from), m, nil)
 				for j, x := range column {
 					h.Data[(from+j)*n+i] = x
 				}
@@ -68,7 +69,9 @@ func (f *qr) project(coefficients, v simd.Matrix[float64], n, lo, hi int) {
 			A: h.Data, RowStride: 1, ColStride: n, B: q.From(0, from), C: v.From(0, from),
 			Rows: simd.All(n), N: to - from, Finish: simd.Accumulate,
 		}
-		for p.Terms = range slices.Chunk(simd.All(k), 16) {
+		const streams = 16 // columns of Q read side by side
+		for terms := range slices.Chunk(simd.All(k), streams) {
+			p.Terms = terms
 			p.Run()
 		}
 	})
@@ -102,8 +105,9 @@ func (f *qr) extend(n int, added func(i int)) {
 		f.project(h.From(i, 0), f.from(next), 1, k, next)
 		norm := linalg.Norm(v)
 		if norm < left[i]/2 && norm > dependent*original[i] {
+			const severe = 30 // a cancellation that also magnifies the errors along the older columns
 			lo := k
-			if norm < left[i]/30 {
+			if norm < left[i]/severe {
 				lo = 0
 			}
 			f.project(h.From(i, 0), f.from(next), 1, lo, next)
@@ -138,7 +142,8 @@ func (f *qr) remove(i int, coordinates ...[]float64) {
 		a, b := rotate(column), column[j+1]
 		column[j] = math.Hypot(a, b)
 		g := rotation{a / column[j], b / column[j]}
-		f.r[j], rotations = column[:j+1], append(rotations, g)
+		f.r[j] = column[:j+1]
+		rotations = append(rotations, g)
 		simd.Rotate(f.basis(j), f.basis(j+1), g.c, g.s)
 	}
 	for _, x := range coordinates {

@@ -39,10 +39,20 @@ func (r *Result) Converged() bool { return r.Status == Optimal }
 // noise is the rounding error of a residual, relative to the terms that cancel in it.
 const noise = 16 * linalg.Epsilon
 
+// The tolerances of a certificate, all relative.
+const (
+	sigmaTolerance      = 1e-6  // by which |r| may exceed the noise level
+	tauTolerance        = 1e-12 // by which |x|_w may exceed the budget
+	orthogonalTolerance = 1e-12 // on the correlations of a least-squares residual
+	mostCancellation    = 1e4   // the largest terms of a residual, over b, whose rounding is forgiven
+	clearOfRounding     = 1e4   // a residual over its rounding error, beyond which it shows infeasibility
+)
+
 // certify judges x by the dual direction y, or by its own residual if y is nil. The status is Optimal,
 // Infeasible, or else otherwise.
 func (s *system) certify(g Goal, x, y []float64, tol float64, otherwise Status) *Result {
-	r, c := s.residual(x), make([]float64, s.N)
+	r := s.residual(x)
+	c := make([]float64, s.N)
 	if y == nil {
 		y = r
 	}
@@ -61,37 +71,46 @@ func (s *system) certify(g Goal, x, y []float64, tol float64, otherwise Status) 
 
 	terms := make([]float64, s.N)
 	simd.Mul(terms, x, s.norms)
-	floor := noise * (1 + min(linalg.Norm(terms), 1e4)) // how much of the residual may be rounding
-	cheapest := math.Inf(1)                             // the least |x|_w that moves the residual by 1
-	for j, norm := range s.norms {
-		cheapest = min(cheapest, s.w[j]/norm)
-	}
-	slack := [...]float64{BPDN: floor * cheapest, Lasso: floor * (w.residual + floor), SqrtLasso: floor, Budget: floor}[g.Form]
-	feasible := g.Form != BPDN || w.residual <= g.Value*(1+1e-6)+floor
-	if excess := w.residual - g.Value - floor; g.Form == BPDN && excess > 0 {
-		gap += excess * w.norm / w.dual // what it would cost to get inside the constraint
-	}
-	if g.Form == Budget {
-		feasible = w.size <= g.Value*(1+1e-12)
+	floor := noise * (1 + min(linalg.Norm(terms), mostCancellation)) // how much of the residual may be rounding
+	slack := floor                                                   // and how much of the objective
+	feasible := true
+	switch g.Form {
+	case BPDN:
+		slack = floor * s.cheapest()
+		feasible = w.residual <= g.Value*(1+sigmaTolerance)+floor
+		if excess := w.residual - g.Value - floor; excess > 0 {
+			gap += excess * w.norm / w.dual // what it would cost to get inside the constraint
+		}
+	case Lasso:
+		slack = floor * (w.residual + floor)
+	case Budget:
+		feasible = w.size <= g.Value*(1+tauTolerance)
 	}
 	// A least-squares solution minimises |r| outright, which no dual bound with a penalty of zero can show.
 	leastSquares := func() bool {
 		s.price(c, r, simd.All(s.N))
-		return w.residual > floor && s.orthogonal(c, 1e-12*w.residual+floor)
+		return w.residual > floor && s.orthogonal(c, orthogonalTolerance*w.residual+floor)
 	}
 	status := otherwise
 	switch {
 	case feasible && gap <= tol*objective+slack:
 		status = Optimal
-	case !feasible && g.Form == BPDN && w.residual > 1e4*floor && leastSquares():
+	case !feasible && g.Form == BPDN && w.residual > clearOfRounding*floor && leastSquares():
 		status = Infeasible
 	case feasible && (g.Form == Budget || g.Form != BPDN && g.Value == 0) && leastSquares():
-		status, gap = Optimal, 0
+		status = Optimal
+		gap = 0
 	}
 
-	res := &Result{X: make([]float64, s.N), Status: status, Residual: w.residual * s.scale, Products: int(math.Ceil(s.products))}
+	res := &Result{
+		X:         make([]float64, s.N),
+		Status:    status,
+		Objective: objective * s.scale,
+		Residual:  w.residual * s.scale,
+		Products:  int(math.Ceil(s.products)),
+	}
 	simd.Scale(res.X, x, s.scale)
-	if res.Objective = objective * s.scale; g.Form == Lasso {
+	if g.Form == Lasso {
 		res.Objective *= s.scale
 	}
 	if !feasible {
@@ -100,6 +119,15 @@ func (s *system) certify(g Goal, x, y []float64, tol float64, otherwise Status) 
 		res.Gap = gap / objective
 	}
 	return res
+}
+
+// cheapest returns the least |x|_w that moves the residual by 1.
+func (s *system) cheapest() float64 {
+	least := math.Inf(1)
+	for j, norm := range s.norms {
+		least = min(least, s.w[j]/norm)
+	}
+	return least
 }
 
 // orthogonal reports whether the correlations c are all within tol of zero, relative to their columns.

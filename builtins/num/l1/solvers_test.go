@@ -42,7 +42,8 @@ func optimum(t *testing.T, solve solver, p l1.Problem, form l1.Form, value float
 	t.Helper()
 	res := numtest.Must(solve(t.Context(), p, l1.Goal{Form: form, Value: value}))(t)
 	if !res.Converged() {
-		t.Fatalf("%d x %d, form %d at %g: %s with gap %g and residual %g", p.A.M, p.A.N, form, value, res.Status, res.Gap, res.Residual)
+		t.Fatalf("%d x %d, form %d at %g: %s with gap %g and residual %g",
+			p.A.M, p.A.N, form, value, res.Status, res.Gap, res.Residual)
 	}
 	return res
 }
@@ -58,7 +59,8 @@ func TestCertifiedOptima(t *testing.T) {
 		for name, solve := range solvers {
 			res := optimum(t, solve, r.problem, l1.BPDN, r.Eta)
 			if math.Abs(res.Objective/r.Objective-1) > 1e-9 || res.Residual > r.Eta*(1+1e-6) {
-				t.Errorf("%s, %s: objective %v and residual %v, want %v and %v", r.name, name, res.Objective, res.Residual, r.Objective, r.Eta)
+				t.Errorf("%s, %s: objective %v and residual %v, want %v and %v",
+					r.name, name, res.Objective, res.Residual, r.Objective, r.Eta)
 			}
 			numtest.Near(t, r.name+": share of the optimum's error", r.functionError(t, res.X)/r.Error, 1, 0.05)
 		}
@@ -67,13 +69,14 @@ func TestCertifiedOptima(t *testing.T) {
 
 func TestGradientStepsAloneNeverOverclaim(t *testing.T) {
 	for _, r := range references(t) {
-		res := numtest.Must(l1.SPGL1(t.Context(), r.problem, r.goal(), l1.SPGL1Options{Pure: true, Iterations: 600}))(t)
-		miss := math.Abs(res.Objective/r.Objective - 1)
-		if res.Converged() && miss > 1e-9 || res.Gap < miss/2 {
-			t.Errorf("%s: %s with gap %g, but the objective is off by %g", r.name, res.Status, res.Gap, miss)
+		options := l1.SPGL1Options{Pure: true, Iterations: 600}
+		res := numtest.Must(l1.SPGL1(t.Context(), r.problem, r.goal(), options))(t)
+		relativeError := math.Abs(res.Objective/r.Objective - 1)
+		if res.Converged() && relativeError > 1e-9 || res.Gap < relativeError/2 {
+			t.Errorf("%s: %s with gap %g, but the objective is off by %g", r.name, res.Status, res.Gap, relativeError)
 		}
-		if r.Eta >= 1e-3 && miss > 1e-6 {
-			t.Errorf("%s: the objective is off by %g", r.name, miss)
+		if r.Eta >= 1e-3 && relativeError > 1e-6 {
+			t.Errorf("%s: the objective is off by %g", r.name, relativeError)
 		}
 	}
 }
@@ -82,7 +85,8 @@ func TestScaleDoesNotMatter(t *testing.T) {
 	eachSolver(t, func(t *testing.T, solve solver) {
 		for c := 1e-12; c < 2e12; c *= 1e3 {
 			for _, s := range []float64{1e-9, 1, 1e9} {
-				x := optimum(t, solve, problem(mat.NewDense(2, 3, []float64{s, 0, s, 0, s, s}), []float64{c, c}, nil), l1.BPDN, 0).X
+				p := problem(mat.NewDense(2, 3, []float64{s, 0, s, 0, s, s}), []float64{c, c}, nil)
+				x := optimum(t, solve, p, l1.BPDN, 0).X
 				floats.Scale(s/c, x)
 				numtest.Close(t, fmt.Sprint("x at ", c, s), x, []float64{0, 0, 1}, 1e-9)
 			}
@@ -94,13 +98,16 @@ func TestSparseVectorsAreRecovered(t *testing.T) {
 	eachSolver(t, func(t *testing.T, solve solver) {
 		rng := numtest.Random(1)
 		for range 20 {
-			a, x := mat.NewDense(50, 128, numtest.Normal[float64](rng, 50*128)), make([]float64, 128)
+			a := mat.NewDense(50, 128, numtest.Normal[float64](rng, 50*128))
+			x := make([]float64, 128)
 			for _, j := range rng.Perm(128)[:5] {
 				x[j] = rng.NormFloat64()
 			}
 			for threads := 1; threads <= 2; threads++ {
 				a.PermuteRows(rng.Perm(50), false)
-				res := numtest.WithThreads(threads, func() *l1.Result { return optimum(t, solve, problem(a, times(a, x), nil), l1.BPDN, 0) })
+				res := numtest.WithThreads(threads, func() *l1.Result {
+					return optimum(t, solve, problem(a, times(a, x), nil), l1.BPDN, 0)
+				})
 				numtest.Close(t, "x", res.X, x, 1e-9)
 			}
 		}
@@ -108,7 +115,8 @@ func TestSparseVectorsAreRecovered(t *testing.T) {
 }
 
 func TestTinyPenalty(t *testing.T) {
-	x := optimum(t, l1.Solve, problem(mat.NewDense(2, 2, []float64{1, 0, 0, 1}), []float64{1, 1e-8}, nil), l1.Lasso, 1e-9).X
+	p := problem(mat.NewDense(2, 2, []float64{1, 0, 0, 1}), []float64{1, 1e-8}, nil)
+	x := optimum(t, l1.Solve, p, l1.Lasso, 1e-9).X
 	numtest.Close(t, "x", []float64{x[0], x[1] * 1e9}, []float64{1 - 1e-9, 9}, 1e-14)
 }
 
@@ -130,9 +138,11 @@ func TestDegenerateProblems(t *testing.T) {
 			numtest.Near(t, name, optimum(t, solve, p, l1.BPDN, c.eta).Objective, c.objective, 1e-9)
 		}
 		for name, c := range map[string]struct{ a, x []float64 }{
-			"inconsistent": {[]float64{1, 2, 1, 2}, []float64{0, 1}}, "zero matrix": {make([]float64, 4), []float64{0, 0}},
+			"inconsistent": {[]float64{1, 2, 1, 2}, []float64{0, 1}},
+			"zero matrix":  {make([]float64, 4), []float64{0, 0}},
 		} {
-			res := numtest.Must(solve(t.Context(), problem(mat.NewDense(2, 2, c.a), []float64{1, 3}, nil), l1.Goal{Value: 1}))(t)
+			p := problem(mat.NewDense(2, 2, c.a), []float64{1, 3}, nil)
+			res := numtest.Must(solve(t.Context(), p, l1.Goal{Value: 1}))(t)
 			if res.Status != l1.Infeasible {
 				t.Errorf("%s: %s", name, res.Status)
 			}
@@ -143,8 +153,10 @@ func TestDegenerateProblems(t *testing.T) {
 
 // awkward returns a random system of any shape, often with ties and dependent rows or columns.
 func awkward(rng *rand.Rand, most int) (a *mat.Dense, b, weights []float64) {
-	m, n, kind := 1+rng.IntN(most), 1+rng.IntN(2*most), rng.IntN(5)
-	a, b = mat.NewDense(m, n, numtest.Normal[float64](rng, m*n)), numtest.Normal[float64](rng, m)
+	m, n := 1+rng.IntN(most), 1+rng.IntN(2*most)
+	kind := rng.IntN(5)
+	a = mat.NewDense(m, n, numtest.Normal[float64](rng, m*n))
+	b = numtest.Normal[float64](rng, m)
 	weights = slices.Repeat([]float64{1}, n)
 	switch kind {
 	case 0:
@@ -170,7 +182,9 @@ func awkward(rng *rand.Rand, most int) (a *mat.Dense, b, weights []float64) {
 
 // coordinateDescent is an independent solver of the Lasso.
 func coordinateDescent(a *mat.Dense, b, weights []float64, lambda float64) (size, residual float64) {
-	x, r, at := make([]float64, len(weights)), slices.Clone(b), mat.DenseCopyOf(a.T())
+	x := make([]float64, len(weights))
+	r := slices.Clone(b)
+	at := mat.DenseCopyOf(a.T())
 	for change := 1.0; change > 1e-14; {
 		change = 0
 		for j := range x {
@@ -179,7 +193,8 @@ func coordinateDescent(a *mat.Dense, b, weights []float64, lambda float64) (size
 				z := floats.Dot(column, r) + square*x[j]
 				next := math.Copysign(max(0, math.Abs(z)-lambda*weights[j]), z) / square
 				floats.AddScaled(r, x[j]-next, column)
-				change, x[j] = max(change, math.Abs(next-x[j])), next
+				change = max(change, math.Abs(next-x[j]))
+				x[j] = next
 			}
 		}
 	}
@@ -192,14 +207,17 @@ func TestEveryFormAgreesWithCoordinateDescent(t *testing.T) {
 	rng := numtest.Random(2)
 	for trial := range 400 {
 		a, b, weights := awkward(rng, 25)
-		p, lambda := problem(a, b, weights), math.Exp(3*rng.Float64()-2)
+		p := problem(a, b, weights)
+		lambda := math.Exp(3*rng.Float64() - 2)
 		size, residual := coordinateDescent(a, b, weights, lambda)
 		if residual == 0 {
 			continue
 		}
 		what := fmt.Sprint("trial ", trial)
-		numtest.Near(t, what, optimum(t, l1.Solve, p, l1.Lasso, lambda).Objective, residual*residual/2+lambda*size, 1e-9)
-		numtest.Near(t, what, optimum(t, l1.Solve, p, l1.SqrtLasso, lambda/residual).Objective, residual+lambda/residual*size, 1e-9)
+		lasso := optimum(t, l1.Solve, p, l1.Lasso, lambda)
+		numtest.Near(t, what, lasso.Objective, residual*residual/2+lambda*size, 1e-9)
+		sqrtLasso := optimum(t, l1.Solve, p, l1.SqrtLasso, lambda/residual)
+		numtest.Near(t, what, sqrtLasso.Objective, residual+lambda/residual*size, 1e-9)
 		for _, solve := range solvers {
 			numtest.Near(t, what, optimum(t, solve, p, l1.BPDN, residual).Objective, size, 1e-8)
 			numtest.Near(t, what, optimum(t, solve, p, l1.Budget, size).Objective, residual, 1e-8)
@@ -211,7 +229,8 @@ func TestBasisPursuitAgreesWithTheSimplexMethod(t *testing.T) {
 	rng := numtest.Random(3)
 	for trial := range 100 {
 		m, n := 1+rng.IntN(15), 16+rng.IntN(20)
-		a, b := mat.NewDense(m, n, numtest.Normal[float64](rng, m*n)), numtest.Normal[float64](rng, m)
+		a := mat.NewDense(m, n, numtest.Normal[float64](rng, m*n))
+		b := numtest.Normal[float64](rng, m)
 		var negated, both mat.Dense
 		negated.Scale(-1, a)
 		both.Augment(a, &negated)
@@ -220,7 +239,8 @@ func TestBasisPursuitAgreesWithTheSimplexMethod(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, solve := range solvers {
-			numtest.Near(t, fmt.Sprint("trial ", trial), optimum(t, solve, problem(a, b, nil), l1.BPDN, 0).Objective, want, 1e-9)
+			res := optimum(t, solve, problem(a, b, nil), l1.BPDN, 0)
+			numtest.Near(t, fmt.Sprint("trial ", trial), res.Objective, want, 1e-9)
 		}
 	}
 }
@@ -232,14 +252,19 @@ func TestTheEndOfThePath(t *testing.T) {
 	for trial := range 400 {
 		a, b, weights := awkward(rng, 30)
 		x := numtest.Must(linalg.LeastSquares(t.Context(), linalg.ViewOf(a), linalg.RowMajor(b, len(b), 1, 1)))(t)
-		p, least := problem(a, b, weights), floats.Distance(times(a, x.RawMatrix().Data), b, 2)
+		p := problem(a, b, weights)
+		least := floats.Distance(times(a, x.RawMatrix().Data), b, 2)
+		want := l1.Infeasible
+		if least < 1e-9 {
+			want = l1.Optimal
+		}
 		what := fmt.Sprint("trial ", trial)
 		numtest.Near(t, what, optimum(t, l1.Solve, p, l1.Lasso, 0).Residual, least, 1e-9)
 		numtest.Near(t, what, optimum(t, l1.Solve, p, l1.SqrtLasso, 1e-7).Residual, least, 1e-6)
 		for name, solve := range solvers {
 			numtest.Near(t, what, optimum(t, solve, p, l1.Budget, 1e9).Residual, least, 1e-9)
 			res := numtest.Must(solve(t.Context(), p, l1.Goal{}))(t)
-			if want := map[bool]l1.Status{true: l1.Optimal, false: l1.Infeasible}[least < 1e-9]; res.Status != want {
+			if res.Status != want {
 				t.Fatalf("%s, %s: %s, want %s", what, name, res.Status, want)
 			}
 			numtest.Near(t, what, res.Residual, least, 1e-9)
@@ -251,9 +276,10 @@ func TestBadInputIsRefused(t *testing.T) {
 	eachSolver(t, func(t *testing.T, solve solver) {
 		a := mat.NewDense(1, 2, []float64{1, 2})
 		for want, p := range map[string]l1.Problem{
-			"b has 2 values": problem(a, []float64{1, 2}, nil), "b has a NaN": problem(a, []float64{math.NaN()}, nil),
-			"weight 1 is 0": problem(a, []float64{1}, []float64{1, 0}),
-			"column 0":      problem(mat.NewDense(1, 1, []float64{math.NaN()}), []float64{1}, nil),
+			"b has 2 values": problem(a, []float64{1, 2}, nil),
+			"b has a NaN":    problem(a, []float64{math.NaN()}, nil),
+			"weight 1 is 0":  problem(a, []float64{1}, []float64{1, 0}),
+			"column 0":       problem(mat.NewDense(1, 1, []float64{math.NaN()}), []float64{1}, nil),
 		} {
 			_, err := solve(t.Context(), p, l1.Goal{})
 			numtest.Refused(t, err, want)

@@ -32,16 +32,19 @@ func SPGL1(ctx context.Context, p Problem, g Goal, o SPGL1Options) (*Result, err
 		return nil, errors.New("SPGL1 solves only the sigma and tau forms")
 	}
 	if !(o.Tolerance >= 0 && o.Tolerance < 1) || o.Iterations < 0 {
-		return nil, fmt.Errorf("tol must be between 0 and 1 and iterations positive, got %g and %d", o.Tolerance, o.Iterations)
+		return nil, fmt.Errorf("tol must be between 0 and 1 and iterations positive, got %g and %d",
+			o.Tolerance, o.Iterations)
 	}
 	s, err := newSystem(p)
 	if err != nil {
 		return nil, err
 	}
-	if g, err = g.scaled(s); err != nil {
+	g, err = g.scaled(s)
+	if err != nil {
 		return nil, err
 	}
-	tol, budget := cmp.Or(o.Tolerance, DefaultTolerance), cmp.Or(o.Iterations, max(10*s.M, 10_000))
+	tol := cmp.Or(o.Tolerance, DefaultTolerance)
+	budget := cmp.Or(o.Iterations, max(10*s.M, 10_000))
 	subspace := !o.Pure && ActiveSetFits(p.A)
 	spg := newGradient(s)
 	status := spg.run(ctx, g, tol, budget, subspace)
@@ -51,8 +54,9 @@ func SPGL1(ctx context.Context, p Problem, g Goal, o SPGL1Options) (*Result, err
 	res := s.certify(g, spg.x, spg.bestDual, tol, status)
 	if !res.Converged() && status != IterationLimit && subspace {
 		a := newActiveSet(s, nil)
-		a.resume(ctx, spg.x, spg.dual)
-		if res, err = a.reach(ctx, g, tol); err != nil {
+		a.warmStart(ctx, spg.x, spg.dual)
+		res, err = a.reach(ctx, g, tol)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -82,6 +86,12 @@ const (
 	newtonShare = 1e-3
 	// patience is how many passes may fail to halve that distance before the subspace step takes over.
 	patience = 4
+	// rootTolerance is how near phi must come to the goal, relatively; well within what the certificate allows.
+	rootTolerance = 1e-7
+	// stationary is the relative size of the correlations at which r is the least-squares residual.
+	stationary = 1e-13
+	// armijo is the share of the decrease that its slope promises which a full step must achieve.
+	armijo = 1e-4
 )
 
 func newGradient(s *system) *gradient {
@@ -95,33 +105,43 @@ func newGradient(s *system) *gradient {
 // run takes steps until the goal seems met or they stop paying, and returns the status to report if the
 // result then fails its certificate. When impatient, it gives up as soon as progress turns slow.
 func (g *gradient) run(ctx context.Context, goal Goal, tol float64, budget int, impatient bool) Status {
-	task := work.Start(ctx, "SPGL1", 1000)
+	task := work.Start(ctx, "SPGL1", progressUnits)
 	defer task.End()
-	sigma, tau, bestBound := goal.Value, 0.0, 0.0
+	var sigma, tau float64
 	if goal.Form == Budget {
-		sigma, tau = 0, goal.Value
+		tau = goal.Value
+	} else {
+		sigma = goal.Value
 	}
-	mark, idle, previous, moved := math.Inf(1), 0, 0.0, true
+	bestBound := 0.0
+	mark := math.Inf(1) // the distance to the goal when it was last halved
+	idle := 0           // passes since then
+	previous := 0.0     // phi before the last pass
+	moved := true
 	for ctx.Err() == nil {
 		g.dual = g.price(g.c, g.r, simd.All(g.N))
 		phi := linalg.Norm(g.r)
 		objective, bound := goal.bounds(witness{g.weightedNorm(g.x), phi, simd.Dot(g.b, g.r), phi, g.dual})
 		if bound > bestBound {
-			bestBound, g.bestDual = bound, slices.Clone(g.r)
+			bestBound = bound
+			g.bestDual = slices.Clone(g.r)
 		}
 		distance := math.Abs(phi - sigma)
 		if goal.Form == Budget {
 			distance = phi - bestBound
 		}
-		if distance <= 1e-7*phi && math.Abs(objective-bestBound) <= tol*objective || phi <= noise || g.orthogonal(g.c, 1e-13*phi) {
+		met := distance <= rootTolerance*phi && math.Abs(objective-bestBound) <= tol*objective
+		if met || phi <= noise || g.orthogonal(g.c, stationary*phi) {
 			break
 		}
 		if g.iterations >= budget {
 			return IterationLimit
 		}
-		if idle++; distance < mark/2 {
-			mark, idle = distance, 0
-			task.Reach(math.Log(distance) / math.Log(1e-7*sigma+noise))
+		idle++
+		if distance < mark/2 {
+			mark = distance
+			idle = 0
+			task.Reach(math.Log(distance) / math.Log(rootTolerance*sigma+noise))
 		}
 		if impatient && idle > patience {
 			break
@@ -129,7 +149,8 @@ func (g *gradient) run(ctx context.Context, goal Goal, tol float64, budget int, 
 		// The dual bound is never past the root, so tau may always go that far. Newton's step needs phi
 		// itself, and waits until the gradient steps gain little beside the distance left.
 		old := tau
-		if settled := !moved || math.Abs(previous-phi) <= newtonShare*distance; goal.Form == BPDN && settled {
+		settled := !moved || math.Abs(previous-phi) <= newtonShare*distance
+		if goal.Form == BPDN && settled {
 			tau += (phi - sigma) * phi / g.dual
 		}
 		if goal.Form == BPDN {
@@ -138,7 +159,8 @@ func (g *gradient) run(ctx context.Context, goal Goal, tol float64, budget int, 
 		if !moved && math.Abs(tau-old) <= 4*linalg.Epsilon*tau {
 			break
 		}
-		previous, moved = phi, g.pass(ctx, tau, tau < old, budget)
+		previous = phi
+		moved = g.pass(ctx, tau, tau < old, budget)
 	}
 	return Stalled
 }
@@ -197,12 +219,14 @@ func (g *gradient) descend(tau float64, force bool) bool {
 	g.products += float64(len(g.moving)) / float64(g.N)
 
 	// |r|^2 is a known quadratic along d, so the non-monotone line search needs no more products.
-	rr, slope, curvature := simd.Dot(g.r, g.r), simd.Dot(g.r, g.ad), simd.Dot(g.ad, g.ad)
+	rr := simd.Dot(g.r, g.r)
+	slope := simd.Dot(g.r, g.ad)
+	curvature := simd.Dot(g.ad, g.ad)
 	if !((slope > 0 || force) && curvature > 0) {
 		return false
 	}
 	t := 1.0
-	if !force && rr-2*slope+curvature > slices.Max(g.recent[:])-2e-4*slope {
+	if !force && rr-2*slope+curvature > slices.Max(g.recent[:])-2*armijo*slope {
 		t = min(1, slope/curvature)
 	}
 	for _, j := range g.moving {
@@ -217,13 +241,16 @@ func (g *gradient) descend(tau float64, force bool) bool {
 // projectOnBall replaces the listed entries of v by the nearest point with |v|_w <= tau. That point is v
 // shrunk by theta w for one theta, which Michelot's iteration finds. It returns its scratch space.
 func projectOnBall(v, w []float64, tau float64, list, scratch []int32) []int32 {
-	theta, kept := 0.0, append(scratch[:0], list...)
+	theta := 0.0
+	kept := append(scratch[:0], list...)
 	for before := -1; len(kept) != before && len(kept) > 0; {
 		sum, squares := 0.0, 0.0
 		for _, j := range kept {
-			sum, squares = sum+w[j]*math.Abs(v[j]), squares+w[j]*w[j]
+			sum += w[j] * math.Abs(v[j])
+			squares += w[j] * w[j]
 		}
-		theta, before = max(theta, (sum-tau)/squares), len(kept)
+		theta = max(theta, (sum-tau)/squares)
+		before = len(kept)
 		kept = slices.DeleteFunc(kept, func(j int32) bool { return math.Abs(v[j]) <= theta*w[j] })
 	}
 	for _, j := range list {
