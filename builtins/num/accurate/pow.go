@@ -61,7 +61,8 @@ func (a pair) times(b pair) pair {
 // horner returns the polynomial with an even number of coefficients, the highest first. It sums the odd and the even
 // powers side by side, which halves the wait.
 func horner(x float64, coefficients []float64) float64 {
-	square, odd, even := x*x, coefficients[0], coefficients[1]
+	square := x * x
+	odd, even := coefficients[0], coefficients[1]
 	for i := 3; i < len(coefficients); i += 2 {
 		odd = odd*square + coefficients[i-1]
 		even = even*square + coefficients[i]

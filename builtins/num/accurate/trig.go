@@ -43,8 +43,8 @@ const (
 	halfPiThird  = -1.4973849048591698e-33
 )
 
-// reduce returns r = x - quarters π/2, with |r| at most about π/4 and quarters right modulo 4. However small r is, its
-// relative error is small too.
+// reduce returns r = x - quarters π/2, with |r| at most about π/4 and quarters right modulo 4. However small r is,
+// its relative error is small too.
 func reduce(x float64) (quarters int, r float64) {
 	const moderate = 1e9 // up to here, the three parts of π/2 are ample
 	switch size := math.Abs(x); {

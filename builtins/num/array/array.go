@@ -66,11 +66,13 @@ func CheckShape(t DType, shape []int) error {
 		bytes = 4
 	}
 	for _, n := range shape {
-		if bytes *= float64(max(n, 1)); n < 0 {
+		if n < 0 {
 			return fmt.Errorf("the shape %s has a negative size", ShapeString(shape))
 		}
+		bytes *= float64(max(n, 1))
 	}
-	if bytes < 1<<20 {
+	const small = 1 << 20 // always fits, so the limit need not be looked up
+	if bytes < small {
 		return nil
 	}
 	return limit.Check(bytes, "an array of shape %s", ShapeString(shape))
@@ -132,8 +134,10 @@ func product(shape []int) int {
 
 func rowMajor(shape []int) []int {
 	strides := make([]int, len(shape))
-	for i, stride := len(shape)-1, 1; i >= 0; i-- {
-		strides[i], stride = stride, stride*shape[i]
+	stride := 1
+	for i := len(shape) - 1; i >= 0; i-- {
+		strides[i] = stride
+		stride *= shape[i]
 	}
 	return strides
 }
@@ -182,9 +186,11 @@ func (a *Array) merged() *Array {
 		switch last := len(shape) - 1; {
 		case n == 1:
 		case shape[last] == 1 || strides[last] == n*a.strides[i]:
-			shape[last], strides[last] = shape[last]*n, a.strides[i]
+			shape[last] *= n
+			strides[last] = a.strides[i]
 		default:
-			shape, strides = append(shape, n), append(strides, a.strides[i])
+			shape = append(shape, n)
+			strides = append(strides, a.strides[i])
 		}
 	}
 	return a.view(shape, strides, a.offset)
@@ -197,7 +203,8 @@ func (a *Array) dense() bool { return len(a.Shape) == 1 && a.strides[0] == 1 }
 // last axis. It passes each run's position among the n, its length and its offset in storage.
 func (a *Array) runs(first, n int, visit func(position, count, offset int)) {
 	var index [MaxAxes]int
-	last, offset := len(a.Shape)-1, a.offset
+	last := len(a.Shape) - 1
+	offset := a.offset
 	for i := last; i >= 0 && n > 0; i-- {
 		index[i], first = first%a.Shape[i], first/a.Shape[i]
 		offset += index[i] * a.strides[i]
@@ -205,12 +212,17 @@ func (a *Array) runs(first, n int, visit func(position, count, offset int)) {
 	for position := 0; position < n; {
 		count := min(n-position, a.Shape[last]-index[last])
 		visit(position, count, offset)
-		position, offset, index[last] = position+count, offset-index[last]*a.strides[last], 0
+		position += count
+		offset -= index[last] * a.strides[last]
+		index[last] = 0
 		for i := last - 1; i >= 0; i-- {
-			if index[i], offset = index[i]+1, offset+a.strides[i]; index[i] < a.Shape[i] {
+			index[i]++
+			offset += a.strides[i]
+			if index[i] < a.Shape[i] {
 				break
 			}
-			index[i], offset = 0, offset-a.Shape[i]*a.strides[i]
+			index[i] = 0
+			offset -= a.Shape[i] * a.strides[i]
 		}
 	}
 }
@@ -241,7 +253,7 @@ func gather[To, From simd.Float](a *Array, src []From, first int, buffer []To) {
 	stride := a.strides[len(a.strides)-1]
 	a.runs(first, len(buffer), func(position, count, offset int) {
 		dst := buffer[position:][:count]
-		if stride == 0 && count > 32 {
+		if stride == 0 && count > shortRun {
 			simd.Fill(dst, To(src[offset]))
 			return
 		}
@@ -258,11 +270,15 @@ const (
 	pieceSize = 64 * blockSize
 )
 
+// shortRun is about the length below which a plain loop is quicker than the call of a kernel.
+const shortRun = 32
+
 // copyTo writes the elements to dst in row-major order.
 func copyTo[T simd.Float](dst []T, a *Array) {
 	a = a.merged()
-	if own := data[T](a); own != nil && a.Axes() == 2 && a.strides[0] == 1 && a.strides[1] > 1 && len(dst) > 0 { // a transpose
-		v := linalg.View[T]{Data: own[a.offset:], Rows: a.Shape[0], Cols: a.Shape[1], RowStride: 1, ColStride: a.strides[1]}
+	transposed := a.Axes() == 2 && a.strides[0] == 1 && a.strides[1] > 1
+	if data[T](a) != nil && transposed && len(dst) > 0 {
+		v := sharedView[T](a)
 		par.Ranges(v.Rows, max(64, pieceSize/v.Cols), func(lo, hi int) {
 			v.Slice(lo, 0, hi-lo, v.Cols).CopyTo(simd.Matrix[T]{Data: dst[lo*v.Cols:], Stride: v.Cols}, 1)
 		})
@@ -302,10 +318,19 @@ func (a *Array) Copy() *Array {
 func (a *Array) View() linalg.View[float64] { return viewOf[float64](a) }
 
 func viewOf[T simd.Float](a *Array) linalg.View[T] {
-	if own := data[T](a); own != nil && a.Size() > 0 && slices.Min(a.strides) > 0 {
-		return linalg.View[T]{Data: own[a.offset:], Rows: a.Shape[0], Cols: a.Shape[1], RowStride: a.strides[0], ColStride: a.strides[1]}
+	if data[T](a) != nil && a.Size() > 0 && slices.Min(a.strides) > 0 {
+		return sharedView[T](a)
 	}
 	return linalg.RowMajor(elements[T](a), a.Shape[0], a.Shape[1], a.Shape[1])
+}
+
+// sharedView returns the view of a matrix whose elements are of type T and whose strides are positive.
+func sharedView[T simd.Float](a *Array) linalg.View[T] {
+	return linalg.View[T]{
+		Data: data[T](a)[a.offset:],
+		Rows: a.Shape[0], Cols: a.Shape[1],
+		RowStride: a.strides[0], ColStride: a.strides[1],
+	}
 }
 
 // Dense returns a non-empty vector, as a column, or a matrix. It shares the storage if it can.

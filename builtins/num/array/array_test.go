@@ -74,7 +74,8 @@ func TestBroadcastingAcrossBlocksAndThreads(t *testing.T) {
 }
 
 func TestTypesOfResults(t *testing.T) {
-	singles, half := array.OfSingles([]float32{1, 2}, 2), array.Scalar(array.Double, 0.5)
+	singles := array.OfSingles([]float32{1, 2}, 2)
+	half := array.Scalar(array.Double, 0.5)
 	for i, c := range []struct {
 		outcome
 		want array.DType
@@ -103,7 +104,8 @@ func TestConversion(t *testing.T) {
 }
 
 func TestIndexing(t *testing.T) {
-	a, all := counting(2, 3, 4), array.Slice{Step: 1}
+	a := counting(2, 3, 4)
+	all := array.Slice{Step: 1}
 	got(a.Get(1, -1, 3)).is(t, "()", 23)
 	got(a.Get(all, 1, array.Slice{Step: -2})).is(t, "(2, 2)", 7, 5, 19, 17)
 	got(a.Get(0, 0, array.Slice{Start: new(-3), Stop: new(99), Step: 2})).is(t, "(2,)", 1, 3)

@@ -100,7 +100,8 @@ func trueValues(t *testing.T) map[string][][]float64 {
 
 func TestFunctionsOfNumbersMatchTrueValues(t *testing.T) {
 	for name, rows := range trueValues(t) {
-		f, most := functionNamed(name), bound(name)
+		f := functionNamed(name)
+		most := bound(name)
 		if name == "pow" {
 			most = 1
 		}
@@ -149,7 +150,8 @@ func bothSigns(t *testing.T, dtype array.DType, values []float64) *array.Array {
 
 // wholeRange returns arguments of every size, with more of them where functions vanish, overflow or change method.
 func wholeRange(t *testing.T, dtype array.DType) *array.Array {
-	rng, values := numtest.Random(1), slices.Clone(edges)
+	rng := numtest.Random(1)
+	values := slices.Clone(edges)
 	for exponent := -1074; exponent < 1024; exponent++ {
 		values = append(values, math.Ldexp(1, exponent), math.Ldexp(1+rng.Float64(), exponent))
 	}

@@ -72,8 +72,11 @@ func countAxes(indices []Index) (used int, arrays bool) {
 		case int, Slice:
 			used++
 		case *Array:
-			if used, arrays = used+1, true; index.DType == Bool {
-				used += index.Axes() - 1
+			arrays = true
+			if index.DType == Bool {
+				used += index.Axes()
+			} else {
+				used++
 			}
 		}
 	}
@@ -85,9 +88,13 @@ func (a *Array) choose(indices []Index) (selection, error) {
 	if used > a.Axes() || len(indices)+a.Axes() > 2*MaxAxes {
 		return selection{}, fmt.Errorf("too many indices for an array of shape %s", ShapeString(a.Shape))
 	}
-	s, axis, lastPick := selection{Array: a.view(nil, nil, a.offset), place: -1}, 0, 0
+	s := selection{Array: a.view(nil, nil, a.offset), place: -1}
+	axis := 0 // the next of a
+	lastPick := 0
 	keep := func(n int) {
-		s.Shape, s.strides, axis = append(s.Shape, a.Shape[axis:][:n]...), append(s.strides, a.strides[axis:][:n]...), axis+n
+		s.Shape = append(s.Shape, a.Shape[axis:][:n]...)
+		s.strides = append(s.strides, a.strides[axis:][:n]...)
+		axis += n
 	}
 	for k, index := range indices {
 		var err error
@@ -96,7 +103,9 @@ func (a *Array) choose(indices []Index) (selection, error) {
 		case int:
 			var i int
 			i, err = position(float64(index), a.Shape[axis], axis)
-			s.offset, axis, picking = s.offset+i*a.strides[axis], axis+1, arrays
+			s.offset += i * a.strides[axis]
+			axis++
+			picking = arrays
 		case Slice:
 			if index.Step == 0 {
 				return s, errors.New("the step of a slice cannot be zero")
@@ -133,37 +142,56 @@ func (a *Array) choose(indices []Index) (selection, error) {
 // pick adds an array index at an axis of a, and returns the next axis.
 func (s *selection) pick(a *Array, axis int, index *Array) (next int, err error) {
 	var offsets *Array
-	if values := index.Floats(); index.DType == Bool {
+	if index.DType == Bool {
 		next = axis + index.Axes()
-		part := a.view(a.Shape[axis:next], a.strides[axis:next], 0)
-		if !slices.Equal(part.Shape, index.Shape) {
-			return 0, fmt.Errorf("a mask of shape %s does not fit an array of shape %s", ShapeString(index.Shape), ShapeString(a.Shape))
-		}
-		part = part.merged()
-		list, n := make([]float64, int(Sum.fold(values))+1), 0
-		stride := part.strides[part.Axes()-1]
-		part.runs(0, len(values), func(position, count, offset int) {
-			for i, chosen := range values[position:][:count] {
-				list[n] = float64(offset + i*stride)
-				n += int(chosen) // no branch, since masks are hard to predict
-			}
-		})
-		offsets = Of(Int, list[:n], n)
+		offsets, err = a.maskOffsets(axis, index)
 	} else {
-		next, offsets = axis+1, Of(Int, make([]float64, len(values)), index.Shape...)
-		for k, value := range values {
-			i, err := position(value, a.Shape[axis], axis)
-			if err != nil {
-				return 0, err
-			}
-			offsets.doubles[k] = float64(i * a.strides[axis])
-		}
+		next = axis + 1
+		offsets, err = a.positionOffsets(axis, index)
+	}
+	if err != nil {
+		return 0, err
 	}
 	if s.picks != nil {
 		offsets, err = Add.Apply(s.picks, offsets)
 	}
 	s.picks = offsets
 	return next, err
+}
+
+// maskOffsets lists where the elements lie that a mask picks from the axes that start at the given one.
+func (a *Array) maskOffsets(axis int, mask *Array) (*Array, error) {
+	end := axis + mask.Axes()
+	part := a.view(a.Shape[axis:end], a.strides[axis:end], 0)
+	if !slices.Equal(part.Shape, mask.Shape) {
+		return nil, fmt.Errorf("a mask of shape %s does not fit an array of shape %s",
+			ShapeString(mask.Shape), ShapeString(a.Shape))
+	}
+	part = part.merged()
+	stride := part.strides[part.Axes()-1]
+	values := mask.Floats()
+	list := make([]float64, int(Sum.fold(values))+1)
+	n := 0
+	part.runs(0, len(values), func(position, count, offset int) {
+		for i, chosen := range values[position:][:count] {
+			list[n] = float64(offset + i*stride)
+			n += int(chosen) // no branch, since masks are hard to predict
+		}
+	})
+	return Of(Int, list[:n], n), nil
+}
+
+// positionOffsets returns where the elements at some positions along an axis lie.
+func (a *Array) positionOffsets(axis int, positions *Array) (*Array, error) {
+	list := make([]float64, positions.Size())
+	for k, value := range positions.Floats() {
+		i, err := position(value, a.Shape[axis], axis)
+		if err != nil {
+			return nil, err
+		}
+		list[k] = float64(i * a.strides[axis])
+	}
+	return Of(Int, list, positions.Shape...), nil
 }
 
 func (s selection) shape() []int {
@@ -190,7 +218,9 @@ func offsets(shape, strides []int) []int {
 
 // transfer copies between the picked elements of storage and a row-major list.
 func transfer[T any](s selection, storage, list []T, write bool) {
-	picks, inner, n := s.picks.Floats(), offsets(s.Shape[s.place:], s.strides[s.place:]), 0
+	picks := s.picks.Floats()
+	inner := offsets(s.Shape[s.place:], s.strides[s.place:])
+	n := 0
 	for _, outer := range offsets(s.Shape[:s.place], s.strides[:s.place]) {
 		for _, pick := range picks {
 			base := s.offset + outer + int(pick)
@@ -243,7 +273,8 @@ func (a *Array) Set(value *Array, indices ...Index) error {
 	if value.storage == a.storage {
 		value = value.Copy()
 	}
-	if value, err = value.BroadcastTo(s.shape()); err != nil {
+	value, err = value.BroadcastTo(s.shape())
+	if err != nil {
 		return err
 	}
 	switch {

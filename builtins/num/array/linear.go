@@ -10,10 +10,16 @@ import (
 	"ersatz/builtins/num/simd"
 )
 
+// conformable reports whether a and b are vectors or matrices that have a product.
+func conformable(a, b *Array) bool {
+	return min(a.Axes(), b.Axes()) >= 1 && max(a.Axes(), b.Axes()) <= 2 && a.Shape[a.Axes()-1] == b.Shape[0]
+}
+
 // MatMul returns the product of vectors or matrices.
 func MatMul(ctx context.Context, a, b *Array) (*Array, error) {
-	if a.Axes() < 1 || a.Axes() > 2 || b.Axes() < 1 || b.Axes() > 2 || a.Shape[a.Axes()-1] != b.Shape[0] {
-		return nil, fmt.Errorf("cannot multiply shapes %s and %s as matrices", ShapeString(a.Shape), ShapeString(b.Shape))
+	if !conformable(a, b) {
+		return nil, fmt.Errorf("cannot multiply shapes %s and %s as matrices",
+			ShapeString(a.Shape), ShapeString(b.Shape))
 	}
 	var shape []int
 	if a.Axes() == 2 {
@@ -46,7 +52,8 @@ func multiply[T simd.Float](ctx context.Context, out, a, b *Array) {
 // precision that the operands call for.
 func solveWith(a, b *Array, solve func(a, b *mat.Dense) (*mat.Dense, error)) (*Array, error) {
 	if a.Axes() != 2 || b.Axes() < 1 || b.Axes() > 2 || a.Shape[0] != b.Shape[0] || a.Size() == 0 || b.Size() == 0 {
-		return nil, fmt.Errorf("need a matrix and as many right-hand values as it has rows, got shapes %s and %s", ShapeString(a.Shape), ShapeString(b.Shape))
+		return nil, fmt.Errorf("need a matrix and as many right-hand values as it has rows, got shapes %s and %s",
+			ShapeString(a.Shape), ShapeString(b.Shape))
 	}
 	if err := CheckShape(Double, []int{max(a.Shape[0], a.Shape[1]), b.Size() / b.Shape[0]}); err != nil {
 		return nil, err
@@ -62,7 +69,8 @@ func solveWith(a, b *Array, solve func(a, b *mat.Dense) (*mat.Dense, error)) (*A
 	if err != nil {
 		return nil, err
 	}
-	return result(floating(Promote(a, b)), x.RawMatrix().Data, append([]int{a.Shape[1]}, b.Shape[1:]...)...), nil
+	shape := append([]int{a.Shape[1]}, b.Shape[1:]...)
+	return result(floating(Promote(a, b)), x.RawMatrix().Data, shape...), nil
 }
 
 // Solve returns x with a x = b.

@@ -58,6 +58,13 @@ func plus(x, y float64) float64  { return x + y }
 func minus(x, y float64) float64 { return x - y }
 func times(x, y float64) float64 { return x * y }
 
+func less(x, y float64) float64         { return truth(x < y) }
+func greater(x, y float64) float64      { return truth(x > y) }
+func lessEqual(x, y float64) float64    { return truth(x <= y) }
+func greaterEqual(x, y float64) float64 { return truth(x >= y) }
+func equal(x, y float64) float64        { return truth(x == y) }
+func notEqual(x, y float64) float64     { return truth(x != y) }
+
 func negate[T simd.Float](dst, x []T) { simd.Scale(dst, x, -1) }
 
 // Arithmetic, comparisons and logic.
@@ -75,12 +82,12 @@ var (
 	FloorDivide = binary(numeric, floorDivide).exactly(wholeQuotient)
 	Modulo      = binary(numeric, modulo).exactly(wholeModulo)
 
-	Less         = binary(logical, func(x, y float64) float64 { return truth(x < y) }).with2(simd.Less, nil)
-	Greater      = binary(logical, func(x, y float64) float64 { return truth(x > y) }).with2(flipped(simd.Less[float64]), nil)
-	LessEqual    = binary(logical, func(x, y float64) float64 { return truth(x <= y) }).with2(simd.LessEqual, nil)
-	GreaterEqual = binary(logical, func(x, y float64) float64 { return truth(x >= y) }).with2(flipped(simd.LessEqual[float64]), nil)
-	Equal        = binary(logical, func(x, y float64) float64 { return truth(x == y) }).with2(simd.Equal, nil)
-	NotEqual     = binary(logical, func(x, y float64) float64 { return truth(x != y) })
+	Less         = binary(logical, less).with2(simd.Less, nil)
+	Greater      = binary(logical, greater).with2(flipped(simd.Less[float64]), nil)
+	LessEqual    = binary(logical, lessEqual).with2(simd.LessEqual, nil)
+	GreaterEqual = binary(logical, greaterEqual).with2(flipped(simd.LessEqual[float64]), nil)
+	Equal        = binary(logical, equal).with2(simd.Equal, nil)
+	NotEqual     = binary(logical, notEqual)
 
 	// And, Or, Xor and Not are for masks.
 	And = binary(logical, func(x, y float64) float64 { return x * y }).with2(simd.Mul, nil)
@@ -92,7 +99,7 @@ var (
 // modulo has the sign of y, as in Python.
 func modulo(x, y float64) float64 {
 	r := math.Mod(x, y)
-	if r != 0 && r < 0 != (y < 0) {
+	if r != 0 && (r < 0) != (y < 0) {
 		r += y
 	}
 	return math.Copysign(r, y)
@@ -105,11 +112,11 @@ func floorDivide(x, y float64) float64 {
 	}
 	r := math.Mod(x, y)
 	q := math.Round((x - r) / y)
-	if r != 0 && r < 0 != (y < 0) {
+	if r != 0 && (r < 0) != (y < 0) {
 		q--
 	}
-	const doubtful = 1 << 50 // from here on, two roundings can miss a whole number
-	if math.Abs(q) > doubtful && math.Abs(q) <= ExactLimit {
+	const reliableLimit = 1 << 50 // from here on, two roundings can miss a whole number
+	if math.Abs(q) > reliableLimit && math.Abs(q) <= ExactLimit {
 		q += math.Round((math.FMA(-q, y, x) - modulo(x, y)) / y)
 	}
 	return math.Copysign(q, x/y)
@@ -132,13 +139,19 @@ var Functions = map[string]*Op{
 	"sinh":   unary(floating, accurate.Sinh).with1(simd.Sinh, simd.Sinh),
 	"cosh":   unary(floating, accurate.Cosh).with1(simd.Cosh, simd.Cosh),
 
-	"arcsinh": unary(floating, math.Asinh), "arccosh": unary(floating, math.Acosh), "arctanh": unary(floating, math.Atanh),
+	"arcsinh": unary(floating, math.Asinh),
+	"arccosh": unary(floating, math.Acosh),
+	"arctanh": unary(floating, math.Atanh),
+
 	"expm1": unary(floating, math.Expm1).with1(simd.Expm1, simd.Expm1),
 	"log1p": unary(floating, math.Log1p).with1(simd.Log1p, simd.Log1p),
 	"log2":  unary(floating, accurate.Log2).with1(logarithms(math.Log2E, accurate.Log2), nil),
 	"log10": unary(floating, accurate.Log10).with1(logarithms(math.Log10E, accurate.Log10), nil),
-	"cbrt":  unary(floating, math.Cbrt), "erf": unary(floating, math.Erf),
-	"gamma": unary(floating, accurate.Gamma), "floor": unary(numeric, math.Floor), "ceil": unary(numeric, math.Ceil),
+	"cbrt":  unary(floating, math.Cbrt),
+	"erf":   unary(floating, math.Erf),
+	"gamma": unary(floating, accurate.Gamma),
+	"floor": unary(numeric, math.Floor),
+	"ceil":  unary(numeric, math.Ceil),
 
 	"square":   unary(numeric, func(x float64) float64 { return x * x }).with1(square, square).exactly(wholeSquare),
 	"sign":     unary(numeric, sign),
@@ -164,35 +177,36 @@ func sign(x float64) float64 {
 
 // logarithms returns the kernel for another base. It leaves the values that are nearly whole to exact.
 func logarithms(logOfE float64, exact func(float64) float64) func(dst, x []float64) {
+	const nearlyWhole = 1e-12 // above the rounding error of any logarithm
 	return func(dst, x []float64) {
 		simd.Log(dst, x)
 		for i, y := range dst {
-			if dst[i] = y * logOfE; math.Abs(dst[i]-math.RoundToEven(dst[i])) < 1e-12 {
+			dst[i] = y * logOfE
+			if math.Abs(dst[i]-math.RoundToEven(dst[i])) < nearlyWhole {
 				dst[i] = exact(x[i])
 			}
 		}
 	}
 }
 
+// maxSmallExponent is the largest that goes by multiplication, whose error grows with it. It is a power of 2.
+const maxSmallExponent = 16
+
 // Power returns x to the y. Small whole exponents go by multiplication.
 func Power(x, y *Array) (*Array, error) {
 	op := binary(floating, accurate.Pow).with2(simd.Pow, simd.Pow).exactly(wholeRaised)
-	if p := y.firstOr(math.NaN()); y.Axes() == 0 && p == 0.5 {
-		return Functions["sqrt"].Apply(x)
-	} else if y.Axes() == 0 && p == math.Trunc(p) && math.Abs(p) <= 16 {
-		op.with2(wholePower, wholePower)
+	if y.Axes() == 0 {
+		switch p := y.Item(); {
+		case p == 0.5:
+			return Functions["sqrt"].Apply(x)
+		case p == math.Trunc(p) && math.Abs(p) <= maxSmallExponent:
+			op.with2(wholePower, wholePower)
+		}
 	}
 	if y.DType <= Int && Min.fold(y.Floats()) >= 0 {
 		op.Result = numeric
 	}
 	return op.Apply(x, y)
-}
-
-func (a *Array) firstOr(otherwise float64) float64 {
-	if a.Size() == 0 {
-		return otherwise
-	}
-	return a.Item()
 }
 
 func wholePower[T simd.Float](dst, x, exponent []T) {
@@ -202,7 +216,7 @@ func wholePower[T simd.Float](dst, x, exponent []T) {
 		return
 	}
 	simd.Fill(dst, 1)
-	for bit := 16; bit > 0; bit /= 2 {
+	for bit := maxSmallExponent; bit > 0; bit /= 2 {
 		if 2*bit <= max(p, -p) {
 			square(dst, dst)
 		}
@@ -236,13 +250,14 @@ func RoundTo(a *Array, decimals int) (*Array, error) {
 func Where(condition, x, y *Array) (*Array, error) {
 	op := Op{Result: func(DType) DType { return Promote(x, y) }}
 	op.double = func(dst []float64, in [3][]float64) { simd.Select(dst, in[0], in[1], in[2]) }
-	if condition.DType != Bool {
-		var err error
-		if condition, err = condition.As(Bool); err != nil {
-			return nil, err
-		}
+	if condition.DType == Bool {
+		return op.Apply(condition, x, y)
 	}
-	return op.Apply(condition, x, y)
+	mask, err := condition.As(Bool)
+	if err != nil {
+		return nil, err
+	}
+	return op.Apply(mask, x, y)
 }
 
 // As returns a copy with another element type. Whole numbers are rounded towards zero.

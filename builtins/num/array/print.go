@@ -16,14 +16,20 @@ const (
 // FormatElement writes one element, to 8 significant digits, or 6 in single precision.
 func FormatElement(t DType, x float64) string {
 	switch {
+	case t == Bool && x == 0:
+		return "False"
 	case t == Bool:
-		return [...]string{"False", "True"}[int(x)]
+		return "True"
 	case math.IsNaN(x) || math.IsInf(x, 0):
 		return strings.ToLower(strings.TrimPrefix(fmt.Sprint(x), "+"))
 	case t == Int:
 		return strconv.FormatFloat(x+0, 'f', 0, 64)
 	}
-	text := strconv.FormatFloat(x, 'g', 8-2*int(Double-t), 64)
+	digits := 8
+	if t == Single {
+		digits = 6
+	}
+	text := strconv.FormatFloat(x, 'g', digits, 64)
 	if !strings.ContainsAny(text, ".e") {
 		text += ".0"
 	}
@@ -38,7 +44,7 @@ func (a *Array) String() string {
 	}
 	p.write(a, 0) // the first pass measures
 	if a.Axes() > 1 || a.Size()*(p.width+2) > printWidth && !p.brief {
-		p.padding = 1
+		p.aligned = true
 	}
 	p.Reset()
 	p.write(a, 0)
@@ -54,7 +60,7 @@ func (a *Array) String() string {
 type printer struct {
 	strings.Builder
 	brief   bool
-	padding int // 1 to align the elements, 0 not to
+	aligned bool
 	width   int // of the widest element
 }
 
@@ -62,10 +68,14 @@ func (p *printer) write(a *Array, depth int) {
 	if a.Axes() == 0 {
 		text := FormatElement(a.DType, a.Item())
 		p.width = max(p.width, len(text))
-		fmt.Fprintf(p, "%*s", p.width*p.padding, text)
+		if p.aligned {
+			p.WriteString(strings.Repeat(" ", p.width-len(text)))
+		}
+		p.WriteString(text)
 		return
 	}
-	n, newline := a.Shape[0], "\n"+strings.Repeat(" ", depth+1)
+	n := a.Shape[0]
+	newline := "\n" + strings.Repeat(" ", depth+1)
 	p.WriteByte('[')
 	for i, shown := 0, 0; i < n; i, shown = i+1, shown+1 {
 		switch {

@@ -17,8 +17,7 @@ const singleTerms = 4096
 // precision does not grow with the length of the sums.
 func Dot(ctx context.Context, a, b *Array) (*Array, error) {
 	t := Promote(a, b)
-	conform := min(a.Axes(), b.Axes()) > 0 && max(a.Axes(), b.Axes()) <= 2 && a.Shape[a.Axes()-1] == b.Shape[0]
-	if t == Single && conform && b.Shape[0] > singleTerms {
+	if t == Single && conformable(a, b) && b.Shape[0] > singleTerms {
 		if a.Axes() == 1 && b.Axes() == 1 {
 			return dotOfVectors(a, b), nil
 		}
@@ -86,11 +85,11 @@ func settleDot(ctx context.Context, out, a, b *Array) error {
 	rows, columns := a.Floats(), b.Transpose().Floats()
 	n, width := b.Shape[0], b.Size()/b.Shape[0]
 	factors := func(i int) (row, column []float64) { return rows[i/width*n:][:n], columns[i%width*n:][:n] }
-	doubtful := func(i int) bool {
+	mayBeRounded := func(i int) bool {
 		row, column := factors(i)
 		return bounds.doubles[i] >= ExactLimit && ctx.Err() == nil && allFinite(row) && allFinite(column)
 	}
-	err = settleAll(out, doubtful, func(i int) *big.Int {
+	err = settleAll(out, mayBeRounded, func(i int) *big.Int {
 		row, column := factors(i)
 		return wholeDot(ctx, row, column)
 	})

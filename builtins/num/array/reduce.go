@@ -41,7 +41,7 @@ var (
 )
 
 func sum(x []float64) float64 {
-	if len(x) >= 32 {
+	if len(x) >= shortRun {
 		return simd.Sum(x)
 	}
 	total := 0.0
@@ -115,7 +115,8 @@ func cumulate(a *Array, axis int, op *Op, f func(dst, x []float64) []float64) (*
 
 // foldAll applies fold to blocks of the elements, and then to its results.
 func foldAll(a *Array, fold func(x []float64) float64) float64 {
-	flat, parts := a.merged(), make([]float64, par.Count(a.Size(), blockSize))
+	flat := a.merged()
+	parts := make([]float64, par.Count(a.Size(), blockSize))
 	par.Ranges(a.Size(), pieceSize, func(lo, hi int) {
 		buffer := make([]float64, min(blockSize, hi-lo))
 		for ; lo < hi; lo += blockSize {
@@ -143,7 +144,9 @@ func (r Reduction) reduce(a *Array, axis int, t DType) (*Array, error) {
 		return mapLanes(lanes, t, 0, func(dst, x []float64) { dst[0] = r.fold(x) })
 	}
 	// The axis is not the contiguous one, so whole rows are combined, several at a time if they are short.
-	rows, group := lanes.MoveAxis(a.Axes()-1, 0).merged(), max(1, min(n, 256/width))
+	const groupElements = 256 // enough to hide the cost of a call
+	rows := lanes.MoveAxis(a.Axes()-1, 0).merged()
+	group := max(1, min(n, groupElements/width))
 	totals, buffer := make([]float64, group*width), make([]float64, group*width)
 	simd.Fill(totals, r.identity)
 	for i := 0; i < n; i += group {
@@ -170,14 +173,17 @@ func result(t DType, values []float64, shape ...int) *Array {
 // the result; with 0 it fills one, and the axis goes.
 func mapLanes(a *Array, t DType, values int, f func(dst, x []float64)) (*Array, error) {
 	shape, n := slices.Clone(a.Shape[:a.Axes()-1]), a.Shape[a.Axes()-1]
-	lanes, flat, each := product(shape), a.merged(), max(values, 1)
+	lanes := product(shape)
+	flat := a.merged()
+	each := max(values, 1)
 	if values > 0 {
 		shape = append(shape, values)
 	}
 	if err := CheckShape(Double, shape); err != nil {
 		return nil, err
 	}
-	out, group := simd.Make[float64](lanes*each), max(1, blockSize/max(n, 1))
+	out := simd.Make[float64](lanes * each)
+	group := max(1, blockSize/max(n, 1))
 	par.Ranges(lanes, 64*group/(1+n/blockSize)+1, func(lo, hi int) {
 		buffer := make([]float64, min(group, hi-lo)*n)
 		for ; lo < hi; lo += group {

@@ -108,7 +108,8 @@ func TestProductsInPartsKeepEachTermInPlace(t *testing.T) {
 	rng := numtest.Random(1)
 	a := array.OfSingles(numtest.Normal[float32](rng, 40*n), 40, n)
 	b := array.OfSingles(numtest.Normal[float32](rng, n*30), n, 30)
-	x, y, want := a.Floats(), b.Floats(), make([]float64, 40*30)
+	x, y := a.Floats(), b.Floats()
+	want := make([]float64, 40*30)
 	for i := range want {
 		for k := range n {
 			want[i] += x[i/30*n+k] * y[k*30+i%30]

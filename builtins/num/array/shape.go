@@ -28,7 +28,8 @@ func (a *Array) Reshape(shape ...int) (*Array, error) {
 		want[free] = a.Size() / known
 	}
 	if product(want) != a.Size() {
-		return nil, fmt.Errorf("cannot reshape %s, with %d elements, to %s", ShapeString(a.Shape), a.Size(), ShapeString(shape))
+		return nil, fmt.Errorf("cannot reshape %s, with %d elements, to %s",
+			ShapeString(a.Shape), a.Size(), ShapeString(shape))
 	}
 	return a.reshaped(want...), nil
 }
@@ -74,7 +75,9 @@ func (a *Array) MoveAxis(from, to int) *Array {
 
 // InsertAxis returns the view with a new axis of size 1.
 func (a *Array) InsertAxis(axis int) *Array {
-	return a.view(slices.Insert(slices.Clone(a.Shape), axis, 1), slices.Insert(slices.Clone(a.strides), axis, 1), a.offset)
+	shape := slices.Insert(slices.Clone(a.Shape), axis, 1)
+	strides := slices.Insert(slices.Clone(a.strides), axis, 1)
+	return a.view(shape, strides, a.offset)
 }
 
 // Row returns the view of element i of the first axis.
@@ -86,7 +89,8 @@ func (a *Array) Take(axis, start, count, step int) *Array {
 	if count > 0 {
 		v.offset += start * v.strides[axis]
 	}
-	if v.Shape[axis] = count; count > 1 {
+	v.Shape[axis] = count
+	if count > 1 {
 		v.strides[axis] *= step
 	}
 	return v
@@ -129,6 +133,11 @@ func (a *Array) BroadcastTo(shape []int) (*Array, error) {
 	return a.view(shape, strides, a.offset), nil
 }
 
+// equalOffAxis reports whether two shapes differ at most in the size of one axis.
+func equalOffAxis(a, b []int, axis int) bool {
+	return len(a) == len(b) && slices.Equal(a[:axis], b[:axis]) && slices.Equal(a[axis+1:], b[axis+1:])
+}
+
 // Concatenate joins arrays along an axis that they have.
 func Concatenate(arrays []*Array, axis int) (*Array, error) {
 	if len(arrays) == 0 {
@@ -141,8 +150,9 @@ func Concatenate(arrays []*Array, axis int) (*Array, error) {
 	shape := slices.Clone(arrays[0].Shape)
 	shape[axis] = 0
 	for _, a := range arrays {
-		if a.Axes() != len(shape) || !slices.Equal(a.Shape[:axis], shape[:axis]) || !slices.Equal(a.Shape[axis+1:], shape[axis+1:]) {
-			return nil, fmt.Errorf("shapes %s and %s differ off axis %d", ShapeString(arrays[0].Shape), ShapeString(a.Shape), axis)
+		if !equalOffAxis(a.Shape, shape, axis) {
+			return nil, fmt.Errorf("shapes %s and %s differ off axis %d",
+				ShapeString(arrays[0].Shape), ShapeString(a.Shape), axis)
 		}
 		shape[axis] += a.Shape[axis]
 	}

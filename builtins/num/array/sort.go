@@ -32,10 +32,12 @@ const pollItems = 1 << 20
 // sortKeys sorts stably by spreading the items over buckets by the leading bits in which they differ,
 // which is several times quicker than comparing them. scratch is as long as items. It gives up if ctx ends.
 func sortKeys[T item](ctx context.Context, items, scratch []T) {
+	const few = 24 // items, for which insertion is quicker
 	n := len(items)
-	if n <= 24 {
+	if n <= few {
 		for i := 1; i < n; i++ {
-			item, j := items[i], i
+			item := items[i]
+			j := i
 			for ; j > 0 && items[j-1][0] > item[0]; j-- {
 				items[j] = items[j-1]
 			}
@@ -52,9 +54,9 @@ func sortKeys[T item](ctx context.Context, items, scratch []T) {
 	if lo == hi || ctx.Err() != nil {
 		return
 	}
-	const most = 2048
+	const mostBuckets = 2048 // whose ends stay in the cache
 	shift := 0
-	for (hi-lo)>>shift >= uint64(min(most, n/2)) {
+	for (hi-lo)>>shift >= uint64(min(mostBuckets, n/2)) {
 		shift++
 	}
 	ends := make([]int, (hi-lo)>>shift+2)
@@ -148,13 +150,15 @@ func (s Sorter) around(x []float64, rank int) (sorted []float64, below int) {
 		lo, hi := Key(some[max(0, at-margin)]), Key(some[min(samples+1, at+margin)])
 		for _, value := range x {
 			offset, borrow := bits.Sub64(Key(value), lo, 0)
-			if below += int(borrow); offset <= hi-lo {
+			below += int(borrow) // no branch, since half of the values may lie below
+			if offset <= hi-lo {
 				sorted = append(sorted, value)
 			}
 		}
 	}
 	if rank < below || min(rank+1, len(x)-1) >= below+len(sorted) {
-		sorted, below = slices.Clone(x), 0
+		sorted = slices.Clone(x)
+		below = 0
 	}
 	s.Sort(sorted, sorted)
 	return sorted, below

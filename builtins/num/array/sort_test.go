@@ -11,7 +11,8 @@ import (
 func TestSortingGivesUpWithItsContext(t *testing.T) {
 	x := numtest.Normal[float64](numtest.Random(1), pollItems+1000)
 	ctx, cancel := context.WithCancel(t.Context())
-	s, got := Sorter{ctx}, make([]float64, len(x))
+	s := Sorter{ctx}
+	got := make([]float64, len(x))
 	s.Sort(got, x)
 	if !slices.Equal(got, slices.Sorted(slices.Values(x))) {
 		t.Error("the values are not sorted")

@@ -176,14 +176,15 @@ func wholeProduct(x []float64) *big.Int {
 }
 
 // settleAll replaces each element of out by its exact value. The function gives nil for one that is too large.
-func settleAll(out *Array, doubtful func(i int) bool, exact func(i int) *big.Int) error {
+func settleAll(out *Array, mayBeRounded func(i int) bool, exact func(i int) *big.Int) error {
 	var failure atomic.Pointer[InexactError]
 	par.Ranges(out.Size(), blockSize, func(lo, hi int) {
 		for i := lo; i < hi && failure.Load() == nil; i++ {
-			if !doubtful(i) {
+			if !mayBeRounded(i) {
 				continue
 			}
-			value, fits := exact(i), false
+			value := exact(i)
+			fits := false
 			if value != nil {
 				out.doubles[i], fits = asDouble(value)
 			}
@@ -210,7 +211,9 @@ func (r Reduction) settle(out, a *Array, axis int) error {
 	if err != nil {
 		return err
 	}
-	values, n := lanes.Floats(), a.Size()/out.Size()
-	doubtful := func(i int) bool { return allFinite(values[i*n:][:n]) }
-	return settleAll(out, doubtful, func(i int) *big.Int { return r.whole(values[i*n:][:n]) })
+	values := lanes.Floats()
+	n := a.Size() / out.Size()
+	lane := func(i int) []float64 { return values[i*n:][:n] }
+	mayBeRounded := func(i int) bool { return allFinite(lane(i)) }
+	return settleAll(out, mayBeRounded, func(i int) *big.Int { return r.whole(lane(i)) })
 }

@@ -71,8 +71,9 @@ func TestReductionsOfWholeNumbersAreExactOrRefused(t *testing.T) {
 		sum := new(big.Int).Add(j, k)
 		got(array.Sum.Apply(a, array.AllAxes)).isExactly(t, "the sum", sum)
 		got(array.Sum.Apply(a.InsertAxis(1), 0)).isExactly(t, "the sum of a column", sum)
-		got(array.Product.Apply(wholes(x, -1, y), 0)).isExactly(t, "the product", i.Neg(i.Mul(i, j)))
-		got(array.Dot(t.Context(), a, wholes(y, z, 0, y))).isExactly(t, "@", j.Mul(j, k))
+		product := new(big.Int).Mul(i, j)
+		got(array.Product.Apply(wholes(x, -1, y), 0)).isExactly(t, "the product", product.Neg(product))
+		got(array.Dot(t.Context(), a, wholes(y, z, 0, y))).isExactly(t, "@", new(big.Int).Mul(j, k))
 	}
 }
 

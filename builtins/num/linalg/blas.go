@@ -32,7 +32,10 @@ func rescale(x []float64, beta float64) {
 	}
 }
 
-func (fastBLAS) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
+func (fastBLAS) Dgemm(
+	tA, tB blas.Transpose, m, n, k int,
+	alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int,
+) {
 	unwindIfAbandoned(a)
 	if n == 0 {
 		return
@@ -44,12 +47,16 @@ func (fastBLAS) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []flo
 	Gemm(context.Background(), out, alpha, operand(tA, a, m, k, lda), operand(tB, b, k, n, ldb))
 }
 
-func (f fastBLAS) Dgemv(t blas.Transpose, m, n int, alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int) {
+func (f fastBLAS) Dgemv(
+	t blas.Transpose, m, n int,
+	alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int,
+) {
+	const fewElements = 1024 // below this, gonum's loop is quicker
 	unwindIfAbandoned(a)
 	if t != blas.NoTrans && incY == 1 && m > 0 {
 		y = y[:n] // off amd64, gonum clears all of a longer one
 	}
-	if incX < 1 || incY != 1 || m*n < 1024 {
+	if incX < 1 || incY != 1 || m*n < fewElements {
 		f.Implementation.Dgemv(t, m, n, alpha, a, lda, x, incX, beta, y, incY)
 		return
 	}
@@ -60,7 +67,8 @@ func (f fastBLAS) Dgemv(t blas.Transpose, m, n int, alpha float64, a []float64, 
 }
 
 func (f fastBLAS) Dger(m, n int, alpha float64, x []float64, incX int, y []float64, incY int, a []float64, lda int) {
-	if incX < 1 || incY != 1 || n < 32 {
+	const shortRow = 32 // below this, gonum's loop is quicker
+	if incX < 1 || incY != 1 || n < shortRow {
 		f.Implementation.Dger(m, n, alpha, x, incX, y, incY, a, lda)
 		return
 	}
@@ -70,7 +78,10 @@ func (f fastBLAS) Dger(m, n int, alpha float64, x []float64, incX int, y []float
 }
 
 // Dsyrk computes whole block rows of the triangle by Gemm, and keeps the part inside it.
-func (fastBLAS) Dsyrk(ul blas.Uplo, t blas.Transpose, n, k int, alpha float64, a []float64, lda int, beta float64, c []float64, ldc int) {
+func (fastBLAS) Dsyrk(
+	ul blas.Uplo, t blas.Transpose, n, k int,
+	alpha float64, a []float64, lda int, beta float64, c []float64, ldc int,
+) {
 	const block = 192
 	op := operand(t, a, n, k, lda)
 	for i := 0; i < n; i += block {
@@ -99,7 +110,10 @@ func (fastBLAS) Dsyrk(ul blas.Uplo, t blas.Transpose, n, k int, alpha float64, a
 }
 
 // Dtrsm halves a triangle on the left until it is small, which leaves most of the work to Gemm.
-func (f fastBLAS) Dtrsm(side blas.Side, ul blas.Uplo, t blas.Transpose, diag blas.Diag, m, n int, alpha float64, a []float64, lda int, b []float64, ldb int) {
+func (f fastBLAS) Dtrsm(
+	side blas.Side, ul blas.Uplo, t blas.Transpose, diag blas.Diag, m, n int,
+	alpha float64, a []float64, lda int, b []float64, ldb int,
+) {
 	if side != blas.Left || m == 0 || n == 0 {
 		f.Implementation.Dtrsm(side, ul, t, diag, m, n, alpha, a, lda, b, ldb)
 		return
@@ -117,8 +131,9 @@ func solveTriangular(ctx context.Context, a View[float64], lower, unit bool, b s
 	if ctx.Err() != nil {
 		return
 	}
+	const small = 16 // rows, too few for Gemm to pay
 	m := a.Rows
-	if m > 16 {
+	if m > small {
 		first, size, second := 0, m/2, m/2
 		if !lower {
 			first, size, second = m/2, m-m/2, 0
@@ -130,15 +145,18 @@ func solveTriangular(ctx context.Context, a View[float64], lower, unit bool, b s
 		return
 	}
 	for step := range m {
-		i, lo, hi := step, 0, step
+		i := step
+		lo, hi := 0, i // the rows that are solved
 		if !lower {
-			i, lo, hi = m-1-step, m-step, m
+			i = m - 1 - step
+			lo, hi = i+1, m
 		}
 		row := b.Row(i, n)
 		for j := lo; j < hi; j++ {
 			simd.Axpy(row, b.Row(j, n), -a.Data[i*a.RowStride+j*a.ColStride])
 		}
-		if pivot := a.Data[i*(a.RowStride+a.ColStride)]; !unit {
+		if !unit {
+			pivot := a.Data[i*(a.RowStride+a.ColStride)]
 			for j := range row {
 				row[j] /= pivot
 			}
@@ -148,7 +166,10 @@ func solveTriangular(ctx context.Context, a View[float64], lower, unit bool, b s
 
 // Dtrmm turns a product with a small triangle on the right, which is what blocked Householder
 // factorisations ask for, into a dense one.
-func (f fastBLAS) Dtrmm(side blas.Side, ul blas.Uplo, t blas.Transpose, diag blas.Diag, m, n int, alpha float64, a []float64, lda int, b []float64, ldb int) {
+func (f fastBLAS) Dtrmm(
+	side blas.Side, ul blas.Uplo, t blas.Transpose, diag blas.Diag, m, n int,
+	alpha float64, a []float64, lda int, b []float64, ldb int,
+) {
 	if side != blas.Right || n < 8 || n > 128 || m < 16 {
 		f.Implementation.Dtrmm(side, ul, t, diag, m, n, alpha, a, lda, b, ldb)
 		return

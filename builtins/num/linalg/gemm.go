@@ -40,7 +40,8 @@ func (v View[T]) CopyTo(dst simd.Matrix[T], alpha T) {
 	for j0 := 0; j0 < v.Cols; j0 += strip {
 		width := min(strip, v.Cols-j0)
 		for i := range v.Rows {
-			out, at := dst.Data[i*dst.Stride+j0:][:width], i*v.RowStride+j0*v.ColStride
+			out := dst.Data[i*dst.Stride+j0:][:width]
+			at := i*v.RowStride + j0*v.ColStride
 			for j := range out {
 				out[j] = alpha * v.Data[at]
 				at += v.ColStride
@@ -56,6 +57,8 @@ const (
 	blockRows  = 768
 	// parallelWork is the least number of multiplications that pays for waking another thread.
 	parallelWork = 1 << 18
+	// A product with at most thinColumns columns, and at least thinDepth terms in each sum, goes by dot products.
+	thinColumns, thinDepth = 4, 8
 )
 
 // Gemm adds alpha a b to c. It stops early, with c unfinished, when ctx ends.
@@ -65,9 +68,9 @@ func Gemm[T simd.Float](ctx context.Context, c simd.Matrix[T], alpha T, a, b Vie
 		return
 	}
 	switch {
-	case n <= 4 && a.ColStride == 1 && k >= 8:
+	case n <= thinColumns && a.ColStride == 1 && k >= thinDepth:
 		thinProduct(View[T]{c.Data, m, n, c.Stride, 1}, alpha, a, b)
-	case m <= 4 && b.RowStride == 1 && k >= 8:
+	case m <= thinColumns && b.RowStride == 1 && k >= thinDepth:
 		thinProduct(View[T]{c.Data, n, m, 1, c.Stride}, alpha, b.T(), a.T())
 	case m == 1 && b.ColStride == 1:
 		combineRows(c.Data[:n], alpha, a, b)
@@ -105,7 +108,8 @@ func blockedProduct[T simd.Float](ctx context.Context, c simd.Matrix[T], alpha T
 			for r := 0; r < depth && cols < p.N; r++ {
 				clear(p.B.Row(r, p.N)[cols:]) // stale padding could be denormal, and slow
 			}
-			p.A, p.Terms = a.Slice(i, l, rows, depth).Data, simd.All(depth)
+			p.A = a.Slice(i, l, rows, depth).Data
+			p.Terms = simd.All(depth)
 			p.Run()
 			p.Finish = simd.Accumulate
 		}

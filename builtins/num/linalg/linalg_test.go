@@ -20,22 +20,31 @@ func TestBLASAgreesWithGonum(t *testing.T) {
 	for trial := range 120 {
 		m, n, k := size(), size(), size()
 		ld := max(m, n, k) + rng.IntN(2)
-		a, b, c := numtest.Normal[float64](rng, ld*ld), numtest.Normal[float64](rng, ld*ld), numtest.Normal[float64](rng, ld*ld)
+		a := numtest.Normal[float64](rng, ld*ld)
+		b := numtest.Normal[float64](rng, ld*ld)
+		c := numtest.Normal[float64](rng, ld*ld)
 		for i := range ld {
 			a[i*ld+i] += float64(ld)
 		}
 		trans := []blas.Transpose{blas.NoTrans, blas.Trans}
-		tA, tB, ul := trans[rng.IntN(2)], trans[rng.IntN(2)], []blas.Uplo{blas.Upper, blas.Lower}[rng.IntN(2)]
+		tA, tB := trans[rng.IntN(2)], trans[rng.IntN(2)]
+		ul := []blas.Uplo{blas.Upper, blas.Lower}[rng.IntN(2)]
 		beta := float64(rng.IntN(3))
+		outputs := m // of the product with a vector
+		if tA == blas.Trans {
+			outputs = n
+		}
 		for name, routine := range map[string]func(f blas.Float64, c []float64){
 			"gemm": func(f blas.Float64, c []float64) { f.Dgemm(tA, tB, m, n, k, 0.5, a, ld, b, ld, beta, c, ld) },
-			"gemv": func(f blas.Float64, c []float64) {
-				f.Dgemv(tA, m, n, 0.5, a, ld, b, 1, beta, c[:map[bool]int{true: m, false: n}[tA == blas.NoTrans]], 1)
-			},
+			"gemv": func(f blas.Float64, c []float64) { f.Dgemv(tA, m, n, 0.5, a, ld, b, 1, beta, c[:outputs], 1) },
 			"ger":  func(f blas.Float64, c []float64) { f.Dger(m, n, 0.5, a, ld, b, 1, c, ld) },
 			"syrk": func(f blas.Float64, c []float64) { f.Dsyrk(ul, tA, n, k, 0.5, b, ld, beta, c, ld) },
-			"trsm": func(f blas.Float64, c []float64) { f.Dtrsm(blas.Left, ul, tA, blas.NonUnit, m, n, 0.5, a, ld, c, ld) },
-			"trmm": func(f blas.Float64, c []float64) { f.Dtrmm(blas.Right, ul, tA, blas.Unit, m, n, 0.5, a, ld, c, ld) },
+			"trsm": func(f blas.Float64, c []float64) {
+				f.Dtrsm(blas.Left, ul, tA, blas.NonUnit, m, n, 0.5, a, ld, c, ld)
+			},
+			"trmm": func(f blas.Float64, c []float64) {
+				f.Dtrmm(blas.Right, ul, tA, blas.Unit, m, n, 0.5, a, ld, c, ld)
+			},
 		} {
 			got, want := slices.Clone(c), slices.Clone(c)
 			routine(fastBLAS{}, got)
@@ -84,7 +93,8 @@ func TestSolveTellsBadScalingFromSingularity(t *testing.T) {
 }
 
 func BenchmarkSolve(b *testing.B) {
-	a, x := mat.NewDense(1000, 1000, numtest.Normal[float64](numtest.Random(1), 1e6)), mat.NewDense(1000, 1, nil)
+	a := mat.NewDense(1000, 1000, numtest.Normal[float64](numtest.Random(1), 1e6))
+	x := mat.NewDense(1000, 1, nil)
 	for b.Loop() {
 		numtest.Must(Solve(b.Context(), a, x))(b)
 	}

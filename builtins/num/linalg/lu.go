@@ -33,13 +33,15 @@ func factorPanel(a simd.Matrix[float64], n, lo, hi int, pivots []int) (regular b
 	height, width := n-lo, hi-lo
 	space := Borrow[float64](height*width + n)
 	defer space.Return()
-	columns, spare := simd.Matrix[float64]{Data: space.Data, Stride: height}, space.Data[height*width:]
+	columns := simd.Matrix[float64]{Data: space.Data, Stride: height}
+	spare := space.Data[height*width:]
 	ViewOfRows(a, n, n).Slice(lo, lo, height, width).T().CopyTo(columns, 1)
 	for k := range width {
 		column := columns.Row(k, height)
 		simd.Abs(spare[:height-k], column[k:])
 		p := k + floats.MaxIdx(spare[:height-k])
-		if pivots[lo+k] = lo + p; column[p] == 0 {
+		pivots[lo+k] = lo + p
+		if column[p] == 0 {
 			return false
 		}
 		copy(spare, a.Row(lo+k, n))
@@ -62,13 +64,20 @@ func factorPanel(a simd.Matrix[float64], n, lo, hi int, pivots []int) (regular b
 // nearlySingular reports whether the factors of a matrix with the given norm have no correct digit to give.
 // LAPACK's estimate costs half as much as the factors did, so it runs only if one random solve leaves doubt.
 func nearlySingular(lu blas64.General, norm float64) bool {
-	n, rng := lu.Rows, rand.New(rand.NewPCG(1, 2))
-	x, factors := make([]float64, n), simd.Matrix[float64]{Data: lu.Data, Stride: lu.Stride}
+	const wellConditioned = 1e9 // a rough condition number this low is seven digits from singular
+	n := lu.Rows
+	rng := rand.New(rand.NewPCG(1, 2))
+	x := make([]float64, n)
+	factors := simd.Matrix[float64]{Data: lu.Data, Stride: lu.Stride}
 	for i := range n {
 		x[i] = rng.NormFloat64() - simd.Dot(x[:i], factors.Row(i, n))
 	}
 	for i := n - 1; i >= 0; i-- {
 		x[i] = (x[i] - simd.Dot(x[i+1:], factors.Row(i, n)[i+1:])) / factors.Row(i, n)[i]
 	}
-	return !(norm*Norm(x) < 1e9) && lapack64.Gecon(lapack.MaxRowSum, lu, norm, make([]float64, 4*n), make([]int, n)) < Epsilon/2
+	if norm*Norm(x) < wellConditioned {
+		return false
+	}
+	reciprocalCondition := lapack64.Gecon(lapack.MaxRowSum, lu, norm, make([]float64, 4*n), make([]int, n))
+	return reciprocalCondition < Epsilon/2
 }

@@ -46,7 +46,8 @@ func Dense(v View[float64]) *mat.Dense {
 
 // Norm returns the Euclidean norm of x, without overflow or underflow.
 func Norm(x []float64) float64 {
-	if sum := simd.Dot(x, x); sum > 1e-280 && sum < 1e280 {
+	const least, most = 1e-280, 1e280 // between these, no square that matters has left the range
+	if sum := simd.Dot(x, x); sum > least && sum < most {
 		return math.Sqrt(sum)
 	}
 	return blas64.Nrm2(blas64.Vector{N: len(x), Data: x, Inc: 1})
@@ -79,7 +80,8 @@ func CheckSamples(X, y *mat.Dense) error {
 func Solve(ctx context.Context, a, b *mat.Dense) (*mat.Dense, error) {
 	// Rows and columns are scaled by powers of two, so that units alone do not make a matrix singular.
 	n, _ := a.Dims()
-	scaled, x := mat.NewDense(n, n, simd.Unset[float64](n*n)), mat.DenseCopyOf(b)
+	scaled := mat.NewDense(n, n, simd.Unset[float64](n*n))
+	x := mat.DenseCopyOf(b)
 	columns := make([]float64, n)
 	for i := range n {
 		row := scaled.RawRowView(i)
@@ -94,12 +96,14 @@ func Solve(ctx context.Context, a, b *mat.Dense) (*mat.Dense, error) {
 	for i := range n {
 		simd.Mul(scaled.RawRowView(i), scaled.RawRowView(i), columns)
 	}
-	lu, pivots := scaled.RawMatrix(), make([]int, n)
+	lu := scaled.RawMatrix()
+	pivots := make([]int, n)
 	norm := 0.0
 	for i := range n {
 		norm = max(norm, floats.Norm(scaled.RawRowView(i), 1))
 	}
-	if !factorLU(ctx, Rows(scaled), n, 0, n, pivots) || nearlySingular(lu, norm) {
+	regular := factorLU(ctx, Rows(scaled), n, 0, n, pivots)
+	if !regular || nearlySingular(lu, norm) {
 		singular := errors.New("the matrix is singular to working precision; lstsq gives the solution of least norm")
 		return nil, cmp.Or(ctx.Err(), singular)
 	}
@@ -128,7 +132,8 @@ func LeastSquares(ctx context.Context, a, b View[float64]) (*mat.Dense, error) {
 	if m < n {
 		wide, solveWith = a, blas.NoTrans
 	}
-	lq, tau := Dense(wide).RawMatrix(), make([]float64, k)
+	lq := Dense(wide).RawMatrix()
+	tau := make([]float64, k)
 	factorise := func(work []float64, size int) { lapack64.Gelqf(lq, tau, work, size) }
 	if err := runLAPACK(ctx, factorise, lq.Data); err != nil {
 		return nil, err

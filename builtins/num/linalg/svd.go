@@ -21,7 +21,8 @@ func SingularValues(ctx context.Context, a View[float64]) ([]float64, error) {
 // decompose returns the singular values of a, which it overwrites, and sets u and vt if the job asks for them.
 func decompose(ctx context.Context, a *mat.Dense, job lapack.SVDJob, u, vt blas64.General) ([]float64, error) {
 	raw := a.RawMatrix()
-	values, converged := make([]float64, min(raw.Rows, raw.Cols)), false
+	values := make([]float64, min(raw.Rows, raw.Cols))
+	converged := false
 	routine := func(work []float64, size int) { converged = lapack64.Gesvd(job, job, raw, u, vt, values, work, size) }
 	if err := runLAPACK(ctx, routine, raw.Data, u.Data, vt.Data); err != nil {
 		return nil, err
