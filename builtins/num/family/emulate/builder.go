@@ -43,16 +43,19 @@ func (b *builder) newLayer() { b.Layers = append(b.Layers, Layer{Starts: []int32
 
 // unit adds a unit with the input f to the newest layer, and returns its output.
 func (b *builder) unit(f form) form {
-	l, terms := &b.Layers[len(b.Layers)-1], slices.Clone(f.terms)
+	l := &b.Layers[len(b.Layers)-1]
+	terms := slices.Clone(f.terms)
 	slices.SortStableFunc(terms, func(s, t term) int { return cmp.Compare(s.unit, t.unit) })
 	for i, t := range terms {
 		if i > 0 && t.unit == terms[i-1].unit {
 			l.Weights[len(l.Weights)-1] += t.weight
 		} else {
-			l.Columns, l.Weights = append(l.Columns, t.unit), append(l.Weights, t.weight)
+			l.Columns = append(l.Columns, t.unit)
+			l.Weights = append(l.Weights, t.weight)
 		}
 	}
-	l.Starts, l.Biases = append(l.Starts, int32(len(l.Columns))), append(l.Biases, f.bias)
+	l.Starts = append(l.Starts, int32(len(l.Columns)))
+	l.Biases = append(l.Biases, f.bias)
 	return form{terms: []term{{int32(len(l.Biases) - 1), 1}}}
 }
 
@@ -62,17 +65,21 @@ func (b *builder) unit(f form) form {
 // xy is the difference of the squares of (x + y)/2 and (x - y)/2. Yarotsky's square of t in [0, 1] is t less
 // the sum over k of g_k(t) / 4^k, where g_k is a tent map applied k times.
 func (b *builder) multiply(pairs [][2]form, carried []form) []form {
+	const lift = 2 // keeps a carried value positive, so that a ReLU leaves it alone
 	tents, squares := make([]form, 2*len(pairs)), make([]form, 2*len(pairs))
 	b.newLayer()
 	for i := range tents {
-		half := pairs[i/2][0].times(0.5).plus(0.5-float64(i%2), pairs[i/2][1])
+		x, y := pairs[i/2][0], pairs[i/2][1]
+		half := x.times(0.5).plus(0.5-float64(i%2), y)
 		tents[i] = b.unit(half).plus(1, b.unit(half.times(-1)))
 		squares[i] = tents[i]
 	}
 	for i, f := range carried {
-		carried[i] = b.unit(f.shift(2))
+		carried[i] = b.unit(f.shift(lift))
 	}
-	for level, scale := 0, 0.25; level < b.levels; level, scale = level+1, scale/4 {
+	scale := 1.0
+	for range b.levels {
+		scale /= 4
 		b.newLayer()
 		for i, t := range tents {
 			tents[i] = b.unit(t).times(2).plus(-4, b.unit(t.shift(-0.5)))
@@ -83,7 +90,7 @@ func (b *builder) multiply(pairs [][2]form, carried []form) []form {
 		}
 	}
 	for i, f := range carried {
-		carried[i] = f.shift(-2)
+		carried[i] = f.shift(-lift)
 	}
 	products := make([]form, len(pairs))
 	for i := range products {

@@ -19,8 +19,8 @@ import (
 
 // Polynomial returns a network that is within delta of a polynomial everywhere in its box.
 func Polynomial(ctx context.Context, p *poly.Polynomial, delta float64) (*Network, error) {
-	growth, gains := 0.0, amplification(p.Basis)
-	for t, gain := range gains {
+	growth := 0.0
+	for t, gain := range amplification(p.Basis) {
 		growth += gain * floats.Norm(p.Coefficients.RawRowView(t), math.Inf(1))
 	}
 	levels, err := levelsFor(delta, growth)
@@ -33,10 +33,14 @@ func Polynomial(ctx context.Context, p *poly.Polynomial, delta float64) (*Networ
 // Train is Theorem 5.5. It builds a network whose last hidden layer gives each term of a basis within
 // delta, and trains the weights after that alone, by the weighted square-root LASSO. Without a goal, its
 // penalty is cross-validated. Units that end up without weight are left out.
-func Train(ctx context.Context, X, Y *mat.Dense, b poly.Basis, delta float64, goal *l1.Goal) (*Network, []poly.Recovery, error) {
-	levels, err := levelsFor(delta, slices.Max(amplification(b)))
-	if err = errors.Join(err, linalg.CheckSamples(X, Y), b.Domain.CheckInside(X),
-		limit.Check(24*float64(X.RawMatrix().Rows)*float64(b.Len()), "the matrix of %d terms", b.Len())); err != nil {
+func Train(
+	ctx context.Context, X, Y *mat.Dense, b poly.Basis, delta float64, goal *l1.Goal,
+) (*Network, []poly.Recovery, error) {
+	const bytesPerEntry = 3 * 8 // the terms' values, the solver's copy of them, and its factors
+	levels, deltaErr := levelsFor(delta, slices.Max(amplification(b)))
+	bytes := bytesPerEntry * float64(X.RawMatrix().Rows) * float64(b.Len())
+	sizeErr := limit.Check(bytes, "the matrix of %d terms", b.Len())
+	if err := errors.Join(deltaErr, linalg.CheckSamples(X, Y), b.Domain.CheckInside(X), sizeErr); err != nil {
 		return nil, nil, err
 	}
 	features, err := build(ctx, b, levels, func(terms []form) []form { return terms })
@@ -63,27 +67,33 @@ func Train(ctx context.Context, X, Y *mat.Dense, b poly.Basis, delta float64, go
 // amplification bounds, for each term, its error over that of one product. Doubling a degree multiplies
 // the error by at most 5, so degree k has k^2.33 times as much.
 func amplification(b poly.Basis) []float64 {
+	const exponent = 2.33 // just above log2(5)
 	gains := b.Weights()
 	for t, nu := range b.Terms {
 		sum := 0.0
 		for _, f := range nu {
-			sum += 1 + 3*math.Pow(float64(f.Degree-1), 2.33)
+			sum += 1 + 3*math.Pow(float64(f.Degree-1), exponent)
 		}
 		gains[t] *= max(1, sum)
 	}
 	return gains
 }
 
+// levelsFor returns how many levels each squaring needs, if the error of a product grows by the given factor.
 func levelsFor(delta, growth float64) (int, error) {
-	if least := 8 * linalg.Epsilon * growth; !(delta >= least && delta > 0) {
-		return 0, fmt.Errorf("delta must be at least %.1e for these terms, because of rounding, but is %g", 1.05*least, delta)
+	least := 8 * linalg.Epsilon * growth
+	if !(delta >= least && delta > 0) {
+		shown := 1.05 * least // still enough when rounded to two digits
+		return 0, fmt.Errorf("delta must be at least %.1e for these terms, because of rounding, but is %g",
+			shown, delta)
 	}
 	return int(max(1, math.Ceil(math.Log2(2*growth/delta)/2-1))), nil
 }
 
 // combination returns the network of a polynomial, from its terms that are not zero.
 func combination(ctx context.Context, p *poly.Polynomial, levels int) (*Network, error) {
-	b, support := p.Basis, p.Support()
+	support := p.Support()
+	b := p.Basis
 	b.Terms = nil
 	for _, t := range support {
 		b.Terms = append(b.Terms, p.Terms[t])
@@ -101,10 +111,13 @@ func combination(ctx context.Context, p *poly.Polynomial, levels int) (*Network,
 
 // build returns the network whose outputs are some combinations of a basis's terms.
 func build(ctx context.Context, basis poly.Basis, levels int, combine func(terms []form) []form) (*Network, error) {
-	degrees, products := make([]int, basis.Inputs), 0.0
+	const bytesPerLevel = 400 // of one product
+	degrees := make([]int, basis.Inputs)
+	products := 0.0
 	for _, nu := range basis.Terms {
 		for _, f := range nu {
-			degrees[f.Input], products = max(degrees[f.Input], int(f.Degree)), products+1
+			degrees[f.Input] = max(degrees[f.Input], int(f.Degree))
+			products++
 		}
 	}
 	for j, in := range basis.Domain {
@@ -114,7 +127,7 @@ func build(ctx context.Context, basis poly.Basis, levels int, combine func(terms
 		}
 		products += float64(degrees[j]) * (4 + float64(degrees[j])/float64(10*levels))
 	}
-	if err := limit.Check(400*products*float64(levels), "the network"); err != nil {
+	if err := limit.Check(bytesPerLevel*products*float64(levels), "the network"); err != nil {
 		return nil, err
 	}
 	b := &builder{Network{Inputs: basis.Inputs}, levels}
@@ -144,7 +157,10 @@ func (b *builder) chebyshev(ctx context.Context, basis poly.Basis, degrees []int
 	T := make([][]form, len(degrees))
 	for j, in := range basis.Domain {
 		centre, scale := in.Coordinate().Centre, in.Coordinate().Scale
-		T[j] = []form{{bias: 1}, {[]term{{int32(j), 1 / scale}}, -centre / scale}}[:min(2, degrees[j]+1)]
+		T[j] = []form{{bias: 1}}
+		if degrees[j] > 0 {
+			T[j] = append(T[j], form{terms: []term{{int32(j), 1 / scale}}, bias: -centre / scale})
+		}
 	}
 	for known := 1; known < slices.Max(degrees) && ctx.Err() == nil; known *= 2 {
 		var pairs [][2]form
@@ -157,9 +173,11 @@ func (b *builder) chebyshev(ctx context.Context, basis poly.Basis, degrees []int
 		}
 		products := b.multiply(pairs, carried)
 		for j, degree := range degrees {
-			carried = carried[copy(T[j][1:], carried):]
-			for k := known + 1; k <= min(2*known, degree); k, products = k+1, products[1:] {
+			copied := copy(T[j][1:], carried)
+			carried = carried[copied:]
+			for k := known + 1; k <= min(2*known, degree); k++ {
 				T[j] = append(T[j], products[0].times(2).plus(-1, T[j][k%2]))
+				products = products[1:]
 			}
 		}
 	}
@@ -182,44 +200,55 @@ func legendre(T []form, k int) (p form) {
 // products returns each term as the product of its factors. Round r forms the runs of up to 2^r factors
 // that start at multiples of 2^r, and terms share those that they have in common.
 func (b *builder) products(terms []poly.Index, factor func(poly.Factor) form) []form {
-	values, longest := map[string]form{"": {bias: 1}}, 0
+	values := map[string]form{"": {bias: 1}}
+	longest := 0
 	for _, nu := range terms {
 		for i, f := range nu {
-			if _, known := values[nu[i:i+1].Key()]; !known {
-				values[nu[i:i+1].Key()] = factor(f)
+			key := nu[i : i+1].Key()
+			if _, known := values[key]; !known {
+				values[key] = factor(f)
 			}
 		}
 		longest = max(longest, len(nu))
 	}
 	for size := 1; size < longest; size *= 2 {
-		var pairs [][2]form
-		var carried []form
-		var made, kept []string
-		next := map[string]form{"": {bias: 1}}
-		for _, nu := range terms {
-			for run := range slices.Chunk(nu, 2*size) {
-				if _, seen := next[run.Key()]; seen {
-					continue
-				}
-				if next[run.Key()] = (form{}); len(run) <= size {
-					carried, kept = append(carried, values[run.Key()]), append(kept, run.Key())
-				} else {
-					pairs, made = append(pairs, [2]form{values[run[:size].Key()], values[run[size:].Key()]}), append(made, run.Key())
-				}
-			}
-		}
-		for i, f := range append(b.multiply(pairs, carried), carried...) {
-			if i < len(made) {
-				next[made[i]] = f
-			} else {
-				next[kept[i-len(made)]] = f
-			}
-		}
-		values = next
+		values = b.doubleRuns(terms, values, size)
 	}
 	forms := make([]form, len(terms))
 	for t, nu := range terms {
 		forms[t] = values[nu.Key()]
 	}
 	return forms
+}
+
+// doubleRuns returns the products of the runs of up to twice size factors, from those of up to size, by their keys.
+func (b *builder) doubleRuns(terms []poly.Index, values map[string]form, size int) map[string]form {
+	var pairs [][2]form
+	var carried []form
+	var pairKeys, carriedKeys []string
+	seen := map[string]bool{}
+	for _, nu := range terms {
+		for run := range slices.Chunk(nu, 2*size) {
+			key := run.Key()
+			if seen[key] {
+				continue
+			}
+			seen[key] = true
+			if len(run) <= size {
+				carried = append(carried, values[key])
+				carriedKeys = append(carriedKeys, key)
+			} else {
+				pairs = append(pairs, [2]form{values[run[:size].Key()], values[run[size:].Key()]})
+				pairKeys = append(pairKeys, key)
+			}
+		}
+	}
+	next := map[string]form{"": {bias: 1}}
+	for i, product := range b.multiply(pairs, carried) {
+		next[pairKeys[i]] = product
+	}
+	for i, f := range carried {
+		next[carriedKeys[i]] = f
+	}
+	return next
 }

@@ -36,7 +36,8 @@ func (n *Network) Dims() (inputs, outputs int) {
 // Size returns the number of weights and biases that are not zero, and the width of the widest layer.
 func (n *Network) Size() (size, width int) {
 	for _, l := range n.Layers {
-		size, width = size+len(l.Weights), max(width, len(l.Biases))
+		size += len(l.Weights)
+		width = max(width, len(l.Biases))
 		for _, bias := range l.Biases {
 			if bias != 0 {
 				size++
@@ -46,13 +47,24 @@ func (n *Network) Size() (size, width int) {
 	return size, width
 }
 
+// wellFormed reports whether the layer has units, and each of them has weights on the given inputs alone.
+func (l Layer) wellFormed(inputs int) bool {
+	units := len(l.Biases)
+	if units == 0 || len(l.Starts) != units+1 || len(l.Columns) != len(l.Weights) {
+		return false
+	}
+	if l.Starts[0] != 0 || !slices.IsSorted(l.Starts) || int(l.Starts[units]) != len(l.Columns) {
+		return false
+	}
+	outside := func(column int32) bool { return column < 0 || int(column) >= inputs }
+	return !slices.ContainsFunc(l.Columns, outside)
+}
+
 // Check returns an error if the layers do not fit together.
 func (n *Network) Check() error {
 	below := n.Inputs
 	for _, l := range n.Layers {
-		outside := func(column int32) bool { return column < 0 || int(column) >= below }
-		if len(l.Biases) == 0 || len(l.Starts) != len(l.Biases)+1 || l.Starts[0] != 0 || !slices.IsSorted(l.Starts) ||
-			int(l.Starts[len(l.Biases)]) != len(l.Columns) || len(l.Columns) != len(l.Weights) || slices.ContainsFunc(l.Columns, outside) {
+		if !l.wellFormed(below) {
 			return errors.New("the layers of the sparse network do not fit together")
 		}
 		below = len(l.Biases)
@@ -66,6 +78,9 @@ func (n *Network) Check() error {
 // block is the number of points that go through a network together.
 const block = 128
 
+// noInput asks run for the values themselves.
+const noInput = -1
+
 // run writes the outputs into the given columns of out, or with an input, their derivatives by it. Those
 // travel beside the values, in the second half of each row.
 func (n *Network) run(ctx context.Context, X, out *mat.Dense, input int, column func(output int) int) error {
@@ -74,33 +89,43 @@ func (n *Network) run(ctx context.Context, X, out *mat.Dense, input int, column 
 		return fmt.Errorf("the network takes %d inputs but the points have %d columns", n.Inputs, d)
 	}
 	_, width := n.Size()
-	length, task := block*min(2, input+2), work.Start(ctx, "evaluating", m)
+	length := block
+	if input != noInput {
+		length = 2 * block
+	}
+	task := work.Start(ctx, "evaluating", m)
 	defer task.End()
 	par.Workers(par.Count(m, block), func() func(int) {
-		rows := max(width, d) + 1
-		from, to, zeros := linalg.Padded(rows, length), linalg.Padded(rows, length), make([]float64, length)
+		rows := max(width, d) + 1 // the last holds ones, which the biases multiply
+		from, to := linalg.Padded(rows, length), linalg.Padded(rows, length)
+		zeros := make([]float64, length)
 		var terms []int32
 		weights := make([]float64, rows)
 		return func(b int) {
 			count := min(block, m-b*block)
 			clear(from.Data[:d*from.Stride])
 			linalg.ViewOf(X).Slice(b*block, 0, count, d).T().CopyTo(from, 1)
-			if input >= 0 {
+			if input != noInput {
 				simd.Fill(from.Row(input, length)[block:], 1)
 			}
 			for l := 0; l < len(n.Layers) && ctx.Err() == nil; l++ {
-				layer, hidden := &n.Layers[l], l < len(n.Layers)-1
+				layer := &n.Layers[l]
+				hidden := l < len(n.Layers)-1
 				simd.Fill(from.Row(rows-1, block), 1)
 				p := simd.Product[float64]{A: weights, ColStride: 1, B: from, Rows: simd.All(1), N: length}
 				for i, bias := range layer.Biases {
 					lo, hi := layer.Starts[i], layer.Starts[i+1]
-					terms, weights[rows-1] = append(append(terms[:0], layer.Columns[lo:hi]...), int32(rows-1)), bias
+					terms = append(terms[:0], layer.Columns[lo:hi]...)
+					terms = append(terms, int32(rows-1))
+					weights[rows-1] = bias
 					for k, w := range layer.Weights[lo:hi] {
 						weights[terms[k]] = w
 					}
-					p.Terms, p.C = terms, to.From(i, 0)
+					p.Terms = terms
+					p.C = to.From(i, 0)
 					p.Run()
-					if row := to.Row(i, length); hidden {
+					if hidden {
+						row := to.Row(i, length)
 						simd.Select(row[block:], row, row[block:], zeros)
 						simd.Max(row[:block], row, zeros)
 					}
@@ -122,7 +147,7 @@ func (n *Network) run(ctx context.Context, X, out *mat.Dense, input int, column 
 func (n *Network) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 	_, outputs := n.Dims()
 	Y := mat.NewDense(X.RawMatrix().Rows, outputs, nil)
-	return Y, n.run(ctx, X, Y, -1, func(k int) int { return k })
+	return Y, n.run(ctx, X, Y, noInput, func(k int) int { return k })
 }
 
 // Gradient implements model.Model.

@@ -64,8 +64,10 @@ func NewBasis(set Set, dom dist.Joint, family Sequence) (Basis, error) {
 		return Basis{}, fmt.Errorf("the index set has %d inputs but the domain has %d", set.Inputs, len(dom))
 	}
 	b := Basis{set, dom, slices.Repeat([]Sequence{family}, set.Inputs)}
-	for j := 0; family == "" && j < len(dom); j++ {
-		b.Sequences[j] = SequenceOf(dom[j])
+	if family == "" {
+		for j, in := range dom {
+			b.Sequences[j] = SequenceOf(in)
+		}
 	}
 	return b, b.Check()
 }
@@ -76,16 +78,23 @@ func (b Basis) Check() error {
 	if len(b.Sequences) != b.Inputs || len(b.Domain) != b.Inputs || slices.ContainsFunc(b.Sequences, unknown) {
 		return errors.New("each input needs a known family of polynomials")
 	}
-	degrees, rows := make([]int32, b.Inputs), 0.0
+	degrees := make([]int32, b.Inputs)
 	for _, nu := range b.Terms {
-		for i, f := range nu {
-			if f.Input < 0 || int(f.Input) >= b.Inputs || f.Degree < 1 || f.Degree > MaxDegree || i > 0 && f.Input <= nu[i-1].Input {
-				return fmt.Errorf("a term has degree %d in input %d, which is out of range or of order", f.Degree, f.Input)
+		previous := int32(-1)
+		for _, f := range nu {
+			if f.Input <= previous || int(f.Input) >= b.Inputs || f.Degree < 1 || f.Degree > MaxDegree {
+				return fmt.Errorf("a term has degree %d in input %d, which is out of range or of order",
+					f.Degree, f.Input)
 			}
-			rows, degrees[f.Input] = rows+float64(max(0, f.Degree-degrees[f.Input])), max(degrees[f.Input], f.Degree)
+			previous = f.Input
+			degrees[f.Input] = max(degrees[f.Input], f.Degree)
 		}
 	}
-	return errors.Join(b.Domain.Check(), limit.Check(4096*rows, "evaluating these degrees"))
+	bytes := 0.0
+	for _, degree := range degrees {
+		bytes += 8 * maxSpan * float64(degree) // a table has a row for each
+	}
+	return errors.Join(b.Domain.Check(), limit.Check(bytes, "evaluating these degrees"))
 }
 
 // polynomials returns those of input j.
@@ -107,7 +116,8 @@ type step struct{ slope, shift, carry float64 }
 
 // Orthonormal reports whether the basis is orthonormal under its domain's distribution.
 func (b Basis) Orthonormal() bool {
-	return slices.EqualFunc(b.Sequences, b.Domain, func(f Sequence, in dist.Marginal) bool { return f == SequenceOf(in) })
+	isOwn := func(f Sequence, in dist.Marginal) bool { return f == SequenceOf(in) }
+	return slices.EqualFunc(b.Sequences, b.Domain, isOwn)
 }
 
 // Weights returns each polynomial's largest magnitude, the weights of equation 9. Sequences other than

@@ -119,12 +119,14 @@ func (s *termSum) addPipeline(p *model.Pipeline, at placement) bool {
 func (s *termSum) addPolynomial(p *Polynomial, at placement) bool {
 	inputs := make([]int32, p.Inputs)
 	for k, in := range p.Domain {
-		j, coordinate := k, in.Coordinate()
+		j := k
+		coordinate := in.Coordinate()
 		if at.columns != nil {
 			if coordinate != coord.Identity || k > 0 && at.columns[k].Input <= at.columns[k-1].Input {
 				return false
 			}
-			j, coordinate = at.columns[k].Input, at.columns[k].Map
+			j = at.columns[k].Input
+			coordinate = at.columns[k].Map
 		}
 		if coordinate != s.domain[j].Coordinate() || p.polynomials(k) != s.domain[j].Polynomials() {
 			return false

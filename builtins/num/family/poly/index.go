@@ -39,22 +39,27 @@ func (s Set) Len() int { return len(s.Terms) }
 func (nu Index) Key() string {
 	key := make([]byte, 0, 6*len(nu))
 	for _, f := range nu {
-		key = append(key, byte(f.Input>>16), byte(f.Input>>8), byte(f.Input), byte(f.Degree>>16), byte(f.Degree>>8), byte(f.Degree))
+		key = append(key, byte(f.Input>>16), byte(f.Input>>8), byte(f.Input))
+		key = append(key, byte(f.Degree>>16), byte(f.Degree>>8), byte(f.Degree))
 	}
 	return string(key)
 }
 
 // compare orders indices lexicographically.
 func (nu Index) compare(other Index) int {
-	return slices.CompareFunc(nu, other, func(f, g Factor) int { return cmp.Or(cmp.Compare(g.Input, f.Input), cmp.Compare(f.Degree, g.Degree)) })
+	return slices.CompareFunc(nu, other, func(f, g Factor) int {
+		return cmp.Or(cmp.Compare(g.Input, f.Input), cmp.Compare(f.Degree, g.Degree))
+	})
 }
 
 // NewSet returns the set whose n terms have the given degrees.
 func NewSet(n, d int, degree func(term, input int) float64) (Set, error) {
 	if n < 1 || n > MaxTerms || d < 1 || d > dist.MaxInputs {
-		return Set{}, fmt.Errorf("an index set has 1 to %d terms in 1 to %d inputs, not %d in %d", MaxTerms, dist.MaxInputs, n, d)
+		return Set{}, fmt.Errorf("an index set has 1 to %d terms in 1 to %d inputs, not %d in %d",
+			MaxTerms, dist.MaxInputs, n, d)
 	}
-	s, seen := Set{d, make([]Index, n)}, make(map[string]int, n)
+	s := Set{Inputs: d, Terms: make([]Index, n)}
+	seen := make(map[string]int, n)
 	for t := range n {
 		for j := range d {
 			k := degree(t, j)
@@ -111,7 +116,8 @@ func (b ball) walk(visit func(nu Index) bool) {
 // count returns the number of indices, or a number above most.
 func (b ball) count(most int) (terms, factors int) {
 	b.walk(func(nu Index) bool {
-		terms, factors = terms+1, factors+len(nu)
+		terms++
+		factors += len(nu)
 		return terms <= most
 	})
 	return terms, factors
@@ -122,7 +128,8 @@ func (b ball) set() (Set, error) {
 	if n > MaxTerms {
 		return Set{}, fmt.Errorf("the index set is too large: it has more than %d terms", MaxTerms)
 	}
-	s, store := Set{len(b.costs), make([]Index, 0, n)}, make(Index, 0, factors)
+	s := Set{Inputs: len(b.costs), Terms: make([]Index, 0, n)}
+	store := make(Index, 0, factors)
 	b.walk(func(nu Index) bool {
 		store = append(store, nu...)
 		s.Terms = append(s.Terms, slices.Clip(store[len(store)-len(nu):]))

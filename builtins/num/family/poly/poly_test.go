@@ -37,7 +37,8 @@ func TestIndexSetSizes(t *testing.T) {
 		t.Errorf("total degree: %d terms", n)
 	}
 	got := numtest.Must(Tensor(2, 2, []float64{1, 2}))(t).Terms
-	if want := []Index{{}, {{1, 1}}, {{0, 1}}, {{0, 1}, {1, 1}}, {{0, 2}}, {{0, 2}, {1, 1}}}; !slices.EqualFunc(got, want, slices.Equal) {
+	want := []Index{{}, {{1, 1}}, {{0, 1}}, {{0, 1}, {1, 1}}, {{0, 2}}, {{0, 2}, {1, 1}}}
+	if !slices.EqualFunc(got, want, slices.Equal) {
 		t.Errorf("anisotropic tensor: %v", got)
 	}
 	_, err := Tensor(100, 5, nil)
@@ -45,7 +46,8 @@ func TestIndexSetSizes(t *testing.T) {
 }
 
 func TestClosedForms(t *testing.T) {
-	set, x := numtest.Must(Tensor(1, 3, nil))(t), 0.3
+	set := numtest.Must(Tensor(1, 3, nil))(t)
+	x := 0.3
 	for family, want := range map[Sequence][]float64{
 		Legendre:  {1, math.Sqrt(3) * x, math.Sqrt(5) * (3*x*x - 1) / 2, math.Sqrt(7) * (5*x*x*x - 3*x) / 2},
 		Chebyshev: {1, math.Sqrt2 * x, math.Sqrt2 * math.Cos(2*math.Acos(x)), math.Sqrt2 * math.Cos(3*math.Acos(x))},
@@ -87,7 +89,8 @@ func TestProjectionAndLeastSquaresReturnTheCoefficients(t *testing.T) {
 }
 
 func TestGradientAgreesWithFiniteDifferences(t *testing.T) {
-	p, X := randomPolynomial(t), draw(t, 5, mixed, 2)
+	p := randomPolynomial(t)
+	X := draw(t, 5, mixed, 2)
 	G := numtest.Must(p.Gradient(t.Context(), X))(t)
 	for i := range 5 {
 		want := mat.NewDense(2, 4, nil)
@@ -107,15 +110,17 @@ func TestEveryDrawRecoversALine(t *testing.T) {
 	})
 	test := draw(t, 50, b.Domain, 999)
 	want := numtest.Must(line(t.Context(), test))(t).RawMatrix().Data
+	ways := []Sensing{{}, {SPGL1: true}, {Goal: &l1.Goal{}}, {Goal: &l1.Goal{Form: l1.SqrtLasso, Value: 0.05}}}
 	for seed := range 100 {
 		X := draw(t, 50+seed%13, b.Domain, uint64(seed))
-		for _, o := range []Sensing{{}, {SPGL1: true}, {Goal: &l1.Goal{}}, {Goal: &l1.Goal{Form: l1.SqrtLasso, Value: 0.05}}} {
+		for _, o := range ways {
 			o.Weighted = true
 			p, solved, err := Sense(t.Context(), X, numtest.Must(line(t.Context(), X))(t), b, o)
 			if err != nil || !solved[0].Converged() {
 				t.Fatalf("seed %d, %+v: %v, %+v", seed, o, err, solved[0].Result)
 			}
-			numtest.Close(t, fmt.Sprint("seed ", seed), numtest.Must(p.Eval(t.Context(), test))(t).RawMatrix().Data, want, 1e-12)
+			got := numtest.Must(p.Eval(t.Context(), test))(t).RawMatrix().Data
+			numtest.Close(t, fmt.Sprint("seed ", seed), got, want, 1e-12)
 		}
 	}
 }
@@ -123,11 +128,13 @@ func TestEveryDrawRecoversALine(t *testing.T) {
 // etaRatios returns the error with a cross-validated eta over that with equation 11's, for some draws.
 func etaRatios(t *testing.T, f model.Func, d, n, level, m, trials int, noise float64) []float64 {
 	b := numtest.Must(NewBasis(numtest.Must(HyperbolicCrossOfSize(d, n, nil))(t), nil, ""))(t)
-	truth := numtest.Must(Project(t.Context(), f, b.Set, numtest.Must(quad.SparseGrid(t.Context(), b.Domain, level))(t)))(t)
+	rule := numtest.Must(quad.SparseGrid(t.Context(), b.Domain, level))(t)
+	truth := numtest.Must(Project(t.Context(), f, b.Set, rule))(t)
 	var ratios []float64
 	for trial := range uint64(trials) {
 		X := draw(t, m, b.Domain, trial)
-		Y, rng := numtest.Must(f.Eval(t.Context(), X))(t), numtest.Random(trial)
+		Y := numtest.Must(f.Eval(t.Context(), X))(t)
+		rng := numtest.Random(trial)
 		Y.Apply(func(_, _ int, y float64) float64 { return y + noise*rng.NormFloat64() }, Y)
 		errorOf := func(o Sensing) float64 {
 			p, solved, err := Sense(t.Context(), X, Y, b, o)

@@ -57,7 +57,8 @@ func (p *Polynomial) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error)
 	if err := p.checkPoints(X); err != nil {
 		return nil, err
 	}
-	k, c := p.Outputs(), linalg.Rows(p.Coefficients)
+	k := p.Outputs()
+	c := linalg.Rows(p.Coefficients)
 	y := make([]float64, X.RawMatrix().Rows*k)
 	err := p.plan.run(ctx, X, func(t *table, lo int) {
 		simd.Fill(t.root(), 1)
@@ -84,10 +85,12 @@ func (p *Polynomial) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, er
 	if err := p.checkPoints(X); err != nil {
 		return nil, err
 	}
-	d, terms := p.Inputs, p.Support()
+	d := p.Inputs
+	terms := p.Support()
 	G := mat.NewDense(X.RawMatrix().Rows, p.Outputs()*d, nil)
 	return G, p.plan.run(ctx, X, func(t *table, lo int) {
-		slopes, product := t.slopes(), t.spare(0)
+		slopes := t.slopes()
+		product := t.spare(0)
 		sums := simd.Matrix[float64]{Data: make([]float64, p.Outputs()*d*t.n), Stride: t.n}
 		for _, term := range terms {
 			for _, f := range p.Terms[term] {
@@ -116,9 +119,11 @@ func (t *table) slopes() simd.Matrix[float64] {
 	slopes := simd.Matrix[float64]{Data: make([]float64, len(t.steps)*t.n), Stride: t.n}
 	for j := range t.Inputs {
 		older, old := int32(0), int32(0)
-		for first, r := t.first[j], t.first[j]; r < t.first[j+1]; r++ {
+		first := t.first[j]
+		for r := first; r < t.first[j+1]; r++ {
 			// The row of degree 1 is affine in the coordinate, and stands in for it.
-			s, linear, row := t.steps[r], t.steps[first], slopes.Row(int(r), t.n)
+			s, linear := t.steps[r], t.steps[first]
+			row := slopes.Row(int(r), t.n)
 			ratio := s.slope / linear.slope
 			inLinear := step{slope: ratio, shift: s.shift - ratio*linear.shift, carry: s.carry}
 			inLinear.apply(row, t.row(first), slopes.Row(int(old), t.n), slopes.Row(int(older), t.n))
@@ -139,10 +144,12 @@ func Project(ctx context.Context, f model.Func, set Set, rule *quad.Rule) (*Poly
 	if err != nil {
 		return nil, err
 	}
-	p, n := newPlan(b, simd.All(b.Len())), b.Len()
+	n := b.Len()
+	p := newPlan(b, simd.All(n))
 	task := work.Start(ctx, "projecting", len(rule.Weights))
 	defer task.End()
-	size := p.span() * max(2, min(model.BlockRows(b.Inputs)/p.span(), 1<<22/n))
+	const mostSums = 1 << 22 // of one output, that a block's tables hold together
+	size := p.span() * max(2, min(model.BlockRows(b.Inputs)/p.span(), mostSums/n))
 	var total, parts []float64 // each table has sums of its own, so that their order is fixed
 	for first := 0; first < len(rule.Weights); first += size {
 		X := model.Rows(rule.Points, first, min(first+size, len(rule.Weights)))
@@ -152,12 +159,14 @@ func Project(ctx context.Context, f model.Func, set Set, rule *quad.Rule) (*Poly
 		}
 		y := Y.RawMatrix()
 		if total == nil {
-			total, parts = make([]float64, n*y.Cols), make([]float64, size/p.span()*n*y.Cols)
+			total = make([]float64, n*y.Cols)
+			parts = make([]float64, size/p.span()*n*y.Cols)
 		} else if len(total) != n*y.Cols {
 			return nil, fmt.Errorf("f has %d outputs at some points and %d at others", len(total)/n, y.Cols)
 		}
 		err = p.run(ctx, X, func(t *table, lo int) {
-			sums, root := parts[lo/p.span()*len(total):], t.root()
+			sums := parts[lo/p.span()*len(total):]
+			root := t.root()
 			for output := range y.Cols {
 				for i := range root {
 					root[i] = rule.Weights[first+lo+i] * y.Data[(lo+i)*y.Stride+output]

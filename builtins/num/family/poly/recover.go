@@ -85,35 +85,41 @@ func Sense(ctx context.Context, X, Y *mat.Dense, b Basis, o Sensing) (*Polynomia
 }
 
 // Recover is Sense with a given matrix in place of that of equation 5.
-func (b Basis) Recover(ctx context.Context, a *l1.Matrix, X, Y *mat.Dense, o Sensing) (_ *Polynomial, _ []Recovery, err error) {
+func (b Basis) Recover(ctx context.Context, a *l1.Matrix, X, Y *mat.Dense, o Sensing) (*Polynomial, []Recovery, error) {
 	m, k := Y.Dims()
 	rhs := rightSides(Y)
 	var weights []float64
 	if o.Weighted {
 		weights = b.Weights()
 	}
-	var miss *mat.Dense
+	var residuals *mat.Dense // of the true polynomial
 	if o.Truth != nil {
-		if miss, err = o.Truth.Eval(ctx, X); err != nil {
+		values, err := o.Truth.Eval(ctx, X)
+		if err != nil {
 			return nil, nil, err
 		}
 		if o.Truth.Outputs() != k {
 			return nil, nil, fmt.Errorf("y has %d outputs but the true function has %d", k, o.Truth.Outputs())
 		}
-		miss.Sub(miss, Y)
+		residuals = values
+		residuals.Sub(values, Y)
 	}
 
-	coefficients, recoveries := mat.NewDense(b.Len(), k, nil), make([]Recovery, k)
-	err = par.Try(ctx, k, func(i int) error {
+	coefficients := mat.NewDense(b.Len(), k, nil)
+	recoveries := make([]Recovery, k)
+	err := par.Try(ctx, k, func(i int) error {
 		goal := o.Goal
-		if miss != nil {
-			goal = &l1.Goal{Form: l1.BPDN, Value: mat.Norm(miss.ColView(i), 2) / math.Sqrt(float64(m))}
+		if residuals != nil {
+			goal = &l1.Goal{Form: l1.BPDN, Value: mat.Norm(residuals.ColView(i), 2) / math.Sqrt(float64(m))}
 		}
-		var err error
-		if recoveries[i], err = recoverOne(ctx, l1.Problem{A: a, B: rhs.RawRowView(i), Weights: weights}, goal, o.SPGL1); err == nil {
-			coefficients.SetCol(i, recoveries[i].X)
+		problem := l1.Problem{A: a, B: rhs.RawRowView(i), Weights: weights}
+		recovery, err := recoverOne(ctx, problem, goal, o.SPGL1)
+		if err != nil {
+			return err
 		}
-		return err
+		recoveries[i] = recovery
+		coefficients.SetCol(i, recovery.X)
+		return nil
 	})
 	if err != nil {
 		return nil, nil, err
@@ -134,14 +140,14 @@ func recoverOne(ctx context.Context, p l1.Problem, goal *l1.Goal, spgl1 bool) (R
 		}
 		goal = &l1.Goal{Form: l1.BPDN, Value: chosen.Eta}
 	}
-	var r Recovery
+	r := Recovery{Eta: goal.Value}
 	var err error
 	if spgl1 || goal.Form == l1.BPDN && !l1.ActiveSetFits(p.A) {
 		r.Result, err = l1.SPGL1(ctx, p, *goal, l1.SPGL1Options{})
 	} else {
 		r.Result, err = l1.Solve(ctx, p, *goal)
 	}
-	if r.Eta = goal.Value; err == nil && goal.Form != l1.BPDN {
+	if err == nil && goal.Form != l1.BPDN {
 		r.Eta = r.Residual
 	}
 	return r, err

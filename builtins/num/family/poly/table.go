@@ -56,12 +56,14 @@ func newPlan(b Basis, terms []int32) *plan {
 	slices.SortStableFunc(terms, func(s, t int32) int { return prefixOf(s).compare(prefixOf(t)) })
 	var previous Index
 	for i, t := range terms {
-		if prefix := prefixOf(t); i == 0 || !slices.Equal(prefix, previous) {
+		prefix := prefixOf(t)
+		if i == 0 || !slices.Equal(prefix, previous) {
 			g := group{prefix: prefix}
 			for g.shared < min(len(prefix), len(previous)) && prefix[g.shared] == previous[g.shared] {
 				g.shared++
 			}
-			p.sorted, previous = append(p.sorted, g), prefix
+			p.sorted = append(p.sorted, g)
+			previous = prefix
 		}
 		m := member{term: t}
 		if nu := b.Terms[t]; len(nu) > 0 {
@@ -91,13 +93,24 @@ func (t *table) spare(i int) []float64   { return t.product(t.depth + 1 + i) }
 // root returns the factor that every product starts from. The caller fills it.
 func (t *table) root() []float64 { return t.product(0) }
 
+// The sizes of a table.
+const (
+	minSpan, maxSpan = 32, 512 // points; the former is a whole number of vectors
+	cachedValues     = 1 << 17 // that stay in the second-level cache
+	pieceWork        = 1 << 18 // the least number of values that pays for another thread
+)
+
 // span returns how many points a table takes: enough to hide the cost of a call, within the cache.
-func (p *plan) span() int { return max(32, min(512, 1<<17/len(p.steps)/32*32)) }
+func (p *plan) span() int {
+	cached := cachedValues / len(p.steps) / minSpan * minSpan
+	return max(minSpan, min(maxSpan, cached))
+}
 
 // run fills a table for each block of the rows of X, in parallel, and passes it to use with its first row.
 func (p *plan) run(ctx context.Context, X *mat.Dense, use func(t *table, lo int)) error {
-	raw, span := X.RawMatrix(), p.span()
-	piece := span * max(1, 1<<18/(span*(p.size+len(p.steps))))
+	raw := X.RawMatrix()
+	span := p.span()
+	piece := span * max(1, pieceWork/(span*(p.size+len(p.steps))))
 	task := work.Start(ctx, "polynomials", raw.Rows)
 	defer task.End()
 	return par.Try(ctx, par.Count(raw.Rows, piece), func(i int) error {

@@ -46,63 +46,101 @@ func Fit(ctx context.Context, X, Y *mat.Dense, box dist.Joint, frequency int) (*
 	if terms(highest) > float64(m) {
 		return nil, fmt.Errorf("frequency %d has %.3g terms, and there are only %d samples", highest, terms(highest), m)
 	}
-	if err := limit.Check(linalg.RidgeBytes(float64(m), terms(highest)), "a series of %.3g terms", terms(highest)); err != nil {
+	bytes := linalg.RidgeBytes(float64(m), terms(highest))
+	if err := limit.Check(bytes, "a series of %.3g terms", terms(highest)); err != nil {
 		return nil, err
 	}
 	waves := waves(box, highest)
-	n := waves.RawMatrix().Rows
-	A := linalg.Padded(n, m)
-	for t := 0; t < n && ctx.Err() == nil; t++ {
-		for i := range m {
-			A.Row(t, m)[i] = simd.Dot(X.RawRowView(i), waves.RawRowView(t)) + waves.At(t, len(box))
-		}
-		simd.Sin(A.Row(t, m), slices.Clone(A.Row(t, m)))
-	}
-	gram, factors := linalg.Padded(n, n), linalg.NewCholesky(ctx, n)
-	Q := simd.Matrix[float64]{Data: slices.Clone(A.Data), Stride: A.Stride}
-	linalg.AddGram(ctx, gram, A, n, m)
-	factors.FactorAtLeast(gram, 1e-13*float64(m))
-	factors.Whiten(Q, m)
+	A := sines(ctx, X, waves)
+	Q := orthonormalise(ctx, A, waves.RawMatrix().Rows, m)
 
-	s, leverages, residuals := &Series{Score: math.Inf(1)}, make([]float64, m), mat.DenseCopyOf(Y.T())
-	for f, t := 0, 0; f <= highest && ctx.Err() == nil; f++ {
-		for ; t < int(terms(f)); t++ {
-			q := Q.Row(t, m)
+	s := &Series{Score: math.Inf(1)}
+	leverages := make([]float64, m)
+	residuals := mat.DenseCopyOf(Y.T())
+	used := 0
+	for f := 0; f <= highest && ctx.Err() == nil; f++ {
+		for ; used < int(terms(f)); used++ {
+			q := Q.Row(used, m)
 			simd.MulAdd(leverages, q, q)
 			for k := range outputs {
 				simd.Axpy(residuals.RawRowView(k), q, -simd.Dot(q, residuals.RawRowView(k)))
 			}
 		}
-		score := 0.0
-		for i, r := range residuals.RawMatrix().Data {
-			score += r * r / (1 - leverages[i%m]) / (1 - leverages[i%m]) / float64(m*outputs)
-		}
+		score := leaveOneOut(residuals, leverages)
 		if score < s.Score || f == frequency {
-			s.Frequency, s.Score = f, score
+			s.Frequency = f
+			s.Score = score
 		}
 	}
-	n = int(terms(s.Frequency))
+	n := int(terms(s.Frequency))
 	coefficients, err := linalg.LeastSquares(ctx, linalg.ViewOfRows(A, n, m).T(), linalg.ViewOf(Y))
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	if err := errors.Join(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	weights := []*mat.Dense{waves.Slice(0, n, 0, len(box)).(*mat.Dense), mat.DenseCopyOf(coefficients.T())}
-	s.Network, err = dnn.New(dnn.Architecture{Activation: "sin"}, weights, [][]float64{mat.Col(nil, len(box), waves)[:n], make([]float64, outputs)})
+	frequencies := waves.Slice(0, n, 0, len(box)).(*mat.Dense)
+	phases := mat.Col(nil, len(box), waves)[:n]
+	weights := []*mat.Dense{frequencies, mat.DenseCopyOf(coefficients.T())}
+	biases := [][]float64{phases, make([]float64, outputs)}
+	s.Network, err = dnn.New(dnn.Architecture{Activation: "sin"}, weights, biases)
 	return s, err
+}
+
+// sines returns a row for each wave, with its values at the rows of X.
+func sines(ctx context.Context, X, waves *mat.Dense) simd.Matrix[float64] {
+	m, d := X.Dims()
+	n, _ := waves.Dims()
+	A := linalg.Padded(n, m)
+	angles := make([]float64, m)
+	for t := 0; t < n && ctx.Err() == nil; t++ {
+		for i := range angles {
+			angles[i] = simd.Dot(X.RawRowView(i), waves.RawRowView(t)) + waves.At(t, d)
+		}
+		simd.Sin(A.Row(t, m), angles)
+	}
+	return A
+}
+
+// orthonormalise returns n orthonormal rows of length m, of which the first k span the first k rows of A.
+func orthonormalise(ctx context.Context, A simd.Matrix[float64], n, m int) simd.Matrix[float64] {
+	const ridge = 1e-13 // per sample: just above the rounding of the Gram matrix
+	gram := linalg.Padded(n, n)
+	linalg.AddGram(ctx, gram, A, n, m)
+	factors := linalg.NewCholesky(ctx, n)
+	factors.FactorAtLeast(gram, ridge*float64(m))
+	Q := simd.Matrix[float64]{Data: slices.Clone(A.Data), Stride: A.Stride}
+	factors.Whiten(Q, m)
+	return Q
+}
+
+// leaveOneOut returns the mean squared leave-one-out error, from a row of residuals for each output.
+func leaveOneOut(residuals *mat.Dense, leverages []float64) float64 {
+	outputs, m := residuals.Dims()
+	score := 0.0
+	for k := range outputs {
+		for i, r := range residuals.RawRowView(k) {
+			score += r * r / (1 - leverages[i]) / (1 - leverages[i]) / float64(m*outputs)
+		}
+	}
+	return score
 }
 
 // waves returns for each term, in order of its highest frequency, the w and last the b of sin(w.x + b).
 // Of each pair of opposite frequencies, one gives the sine and the other the cosine.
 func waves(box dist.Joint, highest int) *mat.Dense {
-	d, side := len(box), 2*highest+1
+	d := len(box)
+	side := 2*highest + 1
 	count := int(math.Pow(float64(side), float64(d)))
 	shells := make([][]float64, highest+1)
 	for t := range count {
-		wave, shell := make([]float64, d+1), 0
-		for j, rest := 0, t; j < d; j, rest = j+1, rest/side {
-			k := rest%side - highest
+		wave := make([]float64, d+1)
+		shell := 0
+		digits := t // in base side, one for each input
+		for j := range d {
+			k := digits%side - highest
+			digits /= side
+			shell = max(shell, k, -k)
 			low, high := box[j].Support()
-			wave[j], shell = 2*math.Pi*float64(k)/(high-low), max(shell, k, -k)
+			wave[j] = 2 * math.Pi * float64(k) / (high - low)
 			wave[d] -= wave[j] * low
 		}
 		if t <= count/2 {
