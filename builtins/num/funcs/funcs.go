@@ -14,6 +14,11 @@ import (
 	"ersatz/builtins/num/simd"
 )
 
+const (
+	blockValues = 2048 // stay in the first-level cache
+	pieceBlocks = 16   // pay for another thread
+)
+
 // blockwise makes a Func of a function that sets y from the rows of x, which it may overwrite, and has
 // spare space of the same size. If inputs is not 0, the points must have that many columns.
 func blockwise(inputs int, f func(y, x, spare []float64, d int)) model.Of {
@@ -22,8 +27,9 @@ func blockwise(inputs int, f func(y, x, spare []float64, d int)) model.Of {
 		if inputs != 0 && d != inputs {
 			return nil, fmt.Errorf("the points must have shape (m, %d), got (%d, %d)", inputs, m, d)
 		}
-		y, size := make([]float64, m), min(m, max(1, 2048/d))
-		par.Ranges(m, 16*size, func(lo, hi int) {
+		y := make([]float64, m)
+		size := min(m, max(1, blockValues/d))
+		par.Ranges(m, pieceBlocks*size, func(lo, hi int) {
 			x, spare := make([]float64, size*d), make([]float64, size*d)
 			for ; lo < hi; lo += size {
 				n := min(size, hi-lo)
@@ -66,9 +72,11 @@ var ExpCos = blockwise(0, func(y, x, spare []float64, d int) {
 // divided by that of 100 + 5 x_k over k > h.
 var Rational = blockwise(0, func(y, x, spare []float64, d int) {
 	for i := range y {
-		row, power := x[i*d:][:d], 1.0
+		row := x[i*d:][:d]
+		power := 1.0
 		for k, t := range row {
-			if power *= 4; k < (d+1)/2 {
+			power *= 4
+			if k < (d+1)/2 {
 				row[k] = 1 + power*t*t
 			} else {
 				row[k] = 1 / (100 + 5*t)
@@ -87,10 +95,13 @@ var Halfspace = blockwise(0, func(y, x, _ []float64, d int) {
 		for _, t := range x[i*d:][:d] {
 			sum += t
 		}
-		if y[i] = 0; sum >= 0 {
+		switch {
+		case sum >= 0:
 			y[i] = 1
-		} else if math.IsNaN(sum) {
-			y[i] = sum
+		case sum < 0:
+			y[i] = 0
+		default:
+			y[i] = sum // NaN
 		}
 	}
 })
@@ -99,9 +110,10 @@ var Halfspace = blockwise(0, func(y, x, _ []float64, d int) {
 var Piecewise = blockwise(2, func(y, x, _ []float64, _ int) {
 	for i := range y {
 		x1, x2 := x[2*i], x[2*i+1]
-		if t := math.Abs(4*x1 + 10*x2 - 9); x2 >= -0.6*x1+0.75 {
+		if x2 >= -0.6*x1+0.75 {
 			y[i] = 0.2 + x1*x1 + 0.1*x2
 		} else {
+			t := math.Abs(4*x1 + 10*x2 - 9)
 			y[i] = 0.7 + 0.01*t*math.Sqrt(t)
 		}
 	}

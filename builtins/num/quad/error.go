@@ -40,18 +40,22 @@ func Error(ctx context.Context, f, g model.Func, dom dist.Joint, rule *Rule) (Di
 	task := work.Start(ctx, "testing", 1000)
 	defer task.End()
 	c := comparison{f: f, g: g}
-	gridPoints, gridRel, gridL2 := 0, math.NaN(), math.NaN()
+	gridPoints := 0
+	gridRel, gridL2 := math.NaN(), math.NaN()
 	if rule != nil {
 		var sums squares
 		gridPoints = len(rule.Weights)
-		for lo, size := 0, model.BlockRows(len(dom)); lo < gridPoints; lo += size {
+		size := model.BlockRows(len(dom))
+		for lo := 0; lo < gridPoints; lo += size {
 			hi := min(lo+size, gridPoints)
 			if err := c.add(ctx, &sums, model.Rows(rule.Points, lo, hi), rule.Weights[lo:hi]); err != nil {
 				return Distance{}, err
 			}
-			task.Reach(0.7 * float64(hi) / float64(gridPoints))
+			const gridShare = 0.7 // of the work, roughly
+			task.Reach(gridShare * float64(hi) / float64(gridPoints))
 		}
-		gridRel, gridL2 = sums.relative(), c.scale*math.Sqrt(sums.difference)
+		gridRel = sums.relative()
+		gridL2 = c.scale * math.Sqrt(sums.difference)
 	}
 
 	qmc, err := NewReplicates(dom, 0)
@@ -76,7 +80,8 @@ func Error(ctx context.Context, f, g model.Func, dom dist.Joint, rule *Rule) (Di
 		settled := confirmed || math.IsNaN(gridRel) || qmc.Len() >= gridPoints
 		if qmc.Len() >= MaxReplicatePoints || uncertainty <= wantUncertainty && settled {
 			if confirmed {
-				d.RelL2, d.L2, d.Method = gridRel, gridL2, "grid"
+				d.RelL2, d.L2 = gridRel, gridL2
+				d.Method = "grid"
 			}
 			return d, nil
 		}
@@ -85,6 +90,11 @@ func Error(ctx context.Context, f, g model.Func, dom dist.Joint, rule *Rule) (Di
 
 // squares holds weighted sums of (f - g)^2 and of f^2.
 type squares struct{ difference, reference float64 }
+
+func (s *squares) add(other squares) {
+	s.difference += other.difference
+	s.reference += other.reference
+}
 
 // relative returns the relative error, or NaN if either sum is negative.
 func (s squares) relative() float64 {
@@ -97,7 +107,7 @@ func (s squares) relative() float64 {
 // pool returns the total of the replicates' sums, and the relative standard error of its relative error.
 func pool(sums []squares) (total squares, uncertainty float64) {
 	for _, s := range sums {
-		total.difference, total.reference = total.difference+s.difference, total.reference+s.reference
+		total.add(s)
 	}
 	if total.difference == 0 || total.reference == 0 {
 		return total, 0
@@ -131,7 +141,8 @@ func (c *comparison) add(ctx context.Context, sums *squares, X *mat.Dense, weigh
 		return fmt.Errorf("f has %d outputs but g has %d", f.Cols, g.Cols)
 	}
 	if c.scale == 0 {
-		if c.scale = max(mat.Norm(F, math.Inf(1)), mat.Norm(G, math.Inf(1))); c.scale == 0 {
+		c.scale = max(mat.Norm(F, math.Inf(1)), mat.Norm(G, math.Inf(1)))
+		if c.scale == 0 {
 			return nil
 		}
 	}
@@ -147,11 +158,12 @@ func (c *comparison) add(ctx context.Context, sums *squares, X *mat.Dense, weigh
 			if difference > c.largest {
 				c.largest = difference
 			}
-			difference, value = difference*inverse, value*inverse
+			difference *= inverse
+			value *= inverse
 			block.difference += w * difference * difference
 			block.reference += w * value * value
 		}
 	}
-	sums.difference, sums.reference = sums.difference+block.difference, sums.reference+block.reference
+	sums.add(block)
 	return nil
 }

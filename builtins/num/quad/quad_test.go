@@ -36,7 +36,9 @@ func integral(t testing.TB, r *Rule, f model.Func) float64 {
 }
 
 func TestThePapersGrids(t *testing.T) {
-	for _, c := range []struct{ d, level, points int }{{1, 16, 65537}, {2, 15, 311297}, {4, 12, 643073}, {8, 9, 1863937}} {
+	for _, c := range []struct{ d, level, points int }{
+		{1, 16, 65537}, {2, 15, 311297}, {4, 12, 643073}, {8, 9, 1863937},
+	} {
 		r := grid(t, c.d, c.level)
 		if len(r.Weights) != c.points {
 			t.Errorf("d=%d: %d points, want %d", c.d, len(r.Weights), c.points)
@@ -86,7 +88,8 @@ func TestHighLevelsKeepPositiveWeights(t *testing.T) {
 			t.Errorf("level %d has the weight %g", level, least)
 		}
 		numtest.Near(t, "sum", floats.SumCompensated(r.Weights), 1, 1e-14)
-		numtest.Near(t, "x^1000", integral(t, r, pointwise(func(x []float64) float64 { return math.Pow(x[0], 1000) })), 1.0/1001, 1e-14)
+		power := pointwise(func(x []float64) float64 { return math.Pow(x[0], 1000) })
+		numtest.Near(t, "x^1000", integral(t, r, power), 1.0/1001, 1e-14)
 	}
 }
 
@@ -122,7 +125,8 @@ func TestHugeRulesAreRefused(t *testing.T) {
 func TestErrorTrustsAGridOnlyWhenItIsRight(t *testing.T) {
 	one := pointwise(func([]float64) float64 { return 1 })
 	r := grid(t, 8, 5)
-	smooth := numtest.Must(Error(t.Context(), one, pointwise(func(x []float64) float64 { return 1 + 1e-8*x[0]*x[1] }), r.Domain, r))(t)
+	perturbed := pointwise(func(x []float64) float64 { return 1 + 1e-8*x[0]*x[1] })
+	smooth := numtest.Must(Error(t.Context(), one, perturbed, r.Domain, r))(t)
 	if smooth.Method != "grid" {
 		t.Errorf("a smooth difference was measured by %s", smooth.Method)
 	}
@@ -146,9 +150,11 @@ func TestErrorFindsNarrowFeaturesAtAnyScale(t *testing.T) {
 			}
 			return scale
 		})
-		d := numtest.Must(Error(t.Context(), pointwise(func([]float64) float64 { return scale }), strip, dist.Cube(2), nil))(t)
+		constant := pointwise(func([]float64) float64 { return scale })
+		d := numtest.Must(Error(t.Context(), constant, strip, dist.Cube(2), nil))(t)
 		numtest.Near(t, "strip", d.RelL2/math.Sqrt(1e-3), 1, 0.015)
 	}
-	_, err := Error(t.Context(), funcs.ExpCos, pointwise(func(x []float64) float64 { return math.Log(x[0]) }), dist.Cube(1), nil)
+	logarithm := pointwise(func(x []float64) float64 { return math.Log(x[0]) })
+	_, err := Error(t.Context(), funcs.ExpCos, logarithm, dist.Cube(1), nil)
 	numtest.Refused(t, err, "g is NaN at the point")
 }

@@ -27,7 +27,8 @@ type Replicates struct {
 
 // NewReplicates returns sequences over the domain that have no points yet.
 func NewReplicates(dom dist.Joint, seed uint64) (*Replicates, error) {
-	q, rng := &Replicates{First: 1 << 12, dom: dom}, sample.Source(^seed) // unlike any stream that a small seed gives a script
+	q := &Replicates{First: 1 << 12, dom: dom}
+	rng := sample.Source(^seed) // unlike any stream that a small seed gives a script
 	for r := range q.designs {
 		if len(dom) > sample.MaxSobolInputs {
 			q.designs[r] = func(int) sample.Design { return sample.Random(rng) }
@@ -47,15 +48,16 @@ func (q *Replicates) Len() int { return NumReplicates * q.each }
 
 // Double doubles the length of every replicate, and passes the new points to visit in blocks.
 func (q *Replicates) Double(ctx context.Context, visit func(replicate int, X *mat.Dense) error) error {
-	lo, hi, size := q.each, max(q.First, 2*q.each), model.BlockRows(len(q.dom))
+	lo, hi := q.each, max(q.First, 2*q.each)
+	size := model.BlockRows(len(q.dom))
 	q.each = hi
 	for r, from := range q.designs {
 		for first := lo; first < hi; first += size {
 			X, err := sample.Draw(ctx, from(first), min(size, hi-first), q.dom)
-			if err == nil {
-				err = visit(r, X)
-			}
 			if err != nil {
+				return err
+			}
+			if err := visit(r, X); err != nil {
 				return err
 			}
 		}

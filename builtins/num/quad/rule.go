@@ -27,7 +27,8 @@ type Rule struct {
 
 // newRule allocates a rule of n points, if there is room.
 func newRule(name string, dom dist.Joint, n float64) (*Rule, error) {
-	if err := limit.Check(8*n*float64(len(dom)+1), "a %s of %.3g points in %d dimensions", name, n, len(dom)); err != nil {
+	bytes := 8 * n * float64(len(dom)+1)
+	if err := limit.Check(bytes, "a %s of %.3g points in %d dimensions", name, n, len(dom)); err != nil {
 		return nil, err
 	}
 	points := mat.NewDense(int(n), len(dom), simd.Make[float64](int(n)*len(dom)))
@@ -64,7 +65,8 @@ func Gauss(dom dist.Joint, n int) (*Rule, error) {
 		return nil, err
 	}
 	simd.Fill(rule.Weights, 1)
-	raw, repeats := rule.Points.RawMatrix(), len(rule.Weights)
+	raw := rule.Points.RawMatrix()
+	repeats := len(rule.Weights)
 	for j, in := range dom {
 		x, w, err := gauss1D(in, n)
 		if err != nil {

@@ -67,13 +67,15 @@ func SparseGrid(ctx context.Context, dom dist.Joint, level int) (*Rule, error) {
 				"use a Gauss rule", j, in.Spec().Kind)
 		}
 	}
-	s := &smolyak{level: level, counts: gridSizes(len(dom), level)}
-	var err error
-	if s.Rule, err = newRule("sparse grid", dom, s.counts[0][level]); err != nil {
+	counts := gridSizes(len(dom), level)
+	rule, err := newRule("sparse grid", dom, counts[0][level])
+	if err != nil {
 		return nil, err
 	}
+	s := &smolyak{Rule: rule, level: level, counts: counts}
 	for l := range level + 1 {
-		s.weights, s.nodes = append(s.weights, clenshawCurtis(l)), append(s.nodes, s.nodesOf(l))
+		s.weights = append(s.weights, clenshawCurtis(l))
+		s.nodes = append(s.nodes, s.nodesOf(l))
 	}
 
 	// Each node of the first input starts a slab of the grid, which one goroutine fills.
@@ -82,8 +84,14 @@ func SparseGrid(ctx context.Context, dom dist.Joint, level int) (*Rule, error) {
 	for i, n := range first {
 		starts[i+1] = starts[i] + int(s.counts[1][level-n.level])
 	}
-	par.Ranges(len(first), max(1, len(first)/64), func(lo, hi int) {
-		w := walker{smolyak: s, row: starts[lo], point: make([]float64, len(dom)), sums: make([][MaxLevel + 1]float64, len(dom))}
+	const pieces = 64 // enough to share out slabs of unequal size
+	par.Ranges(len(first), max(1, len(first)/pieces), func(lo, hi int) {
+		w := walker{
+			smolyak: s,
+			row:     starts[lo],
+			point:   make([]float64, len(dom)),
+			sums:    make([][MaxLevel + 1]float64, len(dom)),
+		}
 		w.sums[0][0] = 1
 		if ctx.Err() == nil {
 			w.walk(0, level, first[lo:hi])

@@ -32,7 +32,8 @@ func Draw(ctx context.Context, design Design, m int, dom dist.Joint) (*mat.Dense
 	if m < 1 {
 		return nil, fmt.Errorf("m must be at least 1, got %d", m)
 	}
-	if err := limit.Check(8*float64(m)*float64(len(dom)), "a sample of %d points in %d dimensions", m, len(dom)); err != nil {
+	bytes := 8 * float64(m) * float64(len(dom))
+	if err := limit.Check(bytes, "a sample of %d points in %d dimensions", m, len(dom)); err != nil {
 		return nil, err
 	}
 	X := mat.NewDense(m, len(dom), simd.Unset[float64](m*len(dom)))
@@ -51,8 +52,10 @@ func Draw(ctx context.Context, design Design, m int, dom dist.Joint) (*mat.Dense
 		starts = append(starts, interval.Low)
 		widths = append(widths, interval.High-interval.Low)
 	}
-	rowsPerRun := min(m, 1+1024/len(dom))
-	starts, widths = slices.Repeat(starts, rowsPerRun), slices.Repeat(widths, rowsPerRun)
+	const runValues = 1024 // enough to hide the cost of a call
+	rowsPerRun := min(m, 1+runValues/len(dom))
+	starts = slices.Repeat(starts, rowsPerRun)
+	widths = slices.Repeat(widths, rowsPerRun)
 	return X, blocks(ctx, X, func(_, lo, hi int) {
 		values := X.RawMatrix().Data[lo*len(dom) : hi*len(dom)]
 		for run := range slices.Chunk(values, len(starts)) {
@@ -70,7 +73,8 @@ func Draw(ctx context.Context, design Design, m int, dom dist.Joint) (*mat.Dense
 // blocks calls fn in parallel on numbered ranges of the rows of X.
 func blocks(ctx context.Context, X *mat.Dense, fn func(block, lo, hi int)) error {
 	m, d := X.Dims()
-	size := max(1, 1<<15/d)
+	const blockValues = 1 << 15 // each block has a stream of its own, so every seed's points depend on this
+	size := max(1, blockValues/d)
 	return par.Try(ctx, par.Count(m, size), func(block int) error {
 		fn(block, block*size, min(m, (block+1)*size))
 		return nil
@@ -80,7 +84,8 @@ func blocks(ctx context.Context, X *mat.Dense, fn func(block, lo, hi int)) error
 // Random is independent draws. The first points of a larger sample are those of a smaller one.
 func Random(rng *rand.Rand) Design {
 	return func(ctx context.Context, U *mat.Dense) error {
-		seed, raw := rng.Uint64(), U.RawMatrix()
+		seed := rng.Uint64()
+		raw := U.RawMatrix()
 		return blocks(ctx, U, func(block, lo, hi int) {
 			stream := Source(seed + uint64(block))
 			source := rand.NewPCG(stream.Uint64(), stream.Uint64())
@@ -94,7 +99,8 @@ func Random(rng *rand.Rand) Design {
 // Latin is a Latin hypercube: each input has one point in each of m equally likely intervals.
 func Latin(rng *rand.Rand) Design {
 	return func(ctx context.Context, U *mat.Dense) error {
-		seed, raw := rng.Uint64(), U.RawMatrix()
+		seed := rng.Uint64()
+		raw := U.RawMatrix()
 		return par.Try(ctx, raw.Cols, func(j int) error {
 			stream := Source(seed + uint64(j))
 			for i, cell := range stream.Perm(raw.Rows) {

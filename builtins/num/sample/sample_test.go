@@ -59,7 +59,11 @@ func TestMoments(t *testing.T) {
 	}
 	X := numtest.Must(Draw(t.Context(), Random(Source(1)), 200_000, dom))(t)
 	for j, want := range [][]float64{
-		{3.5, 0.75}, {1, 0.25}, {0, 0.5}, {math.E - 1, (math.E - 1) * (3 - math.E) / 2}, {math.Exp(1.0 / 32), math.Expm1(1.0/16) * math.Exp(1.0/16)},
+		{3.5, 0.75},
+		{1, 0.25},
+		{0, 0.5},
+		{math.E - 1, (math.E - 1) * (3 - math.E) / 2},
+		{math.Exp(1.0 / 32), math.Expm1(1.0/16) * math.Exp(1.0/16)},
 	} {
 		mean, variance := stat.MeanVariance(mat.Col(nil, j, X), nil)
 		numtest.Close(t, dom[j].Spec().String(), []float64{mean, variance}, want, 5e-3)

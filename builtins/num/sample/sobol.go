@@ -50,7 +50,8 @@ func NewSobol(d int, rng *rand.Rand) (*Sobol, error) {
 		}
 		if rng != nil {
 			scramble(&v, rng)
-			s.shift[j], s.offset = rng.Uint32(), 0.5
+			s.shift[j] = rng.Uint32()
+			s.offset = 0.5
 		}
 		for k := range v {
 			s.directions[k] = append(s.directions[k], v[k])
@@ -65,7 +66,8 @@ func directionNumbers(v *[sobolBits]uint32, line []string) {
 		n, _ := strconv.Atoi(line[i]) // the table is ours, and a test reads its last line
 		return uint32(n)
 	}
-	polynomial, degree := number(0), len(line)-1
+	polynomial := number(0)
+	degree := len(line) - 1
 	for k := range v {
 		if k < degree {
 			v[k] = number(k+1) << (sobolBits - 1 - k)
@@ -84,7 +86,8 @@ func scramble(v *[sobolBits]uint32, rng *rand.Rand) {
 		columns[b] = 1<<b | rng.Uint32()&(1<<b-1)
 	}
 	for k, old := range v {
-		for v[k] = 0; old != 0; old &= old - 1 {
+		v[k] = 0
+		for ; old != 0; old &= old - 1 {
 			v[k] ^= columns[bits.TrailingZeros32(old)]
 		}
 	}

@@ -66,10 +66,13 @@ func sampleMoments(d *draws) (e Estimate, settled bool) {
 		first, second := d.tails(k, row[Mean], deviation)
 		share := math.Hypot(2*errors[Deviation]/deviation, second.unseen())
 		if errors[Mean] <= tie*deviation { // one more point on the far side of a jump would have broken the tie
-			errors[Mean], share = deviation*slices.Max(first), max(share, slices.Max(second))
+			errors[Mean] = deviation * slices.Max(first)
+			share = max(share, slices.Max(second))
 		}
-		row[Deviation], errors[Deviation] = deviation, deviation*share/2
-		row[Variance], errors[Variance] = deviation*deviation, deviation*share*deviation
+		row[Deviation] = deviation
+		errors[Deviation] = deviation * share / 2
+		row[Variance] = deviation * deviation
+		errors[Variance] = deviation * share * deviation
 		errors[Mean] = math.Hypot(errors[Mean], deviation*first.unseen())
 		settled = settled && errors[Mean] <= meanGoal*deviation && share <= varianceGoal
 	}
@@ -112,7 +115,8 @@ func (t *tail) add(term float64) {
 // hill returns Hill's estimate, from the n largest terms, of the shape k of a Pareto tail: the share p of all
 // terms exceeds a multiple of p^-k.
 func (t tail) hill(n int) float64 {
-	threshold, sum := t[len(t)-n-1], 0.0
+	threshold := t[len(t)-n-1]
+	sum := 0.0
 	for _, term := range t[len(t)-n:] {
 		if term > threshold {
 			sum += math.Log(term / threshold)

@@ -135,7 +135,8 @@ func (s *search) pilot(ctx context.Context) ([]point, error) {
 	var starts []point
 	for k, y := range values {
 		mean, deviation := meanAndDeviation(y, nil)
-		s.means, s.deviations = append(s.means, mean), append(s.deviations, deviation)
+		s.means = append(s.means, mean)
+		s.deviations = append(s.deviations, deviation)
 		order := make([]int, m)
 		floats.Argsort(y, order)
 		for rank := range extremes {
@@ -251,7 +252,8 @@ func (s *search) inputs(T *mat.Dense) *mat.Dense {
 
 // height returns that of a point at which an output has the value y.
 func (s *search) height(t []float64, output int, y float64) float64 {
-	distance, radius := math.Abs(y-s.means[output]), s.radius(t)
+	distance := math.Abs(y - s.means[output])
+	radius := s.radius(t)
 	if !(distance < math.Inf(1)) || constant(s.means[output], distance) {
 		return math.Inf(-1)
 	}
@@ -283,7 +285,8 @@ func (s *search) shifts() []shift {
 		for _, j := range s.unbounded {
 			if math.Abs(peak.t[j]) > apart/20.0 {
 				whole.inputs = append(whole.inputs, j)
-				whole.by, half.by = append(whole.by, peak.t[j]), append(half.by, peak.t[j]/2)
+				whole.by = append(whole.by, peak.t[j])
+				half.by = append(half.by, peak.t[j]/2)
 			}
 		}
 		half.inputs = whole.inputs

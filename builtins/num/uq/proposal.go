@@ -69,7 +69,8 @@ func (p proposal) place(U *mat.Dense) (X *mat.Dense, weights []float64) {
 		offsets[c] = -simd.Dot(s.by, s.by) / 2
 	}
 	m, columns := U.Dims()
-	X, weights = mat.DenseCopyOf(U.Slice(0, m, 1, columns)), make([]float64, m)
+	X = mat.DenseCopyOf(U.Slice(0, m, 1, columns))
+	weights = make([]float64, m)
 	for i := range m {
 		t := X.RawRowView(i)
 		slot := int(U.At(i, 0) * float64(2*slots))

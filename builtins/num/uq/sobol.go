@@ -32,15 +32,18 @@ func constant(mean, deviation float64) bool { return deviation <= 1e-13*math.Abs
 func unitOf(size float64) float64 { return math.Ldexp(1, math.Ilogb(size)) }
 
 func exactIndices(p *poly.Polynomial) Estimate {
-	d, moments := len(p.Domain), exactMoments(p).Values
+	d := len(p.Domain)
+	moments := exactMoments(p).Values
 	e := zeros(p.Outputs(), 2*d)
 	for k := range p.Outputs() {
-		row, deviation := e.Values.RawRowView(k), moments.At(k, Deviation)
+		row := e.Values.RawRowView(k)
+		deviation := moments.At(k, Deviation)
 		if constant(moments.At(k, Mean), deviation) {
 			simd.Fill(row, math.NaN())
 			continue
 		}
-		unit, variance := unitOf(deviation), 0.0
+		unit := unitOf(deviation)
+		variance := 0.0
 		for t, nu := range p.Terms {
 			if len(nu) == 0 {
 				continue
@@ -100,7 +103,10 @@ type pickFreeze struct {
 
 // saltelli estimates Sobol indices by the formulas of Saltelli and of Jansen.
 func saltelli(ctx context.Context, f model.Func, p proposal) (Estimate, error) {
-	const mostPoints, goal = 1 << 22, 1e-4
+	const (
+		mostPoints = 1 << 22
+		goal       = 1e-4 // the standard error to reach
+	)
 	d := len(p.dom)
 	q, err := quad.NewReplicates(slices.Concat(p.source(), p.source()), 1)
 	if err != nil {

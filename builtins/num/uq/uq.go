@@ -39,7 +39,8 @@ func meanAndDeviation(y, weights []float64) (mean, deviation float64) {
 	} else {
 		simd.Scale(shares, weights, 1/simd.Sum(weights))
 	}
-	rough, residuals := simd.Dot(shares, y), make([]float64, len(y))
+	rough := simd.Dot(shares, y)
+	residuals := make([]float64, len(y))
 	for i := range y {
 		residuals[i] = y[i] - rough
 	}
@@ -143,12 +144,14 @@ func Quantiles(ctx context.Context, f model.Func, dom dist.Joint, shares []float
 	const (
 		goal        = 1e-3 // the error to reach, in standard deviations
 		leastBeyond = 5    // points of each replicate beyond every quantile
+		mostShares  = 100_000
 	)
-	if len(shares) == 0 || len(shares) > 1e5 || !(slices.Min(shares) > 0 && slices.Max(shares) < 1) {
+	if len(shares) == 0 || len(shares) > mostShares || !(slices.Min(shares) > 0 && slices.Max(shares) < 1) {
 		first := shares[:min(len(shares), 5)]
-		return Estimate{}, fmt.Errorf("q must be 1 to 100000 shares, each above 0 and below 1, got %.4g", first)
+		return Estimate{}, fmt.Errorf("q must be 1 to %d shares, each above 0 and below 1, got %.4g", mostShares, first)
 	}
-	tail, enough := min(slices.Min(shares), 1-slices.Max(shares)), false
+	tail := min(slices.Min(shares), 1-slices.Max(shares))
+	enough := false
 	e, err := sampled(ctx, f, proposal{dom: dom}, func(d *draws) (Estimate, bool) {
 		e := over(len(d.values), d.points, func(r, k int) []float64 { return quantilesOf(d.values[k][r], shares) })
 		enough = tail*float64(d.points) >= leastBeyond*quad.NumReplicates

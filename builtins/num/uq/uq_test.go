@@ -45,6 +45,7 @@ func within(t *testing.T, e Estimate, figure int, want, allowed float64) {
 
 func TestMomentsMatchClosedForms(t *testing.T) {
 	normal := inputs(1, dist.Normal{Mean: 0, Std: 1})
+	unit := inputs(1, dist.Uniform{Low: 0, High: 1})
 	rare := math.Erfc(4.5/math.Sqrt2) / 2
 	for _, c := range []struct {
 		name                     string
@@ -69,9 +70,8 @@ func TestMomentsMatchClosedForms(t *testing.T) {
 			rare, rare * (1 - rare), 1e-3},
 		{"undefined far out", func(x []float64) float64 { return math.Pow(math.Sqrt(x[0]), 4) },
 			inputs(1, dist.Normal{Mean: 7, Std: 1}), 50, 198, 1e-3},
-		{"jump", func(x []float64) float64 { return math.Floor(x[0] + 0.01) }, inputs(1, dist.Uniform{Low: 0, High: 1}),
-			0.01, 0.0099, 1e-3},
-		{"singular", func(x []float64) float64 { return math.Pow(x[0], -0.35) }, inputs(1, dist.Uniform{Low: 0, High: 1}),
+		{"jump", func(x []float64) float64 { return math.Floor(x[0] + 0.01) }, unit, 0.01, 0.0099, 1e-3},
+		{"singular", func(x []float64) float64 { return math.Pow(x[0], -0.35) }, unit,
 			1 / 0.65, 1/0.3 - 1/0.65/0.65, 0.2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -125,7 +125,8 @@ func productIndices(variances ...float64) []float64 {
 	}
 	var first, total []float64
 	for _, v := range variances {
-		first, total = append(first, v/(square-1)), append(total, v*square/(1+v)/(square-1))
+		first = append(first, v/(square-1))
+		total = append(total, v*square/(1+v)/(square-1))
 	}
 	return slices.Concat(first, total)
 }
