@@ -153,7 +153,8 @@ func (c *Chart) Check() (hidden int, err error) {
 			return 0, err
 		}
 		shown, left := p.count()
-		if hidden += left; shown > 0 {
+		hidden += left
+		if shown > 0 {
 			continue
 		}
 		if left > 0 && (p.X.Log || p.Y.Log || p.Heat != nil && p.Heat.Scale.Log) {
@@ -167,12 +168,15 @@ func (c *Chart) Check() (hidden int, err error) {
 // Histograms returns a series of bars for each list of values, over the same bins.
 func Histograms(labels []string, lists [][]float64, bins int, x Axis) []Series {
 	lo, hi := x.span(lists...)
-	to, from := func(v float64) float64 { return v }, func(v float64) float64 { return v }
+	identity := func(v float64) float64 { return v }
+	to, from := identity, identity
 	if x.Log {
 		to, from = math.Log, math.Exp
 	}
-	if lo, hi = to(lo), to(hi); x.Limits == nil { // most of the margin goes
-		lo, hi = lo+0.037*(hi-lo), hi-0.037*(hi-lo)
+	lo, hi = to(lo), to(hi)
+	if x.Limits == nil {
+		const trim = 0.037 // just under the share of the span that is its margin at each end
+		lo, hi = lo+trim*(hi-lo), hi-trim*(hi-lo)
 	}
 	edges := make([]float64, bins+1)
 	for i := range edges {

@@ -117,7 +117,8 @@ func BenchmarkPNG(b *testing.B) {
 	for name, kind := range map[string]Kind{"line": Line, "scatter": Points} {
 		for _, n := range []int{5000, 100_000, 1_000_000} {
 			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
-				c, path := scribble(kind, n, ""), filepath.Join(b.TempDir(), "a.png")
+				c := scribble(kind, n, "")
+				path := filepath.Join(b.TempDir(), "a.png")
 				for b.Loop() {
 					numtest.Must(c.Save(b.Context(), path))(b)
 				}

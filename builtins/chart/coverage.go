@@ -53,7 +53,12 @@ func (s *stroke) share(distance, along float64) float64 {
 func (c *coverage) add(s *stroke, from, to spot) {
 	size := c.mask.Rect.Size()
 	steep := math.Abs(to.y-from.y) > math.Abs(to.x-from.x)
-	u0, v0, du, dv, uSize, vSize := from.x, from.y, to.x-from.x, to.y-from.y, size.X, size.Y
+	u0 := from.x
+	v0 := from.y
+	du := to.x - from.x
+	dv := to.y - from.y
+	uSize := size.X
+	vSize := size.Y
 	uPixel, vPixel, uTile, vTile := 1, c.mask.Stride, 1, c.columns
 	if steep {
 		u0, v0, du, dv, uSize, vSize = v0, u0, dv, du, vSize, uSize
@@ -91,7 +96,8 @@ func (c *coverage) add(s *stroke, from, to spot) {
 					continue
 				}
 				y := float64(v) + 0.5 - v0
-				along, distance := x*cos+y*sin, math.Abs(y*cos-x*sin)
+				along := x*cos + y*sin
+				distance := math.Abs(y*cos - x*sin)
 				if along < 0 || along > length {
 					beyond := max(-along, along-length)
 					distance = math.Sqrt(distance*distance + beyond*beyond)

@@ -40,7 +40,10 @@ type painter struct {
 func (c *Chart) draw(ctx context.Context, canvas draw.Canvas, m medium) {
 	p := &painter{medium: m, ctx: ctx, target: canvas.Canvas, legend: plot.NewLegend()}
 	p.legend.TextStyle = p.style(p.legend.TextStyle, 10)
-	p.legend.Top, p.legend.Left, p.legend.Padding, p.legend.ThumbnailWidth = true, true, 3, 24
+	p.legend.Top = true
+	p.legend.Left = true
+	p.legend.Padding = 3
+	p.legend.ThumbnailWidth = 24
 	if m.coarse {
 		p.legend.Padding = 0
 	}
@@ -111,7 +114,8 @@ func drawPanel(panel *plot.Plot, tile draw.Canvas) {
 	shrink(&panel.X.Label.TextStyle, panel.X.Label.Text, data.Size().X)
 	shrink(&panel.Y.Label.TextStyle, panel.Y.Label.Text, 2*(tile.Max.Y-data.Center().Y))
 	if label := panel.Y.Label; label.Text != "" {
-		panel.Y.Label.Text, label.TextStyle.Rotation = "", math.Pi/2
+		panel.Y.Label.Text = ""
+		label.TextStyle.Rotation = math.Pi / 2
 		tile.Min.X += label.TextStyle.Height(label.Text)
 		middle := panel.DataCanvas(tile)
 		tile.FillText(label.TextStyle, vg.Point{X: tile.Min.X, Y: middle.Center().Y}, label.Text)
@@ -131,15 +135,21 @@ func (c *Chart) columns() int {
 }
 
 func (p *painter) style(s text.Style, size vg.Length) text.Style {
-	s.Handler, s.Font.Variant, s.Font.Size = p.text, "Sans", size
+	s.Handler = p.text
+	s.Font.Variant = "Sans"
+	s.Font.Size = size
 	return s
 }
 
 func (p *painter) axis(target *plot.Axis, a Axis, room int, values ...[]float64) {
-	target.Label.Text, target.Tick.Marker = a.Label, a.ticker(max(3, min(room, 9)))
-	target.Label.TextStyle, target.Tick.Label = p.style(target.Label.TextStyle, 11), p.style(target.Tick.Label, 10)
+	target.Label.Text = a.Label
+	target.Tick.Marker = a.ticker(max(3, min(room, 9)))
+	target.Label.TextStyle = p.style(target.Label.TextStyle, 11)
+	target.Tick.Label = p.style(target.Tick.Label, 10)
 	target.Min, target.Max = a.span(values...)
-	target.Padding, target.Label.Padding, target.Tick.Length = 0, 4, 5
+	target.Padding = 0
+	target.Label.Padding = 4
+	target.Tick.Length = 5
 	if a.Log {
 		target.Scale = plot.LogScale{}
 	}
@@ -147,25 +157,32 @@ func (p *painter) axis(target *plot.Axis, a Axis, room int, values ...[]float64)
 
 func (p *painter) panel(panel *Panel, width, height vg.Length) *plot.Plot {
 	out := plot.New()
-	out.Title.Text, out.Title.TextStyle, out.Title.Padding, out.BackgroundColor = panel.Title, p.style(out.Title.TextStyle, 11), 6, nil
+	out.Title.Text = panel.Title
+	out.Title.TextStyle = p.style(out.Title.TextStyle, 11)
+	out.Title.Padding = 6
+	out.BackgroundColor = nil
 	var xs, ys [][]float64
 	if panel.Heat != nil {
 		out.Add(heatImage(p.ctx, panel))
 	} else if !p.coarse {
 		grid := plotter.NewGrid()
-		grid.Vertical.Color, grid.Horizontal.Color = color.Gray{228}, color.Gray{228}
+		grid.Vertical.Color = color.Gray{228}
+		grid.Horizontal.Color = color.Gray{228}
 		out.Add(grid)
 	}
 	data := &layer{ctx: p.ctx, target: p.target, vector: p.vector}
 	out.Add(data)
 	for i, s := range panel.Series {
-		xs, ys = append(xs, s.X), append(ys, s.Y, s.Low, s.High)
+		xs = append(xs, s.X)
+		ys = append(ys, s.Y, s.Low, s.High)
 		if s.Kind == Bars && !panel.Y.Log {
 			ys = append(ys, []float64{0})
 		}
-		style, fresh := i, false
+		style := i
+		newLabel := false
 		if s.Label != "" {
-			if fresh = !slices.Contains(p.labels, s.Label); fresh {
+			newLabel = !slices.Contains(p.labels, s.Label)
+			if newLabel {
 				p.labels = append(p.labels, s.Label)
 			}
 			style = slices.Index(p.labels, s.Label)
@@ -174,7 +191,7 @@ func (p *painter) panel(panel *Panel, width, height vg.Length) *plot.Plot {
 		}
 		m := p.newMark(s, panel, style)
 		data.marks = append(data.marks, m)
-		if fresh {
+		if newLabel {
 			p.legend.Add(s.Label, m)
 		}
 	}

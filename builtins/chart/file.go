@@ -67,7 +67,11 @@ func newPage(ctx context.Context, path string, size vg.Point) (page, error) {
 
 func (c *Chart) drawPage(ctx context.Context, target page, fonts *fontSet) {
 	_, isRaster := target.(*raster)
-	m := medium{text: typeset{text.Plain{Fonts: font.DefaultCache}, fonts, target}, markers: fileMarkers, vector: !isRaster}
+	m := medium{
+		text:    typeset{text.Plain{Fonts: font.DefaultCache}, fonts, target},
+		markers: fileMarkers,
+		vector:  !isRaster,
+	}
 	c.draw(ctx, draw.Canvas{Canvas: target, Rectangle: vg.Rectangle{Max: c.size()}}, m)
 }
 

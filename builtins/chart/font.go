@@ -29,7 +29,10 @@ type typeface struct {
 // builtInFonts are Liberation Sans, whose widths are those of Arial, so that an SVG file looks right anywhere, and
 // DejaVu Sans, which has most alphabets and mathematical signs. They are parsed on first use.
 var builtInFonts = sync.OnceValue(func() []*typeface {
-	faces := []*typeface{{name: "LiberationSans", file: liberationsansregular.TTF}, {name: "DejaVuSans", file: dejavusans.TTF}}
+	faces := []*typeface{
+		{name: "LiberationSans", file: liberationsansregular.TTF},
+		{name: "DejaVuSans", file: dejavusans.TTF},
+	}
 	for _, face := range faces {
 		face.Font, _ = sfnt.Parse(face.file) // a test draws with both
 	}

@@ -72,7 +72,9 @@ func (p *painter) drawScale(heat *Heat, main *plot.Plot, tile draw.Canvas) draw.
 	bar.BackgroundColor = nil
 	bar.Add(paint(p.ctx, shares, shadeAt))
 	bar.HideX()
-	bar.X.Min, bar.X.Max, bar.X.Padding = 0, 1, 0
+	bar.X.Min = 0
+	bar.X.Max = 1
+	bar.X.Padding = 0
 	p.axis(&bar.Y, heat.Scale, int(tile.Size().Y/40), heat.Values.RawMatrix().Data)
 	area := main.DataCanvas(tile)
 	width := bar.DataCanvas(tile).Min.X - tile.Min.X + 12

@@ -37,7 +37,8 @@ func (l *layer) Plot(c draw.Canvas, plt *plot.Plot) {
 	}
 	task := work.Start(l.ctx, "drawing", len(l.marks))
 	defer task.End()
-	sketches, points := make([]*sketch, len(l.marks)), 0
+	sketches := make([]*sketch, len(l.marks))
+	points := 0
 	for i, m := range l.marks {
 		sketches[i] = m.sketch(l.ctx, c, plt)
 		points += sketches[i].points

@@ -29,7 +29,8 @@ func (p *painter) newMark(s Series, panel *Panel, style int) *mark {
 	m.line = draw.LineStyle{Color: ink, Width: 1.4}
 	m.glyph = draw.GlyphStyle{Color: ink, Radius: 2.8, Shape: p.markers[style%len(p.markers)]}
 	if len(s.X) > 100 {
-		m.glyph.Radius, m.line.Width = 1.4, 1.1
+		m.glyph.Radius = 1.4
+		m.line.Width = 1.1
 	}
 	if !p.coarse {
 		m.shade = color.NRGBA{ink.R, ink.G, ink.B, 50}
@@ -116,7 +117,9 @@ func (m *mark) paint(c draw.Canvas, s *sketch) {
 func thin(points []vg.Point) []vg.Point {
 	var kept []vg.Point
 	for len(points) > 0 {
-		n, low, high := 1, 0, 0
+		n := 1
+		low := 0
+		high := 0
 		for ; n < len(points) && math.Abs(float64(points[n].X-points[0].X)) < 0.2; n++ {
 			if points[n].Y < points[low].Y {
 				low = n
@@ -140,8 +143,12 @@ func (m *mark) box(s *sketch) {
 		return
 	}
 	x, left, right := m.X[0], m.X[0]-m.Width/2, m.X[0]+m.Width/2
-	q1, median, q3 := array.Quantile(values, 0.25), array.Quantile(values, 0.5), array.Quantile(values, 0.75)
-	reach, low, high := 1.5*(s.y(q3)-s.y(q1)), q1, q3
+	q1 := array.Quantile(values, 0.25)
+	median := array.Quantile(values, 0.5)
+	q3 := array.Quantile(values, 0.75)
+	reach := 1.5 * (s.y(q3) - s.y(q1))
+	low := q1
+	high := q3
 	for _, y := range values {
 		if s.y(y) < s.y(q1)-reach || s.y(y) > s.y(q3)+reach {
 			s.mark(s.at(x, y))

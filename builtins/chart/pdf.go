@@ -76,11 +76,13 @@ func (p *pdf) DrawImage(area vg.Rectangle, img image.Image) {
 	var file bytes.Buffer
 	p.document.SetError(encodePNG(&file, img))
 	p.images++
-	name, options := fmt.Sprint(p.images), fpdf.ImageOptions{ImageType: "png", AllowNegativePosition: true}
+	name := fmt.Sprint(p.images)
+	options := fpdf.ImageOptions{ImageType: "png", AllowNegativePosition: true}
 	p.document.RegisterImageOptionsReader(name, options, &file)
 	p.setOpacity(255)
-	top, size := p.height-area.Max.Y, area.Size()
-	p.document.ImageOptions(name, area.Min.X.Points(), top.Points(), size.X.Points(), size.Y.Points(), false, options, 0, "")
+	left, top := area.Min.X.Points(), (p.height - area.Max.Y).Points()
+	size := area.Size()
+	p.document.ImageOptions(name, left, top, size.X.Points(), size.Y.Points(), false, options, 0, "")
 }
 
 // embeddable returns the font in which a glyph can be written as text, or nil. The library takes only TrueType and
@@ -105,13 +107,15 @@ func (p *pdf) write(line textLine) {
 			chars = append(chars, g.char)
 		}
 		run := line
-		run.text, run.glyphs = string(chars), line.glyphs[:len(chars)]
+		run.text = string(chars)
+		run.glyphs = line.glyphs[:len(chars)]
 		if face != nil {
 			p.show(run, face, "")
 		} else {
 			p.showOutlines(run)
 		}
-		line.start, line.glyphs = line.place(vg.Point{X: run.width()}), line.glyphs[len(chars):]
+		line.start = line.place(vg.Point{X: run.width()})
+		line.glyphs = line.glyphs[len(chars):]
 	}
 }
 

@@ -17,8 +17,9 @@ import (
 
 // A character cell is this many points in size, and holds 2 x 4 Braille dots.
 const (
-	cellWidth, cellHeight = 6, 12
-	dotSize               = 3
+	cellWidth  = 6
+	cellHeight = 12
+	dotSize    = 3
 )
 
 // Text returns the chart as lines of at most the given number of characters, with or without colour codes.
@@ -27,8 +28,16 @@ func (c *Chart) Text(ctx context.Context, columns int, colour bool) (string, err
 		return "", err
 	}
 	narrow := *c
-	narrow.Columns = min(c.columns(), max(1, columns/55))
-	s := &screen{ctx: ctx, columns: max(30, min(columns, 100*narrow.Columns)), rows: 20 * ((len(c.Panels) + narrow.Columns - 1) / narrow.Columns), colour: colour}
+	// The sizes of a panel and of the whole, in characters.
+	const narrowestPanel, widestPanel, panelHeight, narrowestScreen = 55, 100, 20, 30
+	narrow.Columns = min(c.columns(), max(1, columns/narrowestPanel))
+	panelRows := (len(c.Panels) + narrow.Columns - 1) / narrow.Columns
+	s := &screen{
+		ctx:     ctx,
+		columns: max(narrowestScreen, min(columns, widestPanel*narrow.Columns)),
+		rows:    panelHeight * panelRows,
+		colour:  colour,
+	}
 	s.cells = make([]cell, s.columns*s.rows)
 	m := medium{text: lettering{screen: s}, coarse: true}
 	for _, symbol := range "●■▲◆×○" {
@@ -72,12 +81,14 @@ func (s *screen) Stroke(path vg.Path) {
 		if part.Type != vg.LineComp || i == 0 || s.ctx.Err() != nil {
 			continue
 		}
-		from, along := path[i-1].Pos, part.Pos.Sub(path[i-1].Pos)
+		from := path[i-1].Pos
+		along := part.Pos.Sub(path[i-1].Pos)
 		steps := math.Ceil(math.Hypot(float64(along.X), float64(along.Y)))
 		for k := 0.0; k <= steps && steps < 1e5; k++ {
 			p := from.Add(along.Scale(vg.Length(k / max(steps, 1))))
 			c := s.at(p)
-			if c.dots |= braille[int(p.X/dotSize)&1][int(p.Y/dotSize)&3]; c.symbol == 0 {
+			c.dots |= braille[int(p.X/dotSize)&1][int(p.Y/dotSize)&3]
+			if c.symbol == 0 {
 				c.ink = s.ink
 			}
 		}
@@ -85,7 +96,8 @@ func (s *screen) Stroke(path vg.Path) {
 }
 
 func (s *screen) DrawImage(area vg.Rectangle, img image.Image) {
-	size, pixels := area.Size(), img.Bounds().Size()
+	size := area.Size()
+	pixels := img.Bounds().Size()
 	for y := vg.Length(cellHeight / 2); y < size.Y; y += cellHeight {
 		for x := vg.Length(cellWidth); x < size.X; x += cellWidth {
 			ink := img.At(int(x/size.X*vg.Length(pixels.X)), int((1-y/size.Y)*vg.Length(pixels.Y)))
@@ -177,11 +189,16 @@ func (lettering) Box(txt string, _ font.Font) (width, height, depth vg.Length) {
 
 func (l lettering) Draw(_ vg.Canvas, txt string, style text.Style, at vg.Point) {
 	runes := letters(txt)
-	n, step := vg.Length(len(runes)), vg.Point{X: cellWidth}
+	n := vg.Length(len(runes))
+	step := vg.Point{X: cellWidth}
 	if style.Rotation != 0 { // written downwards
-		at, step = vg.Point{X: at.X - cellWidth, Y: at.Y + (n-1)*cellHeight/2}, vg.Point{Y: -cellHeight}
+		at = vg.Point{X: at.X - cellWidth, Y: at.Y + (n-1)*cellHeight/2}
+		step = vg.Point{Y: -cellHeight}
 	} else {
-		at = at.Add(vg.Point{X: (vg.Length(style.XAlign)*n + 0.5) * cellWidth, Y: (vg.Length(style.YAlign) + 0.5) * cellHeight})
+		at = at.Add(vg.Point{
+			X: (vg.Length(style.XAlign)*n + 0.5) * cellWidth,
+			Y: (vg.Length(style.YAlign) + 0.5) * cellHeight,
+		})
 	}
 	for _, r := range runes {
 		if unicode.IsControl(r) {

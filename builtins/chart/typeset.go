@@ -137,13 +137,15 @@ func (t typeset) Box(txt string, f font.Font) (width, height, depth vg.Length) {
 // Draw implements text.Handler.
 func (t typeset) Draw(_ vg.Canvas, txt string, style text.Style, at vg.Point) {
 	t.page.SetColor(style.Color)
-	lines, frame := t.Lines(txt), textLine{start: at, angle: style.Rotation}
+	lines := t.Lines(txt)
+	frame := textLine{start: at, angle: style.Rotation}
 	bottom := style.Height(txt)*vg.Length(style.YAlign) - t.Extents(style.Font).Ascent
 	for i, line := range lines {
 		pieces, width := t.set(line, style.Font.Size)
 		start := vg.Point{X: vg.Length(style.XAlign) * width, Y: bottom + vg.Length(len(lines)-i)*style.Font.Size}
 		for _, piece := range pieces {
-			piece.start, piece.angle = frame.place(start.Add(piece.start)), style.Rotation
+			piece.start = frame.place(start.Add(piece.start))
+			piece.angle = style.Rotation
 			if piece.text != "" {
 				t.page.write(piece)
 			}

@@ -40,15 +40,24 @@ func run(code string) string {
 // The expected values are Python's.
 func TestAdditions(t *testing.T) {
 	for code, want := range map[string]string{
-		"2 ** 10, -2 ** 2, 2 ** -1, 2 ** 3 ** 2, 3 * 2 ** 2 * 5, 2 ** -1 ** 2, (-2) ** 2":   "(1024, -4, 0.5, 512, 60, 0.5, 4)",
-		"10 ** 20, 10 ** -5 == 1e-5, 1.**2":                                                 "(100000000000000000000, True, 1.0)",
-		"a = [3]; a[0] **= 2; x = 2.0; x **= 3; s = '%.1f'; s %= 2; a, x, s":                `([9], 8.0, "2.0")`,
-		"def f(*a, **k): return k\nf(**{'a': 2**2}), (lambda **k: k)(b=1), '**@'":           `({"a": 4}, {"b": 1}, "**@")`,
-		"X[:, 0], X[1:, ::2, ...], X[X[1:2, 3], :-1]":                                       "((None:None:None, 0), (1:None:None, None:None:2, ...), ((1:2:None, 3), None:-1:None))",
-		"X[{1: 2}[1]:, (lambda a, b: a)(1, 2)], [1, 2, 3][1:]":                              "((2:None:None, 1), [2, 3])",
-		"nan == nan, nan != nan, nan > 1, 1 <= nan, 6 ^ 0x3":                                "(False, True, False, False, 5)",
-		`"%.2f|%-6s|%+05d|%10.3e|%.3g|%s%%" % (1/3, "ab", 42, 1234.5, 1e-5, 1)`:             "0.33|ab    |+0042| 1.234e+03|1e-05|1%",
-		`"{:.3g}|{:>6}|{x:*^7.2f}|{:,d}|{:.0%}|{{}}".format(1/3, "ab", 1234567, 0.25, x=2)`: "0.333|    ab|*2.00**|1,234,567|25%|{}",
+		"2 ** 10, -2 ** 2, 2 ** -1, 2 ** 3 ** 2":  "(1024, -4, 0.5, 512)",
+		"3 * 2 ** 2 * 5, 2 ** -1 ** 2, (-2) ** 2": "(60, 0.5, 4)",
+		"10 ** 20, 10 ** -5 == 1e-5, 1.**2":       "(100000000000000000000, True, 1.0)",
+
+		"a = [3]; a[0] **= 2; x = 2.0; x **= 3; s = '%.1f'; s %= 2; a, x, s":      `([9], 8.0, "2.0")`,
+		"def f(*a, **k): return k\nf(**{'a': 2**2}), (lambda **k: k)(b=1), '**@'": `({"a": 4}, {"b": 1}, "**@")`,
+
+		"X[:, 0], X[1:, ::2, ...]": "((None:None:None, 0), (1:None:None, None:None:2, ...))",
+		"X[X[1:2, 3], :-1]":        "((1:2:None, 3), None:-1:None)",
+
+		"X[{1: 2}[1]:, (lambda a, b: a)(1, 2)], [1, 2, 3][1:]": "((2:None:None, 1), [2, 3])",
+		"nan == nan, nan != nan, nan > 1, 1 <= nan, 6 ^ 0x3":   "(False, True, False, False, 5)",
+
+		`"%.2f|%-6s|%+05d|%10.3e|%.3g|%s%%" % (1/3, "ab", 42, 1234.5, 1e-5, 1)`: "0.33|ab    |+0042| 1.234e+03|" +
+			"1e-05|1%",
+		`"{:.3g}|{:>6}|{x:*^7.2f}|{:,d}|{:.0%}|{{}}".format(1/3, "ab", 1234567, 0.25, x=2)`: "0.333|    ab|" +
+			"*2.00**|1,234,567|25%|{}",
+
 		`"%5.1f %(a)s" % {}`: "t.star:1:15: %f format requires float, not dict",
 		// A global that shadows a builtin is the one that is read, even above its assignment.
 		"for i in range(2):\n  if i: seen = len\n  len = 5\nseen": "5",
@@ -72,7 +81,8 @@ func TestErrorsShowThePlace(t *testing.T) {
 func TestHints(t *testing.T) {
 	for code, want := range map[string]string{
 		"import numpy as np": "there is no import", `print(f"{x}")`: "no f-strings", "10^3": "write x ** y",
-		"0 < 1 < 2": "do not chain", "max(x for x in [])": "put [ ]", "np.sin(1)": "not np.sin", "X is None": "x == None",
+		"0 < 1 < 2": "do not chain", "max(x for x in [])": "put [ ]",
+		"np.sin(1)": "not np.sin", "X is None": "x == None",
 		"value = 1\nprint(valeu)": "did you mean value?", "% comment": "start with #", "X .* X": "element by element",
 		"for i in [1]\n  pass": "t.star:1:13", "assert 1 == 1": "assert.true", "[1, 2] * 0.5": "not an array",
 		"def f(): f()\nf()": "more calls", "print(x)\nx = 1": "x referenced before assignment",
@@ -118,8 +128,16 @@ func TestPrecedenceOfRandomExpressions(t *testing.T) {
 
 func TestClassify(t *testing.T) {
 	for text, want := range map[string]Input{
-		"x = 1": Complete, "def f(): return 1": Complete, "x = '(' # (": Complete, "d = {1:\n2}": Complete, "x = 'a": Complete,
-		"if x: # why": OpenBlock, "def f():\n  return 1": OpenBlock, "f(1,": OpenLine, "s = '''a\n": OpenLine, "x = 1 + \\": OpenLine,
+		"x = 1":                Complete,
+		"def f(): return 1":    Complete,
+		"x = '(' # (":          Complete,
+		"d = {1:\n2}":          Complete,
+		"x = 'a":               Complete,
+		"if x: # why":          OpenBlock,
+		"def f():\n  return 1": OpenBlock,
+		"f(1,":                 OpenLine,
+		"s = '''a\n":           OpenLine,
+		"x = 1 + \\":           OpenLine,
 	} {
 		if got := Classify(text); got != want {
 			t.Errorf("%q is %d, want %d", text, got, want)
@@ -128,7 +146,8 @@ func TestClassify(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"X[:, 0] ** -2 @ y", "a[1:] **= 2", "X[..., lambda a, b: 1:, ::]", "'''\\", "if a:\n\tb[:,\n1]"} {
+	seeds := []string{"X[:, 0] ** -2 @ y", "a[1:] **= 2", "X[..., lambda a, b: 1:, ::]", "'''\\", "if a:\n\tb[:,\n1]"}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -137,7 +156,8 @@ func FuzzParse(f *testing.F) {
 		scope := NewScope(nil)
 		_, plainErr := scope.Options.Parse("f", text, 0)
 		if _, err := scope.Parse("f", text); err != nil {
-			if explained := Explain(err, func(string) string { return text }); plainErr == nil && len(text) < MaxNesting {
+			explained := Explain(err, func(string) string { return text })
+			if plainErr == nil && len(text) < MaxNesting {
 				t.Errorf("valid Starlark was refused: %s", explained)
 			}
 		}

@@ -15,7 +15,9 @@ import (
 func Locate(err error) (message string, stack []starlark.CallFrame) {
 	if e, ok := errors.AsType[*starlark.EvalError](err); ok {
 		// An error in a loaded file lies inside that of the load statement.
-		message, stack = e.Msg, slices.DeleteFunc(slices.Clone(e.CallStack), func(f starlark.CallFrame) bool { return f.Pos.Line == 0 })
+		message = e.Msg
+		isBuiltin := func(f starlark.CallFrame) bool { return f.Pos.Line == 0 }
+		stack = slices.DeleteFunc(slices.Clone(e.CallStack), isBuiltin)
 		if cause := e.Unwrap(); cause != nil {
 			if inner, more := Locate(cause); len(more) > 0 {
 				return inner, append(stack, more...)

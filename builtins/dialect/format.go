@@ -40,7 +40,8 @@ func percent(x, y starlark.Value) (starlark.Value, error) {
 	if err := CheckPrintable(y); ok && err != nil {
 		return nil, err
 	}
-	if !ok || !slices.ContainsFunc(percentPattern().FindAllStringSubmatch(string(format), -1), func(m []string) bool { return m[2] != "" }) {
+	hasSpec := func(match []string) bool { return match[2] != "" }
+	if !ok || !slices.ContainsFunc(percentPattern().FindAllStringSubmatch(string(format), -1), hasSpec) {
 		return starlark.Binary(syntax.PERCENT, x, y)
 	}
 	args, ok := y.(starlark.Tuple)
@@ -54,7 +55,8 @@ func percent(x, y starlark.Value) (starlark.Value, error) {
 		case m[6] == "%":
 			return "%", nil
 		case m[1] != "" && keyed:
-			if arg, _, _ = dict.Get(starlark.String(m[1])); arg == nil {
+			arg, _, _ = dict.Get(starlark.String(m[1]))
+			if arg == nil {
 				return "", fmt.Errorf("key not found: %s", m[1])
 			}
 		case m[1] != "":
@@ -74,7 +76,9 @@ func percent(x, y starlark.Value) (starlark.Value, error) {
 		}
 		s := percentSpec(m[3], m[4], m[5], m[6])
 		if strings.Contains("src", s.verb) {
-			arg, s.verb, s.fill = plain, "s", ""
+			arg = plain
+			s.verb = "s"
+			s.fill = ""
 		} else if strings.Contains("dioxX", s.verb) {
 			arg, _ = starlark.NumberToInt(arg)
 		}
@@ -99,7 +103,8 @@ func percentSpec(flags, width, precision, verb string) spec {
 	if strings.Contains(flags, "-") {
 		s.align = "<"
 	} else if strings.Contains(flags, "0") {
-		s.fill, s.align = "0", "="
+		s.fill = "0"
+		s.align = "="
 	}
 	return s
 }
@@ -146,7 +151,8 @@ func formatMethod(method starlark.Value) starlark.Value {
 				return "", fmt.Errorf("unmatched '%s' in format", m[0])
 			}
 			if m[1] == "" {
-				m[1], next = strconv.Itoa(next), next+1
+				m[1] = strconv.Itoa(next)
+				next = next + 1
 			}
 			return formatField(m[1], m[2], m[3], args, kwargs)
 		})
@@ -161,7 +167,7 @@ func formatField(name, conversion, specification string, args starlark.Tuple, kw
 	var arg starlark.Value
 	if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(args) {
 		arg = args[i]
-	} else if i := slices.IndexFunc(kwargs, func(kv starlark.Tuple) bool { return kv[0] == starlark.String(name) }); i >= 0 {
+	} else if i := keywordIndex(kwargs, name); i >= 0 {
 		arg = kwargs[i][1]
 	} else {
 		return "", fmt.Errorf("there is no argument for the field {%s}", name)
@@ -195,9 +201,13 @@ func Format(v starlark.Value, specification string) (string, error) {
 	if m == nil {
 		return "", fmt.Errorf("%q is not a format specification", specification)
 	}
-	s := spec{fill: m[1], align: m[2], sign: m[3], alternate: m[4], width: m[6], grouping: m[7], precision: m[8], verb: m[9]}
+	s := spec{
+		fill: m[1], align: m[2], sign: m[3], alternate: m[4],
+		width: m[6], grouping: m[7], precision: m[8], verb: m[9],
+	}
 	if m[5] != "" {
-		s.fill, s.align = cmp.Or(s.fill, "0"), cmp.Or(s.align, "=")
+		s.fill = cmp.Or(s.fill, "0")
+		s.align = cmp.Or(s.align, "=")
 	}
 	if isNumber(v) {
 		s.align = cmp.Or(s.align, ">")
@@ -213,7 +223,8 @@ func (s spec) format(v starlark.Value) (string, error) {
 	}
 	var sign, body string
 	if s.verb == "s" || s.verb == "" && !isNumber(v) {
-		if body = Text(v); s.precision != "" {
+		body = Text(v)
+		if s.precision != "" {
 			body = fmt.Sprintf("%.*s", precision, body)
 		}
 	} else {
@@ -221,7 +232,9 @@ func (s spec) format(v starlark.Value) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if body, sign = strings.TrimPrefix(number, "-"), strings.Trim(s.sign, "-"); body != number {
+		body = strings.TrimPrefix(number, "-")
+		sign = strings.Trim(s.sign, "-")
+		if body != number {
 			sign = "-"
 		}
 		digits := strings.IndexFunc(body+".", func(r rune) bool { return r < '0' || r > '9' })
@@ -254,7 +267,8 @@ func (s spec) number(v starlark.Value, precision int) (string, error) {
 	case s.verb == "" && s.precision == "":
 		return strings.TrimPrefix(v.String(), "+"), nil
 	case s.verb != "" && strings.Contains("dibxXo", s.verb) && isWhole:
-		return fmt.Sprintf("%"+s.alternate+s.precision+strings.NewReplacer("i", "d").Replace(s.verb), whole.BigInt()), nil
+		verb := strings.ReplaceAll(s.verb, "i", "d")
+		return fmt.Sprintf("%"+s.alternate+s.precision+verb, whole.BigInt()), nil
 	case !strings.Contains("eEfFgG%", s.verb):
 		return "", fmt.Errorf("the format %q does not suit a %s", s.verb, v.Type())
 	case math.IsNaN(x) || math.IsInf(x, 0):
@@ -263,4 +277,9 @@ func (s spec) number(v starlark.Value, precision int) (string, error) {
 		return fmt.Sprintf("%.*f%%", precision, 100*x), nil
 	}
 	return fmt.Sprintf("%"+s.alternate+".*"+cmp.Or(s.verb, "g"), precision, x), nil
+}
+
+// keywordIndex returns the position of a keyword argument, or -1.
+func keywordIndex(kwargs []starlark.Tuple, name string) int {
+	return slices.IndexFunc(kwargs, func(pair starlark.Tuple) bool { return pair[0] == starlark.String(name) })
 }

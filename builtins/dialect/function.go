@@ -40,7 +40,9 @@ func (s *Scope) Code(f *starlark.Function, source string) (code string, globals 
 func functionTokens(source string, at syntax.Position) string {
 	src, tokens := tokensFrom(source, at)
 	var code strings.Builder
-	lambda, depth, headers := len(tokens) > 0 && tokens[0].text == "lambda", 0, 0
+	lambda := len(tokens) > 0 && tokens[0].text == "lambda"
+	depth := 0
+	headers := 0
 	for i, t := range tokens {
 		switch {
 		case t.opens():
@@ -58,7 +60,9 @@ func functionTokens(source string, at syntax.Position) string {
 		}
 		if i > 0 && tokens[i-1].kind == newline && t.kind != newline {
 			indent := t.start - tokens[i-1].end
-			if strings.TrimSpace(string(src[tokens[i-1].end:t.start])) == "" && indent < int(at.Col) && (!lambda || indent == 0) {
+			before := string(src[tokens[i-1].end:t.start])
+			dedented := indent < int(at.Col) && (!lambda || indent == 0)
+			if strings.TrimSpace(before) == "" && dedented {
 				break
 			}
 			fmt.Fprintf(&code, "\n%d ", indent)

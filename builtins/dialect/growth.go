@@ -223,7 +223,8 @@ func (k kinds) watchAssignment(a *syntax.AssignStmt) {
 	case a.Op == syntax.STAR_EQ && toName:
 		// Nothing is multiplied in place, and in x = x * y a whole y passes as it is.
 		same := *name
-		a.Op, a.RHS = syntax.EQ, &syntax.BinaryExpr{X: &same, OpPos: a.OpPos, Op: syntax.STAR, Y: a.RHS}
+		a.Op = syntax.EQ
+		a.RHS = &syntax.BinaryExpr{X: &same, OpPos: a.OpPos, Op: syntax.STAR, Y: a.RHS}
 	case a.Op == syntax.STAR_EQ && k.of(a.RHS) != fraction:
 		a.RHS = filtered("multiplier", a.OpPos, a.RHS)
 	}

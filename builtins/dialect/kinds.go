@@ -19,11 +19,13 @@ type kinds map[*syntax.Ident]valueKind
 
 // inferKinds returns the kinds of a resolved file's locals: for each, the widest of all that is assigned to it.
 func inferKinds(file *syntax.File) kinds {
-	k, widened := kinds{}, true
+	k := kinds{}
+	widened := true
 	assign := func(target syntax.Expr, to valueKind) {
 		syntax.Walk(target, func(node syntax.Node) bool {
 			if first := localOf(node); first != nil && k[first] < to {
-				k[first], widened = to, true
+				k[first] = to
+				widened = true
 			}
 			switch node.(type) {
 			case *syntax.IndexExpr, *syntax.DotExpr: // the names in it are only read

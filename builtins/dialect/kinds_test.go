@@ -23,7 +23,8 @@ func TestOnlyWhatMayBeASequenceIsFiltered(t *testing.T) {
 		if err := scope.Exec(&starlark.Thread{}, "test", source); err != nil {
 			t.Fatal(err)
 		}
-		got, statements := 0, scope.files["test"].Stmts
+		got := 0
+		statements := scope.files["test"].Stmts
 		syntax.Walk(statements[len(filterNames)], func(node syntax.Node) bool {
 			if id, ok := node.(*syntax.Ident); ok && strings.HasPrefix(id.Name, filterPrefix) {
 				got++

@@ -26,7 +26,10 @@ const (
 	openString // a triple-quoted string that the source does not close
 )
 
-var keywords = []string{"and", "break", "continue", "def", "elif", "else", "for", "if", "in", "lambda", "load", "not", "or", "pass", "return", "while"}
+var keywords = []string{
+	"and", "break", "continue", "def", "elif", "else", "for", "if",
+	"in", "lambda", "load", "not", "or", "pass", "return", "while",
+}
 
 func (t token) opens() bool  { return t.kind == punctuation && strings.Contains("([{", t.text) }
 func (t token) closes() bool { return t.kind == punctuation && strings.Contains(")]}", t.text) }
@@ -43,7 +46,8 @@ func lex(src []rune) []token {
 		return i+len(text) <= len(src) && string(src[i:i+len(text)]) == text
 	}
 	for i, depth := 0, 0; i < len(src); {
-		t, r := token{kind: punctuation, start: i, end: i + 1}, src[i]
+		t := token{kind: punctuation, start: i, end: i + 1}
+		r := src[i]
 		switch {
 		case r == '#':
 			for i < len(src) && src[i] != '\n' {
@@ -63,21 +67,28 @@ func lex(src []rune) []token {
 			if has(i, quote+quote+quote) {
 				quote += quote + quote
 			}
-			for t.end = i + len(quote); t.end < len(src) && !has(t.end, quote) && (src[t.end] != '\n' || len(quote) == 3); t.end++ {
+			multiline := len(quote) == 3
+			t.end = i + len(quote)
+			for ; t.end < len(src) && !has(t.end, quote) && (multiline || src[t.end] != '\n'); t.end++ {
 				if src[t.end] == '\\' {
 					t.end++
 				}
 			}
-			if t.kind = operand; has(t.end, quote) {
+			t.kind = operand
+			if has(t.end, quote) {
 				t.end += len(quote)
-			} else if t.end = min(t.end, len(src)); len(quote) == 3 {
-				t.kind = openString
+			} else {
+				t.end = min(t.end, len(src))
+				if multiline {
+					t.kind = openString
+				}
 			}
 		case isWord(r):
 			for t.end < len(src) && (isWord(src[t.end]) || src[t.end] == '.' && unicode.IsDigit(r)) {
 				t.end++
 			}
-			if t.kind = operand; slices.Contains(keywords, string(src[i:t.end])) {
+			t.kind = operand
+			if slices.Contains(keywords, string(src[i:t.end])) {
 				t.kind = keyword
 			}
 		case has(i, "**=") || has(i, "..."):
@@ -91,7 +102,8 @@ func lex(src []rune) []token {
 		} else if t.closes() {
 			depth = max(0, depth-1)
 		}
-		tokens, i = append(tokens, t), t.end
+		tokens = append(tokens, t)
+		i = t.end
 	}
 	return tokens
 }
@@ -109,7 +121,8 @@ const (
 // Classify tells a prompt whether to ask for another line.
 func Classify(text string) Input {
 	src := []rune(text)
-	state, depth := Complete, 0
+	state := Complete
+	depth := 0
 	tokens := lex(src)
 	for i, t := range tokens {
 		switch {
@@ -141,7 +154,9 @@ func tokensFrom(source string, at syntax.Position) ([]rune, []token) {
 func Arguments(source string, open syntax.Position) []string {
 	src, tokens := tokensFrom(source, open)
 	var arguments []string
-	depth, first, lambdas := 0, 1, 0
+	depth := 0
+	first := 1
+	lambdas := 0
 	for i, t := range tokens {
 		switch {
 		case t.opens():
@@ -157,7 +172,8 @@ func Arguments(source string, open syntax.Position) []string {
 			if first < i {
 				arguments = append(arguments, string(src[tokens[first].start:tokens[i-1].end]))
 			}
-			if first = i + 1; depth == 0 {
+			first = i + 1
+			if depth == 0 {
 				break
 			}
 		}
@@ -168,7 +184,8 @@ func Arguments(source string, open syntax.Position) []string {
 // Unfinished returns the byte offsets of the innermost bracket and of the quote that a line leaves open,
 // or -1 for either.
 func Unfinished(line string) (bracket, quote int) {
-	src, open := []rune(line), []int{-1}
+	src := []rune(line)
+	open := []int{-1}
 	quote = -1
 	for _, t := range lex(src) {
 		switch at, text := len(string(src[:t.start])), string(src[t.start:t.end]); {

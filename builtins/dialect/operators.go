@@ -170,10 +170,8 @@ const helperPrefix = "$"
 // helpers returns what rewritten code calls.
 func helpers() starlark.StringDict {
 	dict := starlark.StringDict{helperPrefix + "ellipsis": Ellipsis{}}
-	add := func(name string, f func(thread *starlark.Thread, args starlark.Tuple) (starlark.Value, error)) {
-		dict[helperPrefix+name] = starlark.NewBuiltin(name, func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-			return f(thread, args)
-		})
+	add := func(name string, f helperFunc) {
+		dict[helperPrefix+name] = newHelper(name, f)
 	}
 	for name, plain := range operators {
 		add(name, func(thread *starlark.Thread, args starlark.Tuple) (starlark.Value, error) {
@@ -183,7 +181,8 @@ func helpers() starlark.StringDict {
 	for _, name := range []string{"**", "@", "%"} {
 		add(name+"=", func(thread *starlark.Thread, args starlark.Tuple) (starlark.Value, error) {
 			y := args[0]
-			return deferred{apply: func(x starlark.Value) (starlark.Value, error) { return Operate(thread, name, x, y) }}, nil
+			apply := func(x starlark.Value) (starlark.Value, error) { return Operate(thread, name, x, y) }
+			return deferred{apply: apply}, nil
 		})
 	}
 	for name, apply := range filters() {
@@ -202,4 +201,14 @@ func helpers() starlark.StringDict {
 		return formatMethod(args[0]), nil
 	})
 	return dict
+}
+
+// A helperFunc is called by rewritten code, which passes no keyword arguments.
+type helperFunc func(thread *starlark.Thread, args starlark.Tuple) (starlark.Value, error)
+
+func newHelper(name string, f helperFunc) *starlark.Builtin {
+	return starlark.NewBuiltin(name,
+		func(t *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+			return f(t, args)
+		})
 }

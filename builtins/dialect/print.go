@@ -82,7 +82,8 @@ func (w *printWalk) visit(v starlark.Value, open []starlark.Value, depth int) er
 		if slices.Contains(w.structs, v) {
 			return nil
 		}
-		open, w.structs = nil, append(w.structs, v)
+		open = nil
+		w.structs = append(w.structs, v)
 		defer func() { w.structs = w.structs[:len(w.structs)-1] }()
 		for i := range v.Len() {
 			_, field := v.AttrAt(i)

@@ -52,8 +52,11 @@ type bracket struct {
 
 func respell(file, text string) (*spelling, error) {
 	s := &spelling{file: &file, lines: []int{0}, operators: map[int]string{}}
+	refusal := func(offset int, format string, limit int) error {
+		return syntax.Error{Pos: s.position(offset), Msg: fmt.Sprintf(format, limit)}
+	}
 	if len(text) > MaxSource {
-		return nil, syntax.Error{Pos: s.position(0), Msg: fmt.Sprintf("a script may have at most %d MiB", MaxSource>>20)}
+		return nil, refusal(0, "a script may have at most %d MiB", MaxSource>>20)
 	}
 	s.src = []rune(text)
 	for i, r := range s.src {
@@ -62,20 +65,23 @@ func respell(file, text string) (*spelling, error) {
 		}
 	}
 	tokens := lex(s.src)
-	stack, previous := []*bracket{{}}, token{kind: newline}
+	stack := []*bracket{{}}
+	previous := token{kind: newline}
 	for i, t := range tokens {
 		top := stack[len(stack)-1]
 		switch {
 		case len(stack) > MaxNesting:
-			return nil, syntax.Error{Pos: s.position(t.start), Msg: fmt.Sprintf("brackets nest more than %d deep", MaxNesting)}
+			return nil, refusal(t.start, "brackets nest more than %d deep", MaxNesting)
 		case i-top.first > MaxExpression:
-			return nil, syntax.Error{Pos: s.position(t.start), Msg: fmt.Sprintf("an expression may have at most %d tokens", MaxExpression)}
+			return nil, refusal(t.start, "an expression may have at most %d tokens", MaxExpression)
 		case t.opens():
-			stack = append(stack, &bracket{subscript: t.text == "[" && previous.endsOperand(), opened: i, before: i, first: i + 1})
+			subscript := t.text == "[" && previous.endsOperand()
+			stack = append(stack, &bracket{subscript: subscript, opened: i, before: i, first: i + 1})
 		case t.closes() && len(stack) > 1:
 			stack = stack[:len(stack)-1]
 			stack[len(stack)-1].first += top.first - top.opened // of a long list, only the last element counts
-			if top.endElement(i); top.subscript && top.several {
+			top.endElement(i)
+			if top.subscript && top.several {
 				s.spellSlices(tokens, top.slices)
 			}
 		case t.text == "lambda":
@@ -112,7 +118,9 @@ func (b *bracket) endElement(i int) {
 	if len(b.colons) > 0 {
 		b.slices = append(b.slices, slices.Concat([]int{b.before}, b.colons, []int{i}))
 	}
-	b.before, b.first, b.colons = i, i+1, nil
+	b.before = i
+	b.first = i + 1
+	b.colons = nil
 }
 
 // spellSlices turns each a:b:c into a call, with None for the parts left out.

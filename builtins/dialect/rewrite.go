@@ -10,7 +10,8 @@ import (
 // transform replaces, from the leaves up, each expression under node by what expr makes of it, and first
 // each position by what position makes of it. Starlark's own syntax.Walk cannot replace anything.
 func transform(node any, expr func(syntax.Expr) syntax.Expr, position func(syntax.Position) syntax.Position) {
-	exprType, positionType := reflect.TypeFor[syntax.Expr](), reflect.TypeFor[syntax.Position]()
+	exprType := reflect.TypeFor[syntax.Expr]()
+	positionType := reflect.TypeFor[syntax.Position]()
 	var visit func(v reflect.Value)
 	visit = func(v reflect.Value) {
 		switch kind := v.Kind(); {
@@ -31,7 +32,8 @@ func transform(node any, expr func(syntax.Expr) syntax.Expr, position func(synta
 		case kind == reflect.Pointer && !v.IsNil():
 			visit(v.Elem())
 		case kind == reflect.Interface && !v.IsNil() && v.NumMethod() > 0: // fields of type any are not syntax
-			if visit(v.Elem()); v.Type() == exprType && expr != nil {
+			visit(v.Elem())
+			if v.Type() == exprType && expr != nil {
 				v.Set(reflect.ValueOf(expr(v.Interface().(syntax.Expr))))
 			}
 		}
@@ -41,7 +43,8 @@ func transform(node any, expr func(syntax.Expr) syntax.Expr, position func(synta
 
 // call returns a call of one of the helpers, whose names no script can spell.
 func call(name string, at syntax.Position, args ...syntax.Expr) *syntax.CallExpr {
-	return &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: helperPrefix + name}, Lparen: at, Args: args, Rparen: at}
+	helper := &syntax.Ident{NamePos: at, Name: helperPrefix + name}
+	return &syntax.CallExpr{Fn: helper, Lparen: at, Args: args, Rparen: at}
 }
 
 // parse returns the tree of a file in which the additions have become calls of helpers.
@@ -78,7 +81,8 @@ func (s *spelling) bindPower(e syntax.Expr) syntax.Expr {
 		case *syntax.UnaryExpr:
 			last = &left.X
 		default:
-			power.X, *last = left, power
+			power.X = left
+			*last = power
 			return root
 		}
 	}
@@ -197,7 +201,8 @@ func (s *spelling) rewriteAssignment(a *syntax.AssignStmt) {
 				parts[i] = &syntax.Ident{NamePos: slice.Lbrack, Name: "None"}
 			}
 		}
-		return &syntax.IndexExpr{X: slice.X, Lbrack: slice.Lbrack, Y: call("slice", slice.Lbrack, parts...), Rbrack: slice.Rbrack}
+		index := call("slice", slice.Lbrack, parts...)
+		return &syntax.IndexExpr{X: slice.X, Lbrack: slice.Lbrack, Y: index, Rbrack: slice.Rbrack}
 	})
 	// x **= y becomes x *= deferred(y), whose right side does the power. So x is still evaluated once.
 	name := s.operators[s.offset(a.OpPos)]
@@ -205,7 +210,8 @@ func (s *spelling) rewriteAssignment(a *syntax.AssignStmt) {
 		name = "%"
 	}
 	if name != "" {
-		a.Op, a.RHS = syntax.STAR_EQ, call(name+"=", a.OpPos, a.RHS)
+		a.Op = syntax.STAR_EQ
+		a.RHS = call(name+"=", a.OpPos, a.RHS)
 	}
 }
 

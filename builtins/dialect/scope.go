@@ -42,17 +42,25 @@ const (
 
 // NewScope returns a scope with Starlark's own builtins and the given ones.
 func NewScope(builtins starlark.StringDict) *Scope {
-	s := &Scope{values: helpers(), assigned: map[string]bool{}, shadowed: starlark.StringDict{}, files: map[string]*syntax.File{}}
-	s.Options = syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true, LoadBindsGlobally: true}
+	s := &Scope{
+		values:   helpers(),
+		assigned: map[string]bool{},
+		shadowed: starlark.StringDict{},
+		files:    map[string]*syntax.File{},
+	}
+	s.Options = syntax.FileOptions{
+		Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true, LoadBindsGlobally: true,
+	}
 	for _, dict := range []starlark.StringDict{starlark.Universe, builtins} {
 		for name, v := range dict {
 			s.values[variablePrefix+name] = v
 		}
 	}
 	s.values[helperPrefix+"scope"] = s
-	s.values[helperPrefix+"show"] = starlark.NewBuiltin("show", func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+	show := func(thread *starlark.Thread, args starlark.Tuple) (starlark.Value, error) {
 		return starlark.None, s.Show(thread, args[0], len(args) > 1)
-	})
+	}
+	s.values[helperPrefix+"show"] = newHelper("show", show)
 	return s
 }
 
@@ -168,8 +176,10 @@ func (s *Scope) checkNames(file *syntax.File) error {
 	transform(file, func(e syntax.Expr) syntax.Expr {
 		if id, scope := scopeOf(e); scope == resolve.Local {
 			known[id.Name] = true
-		} else if scope == resolve.Predeclared && unknown == nil && !s.Lenient && !globals[id.Name] && s.Get(id.Name) == nil {
-			unknown = id
+		} else if scope == resolve.Predeclared && unknown == nil && !s.Lenient {
+			if !globals[id.Name] && s.Get(id.Name) == nil {
+				unknown = id
+			}
 		}
 		return e
 	}, nil)
@@ -206,7 +216,8 @@ func (s *Scope) lower(file *syntax.File) {
 	for i, statement := range file.Stmts {
 		if e, ok := statement.(*syntax.ExprStmt); ok && s.Show != nil {
 			show := call("show", syntax.Start(e.X), e.X)
-			if e.X = show; i == len(file.Stmts)-1 {
+			e.X = show
+			if i == len(file.Stmts)-1 {
 				show.Args = append(show.Args, &syntax.Ident{NamePos: show.Lparen, Name: "True"})
 			}
 		}
@@ -217,7 +228,8 @@ func (s *Scope) lower(file *syntax.File) {
 // entry turns a variable into a field of the scope, and leaves other expressions alone.
 func entry(e syntax.Expr) syntax.Expr {
 	if id, ok := e.(*syntax.Ident); ok {
-		return &syntax.DotExpr{X: &syntax.Ident{NamePos: id.NamePos, Name: helperPrefix + "scope"}, Dot: id.NamePos, NamePos: id.NamePos, Name: id}
+		scope := &syntax.Ident{NamePos: id.NamePos, Name: helperPrefix + "scope"}
+		return &syntax.DotExpr{X: scope, Dot: id.NamePos, NamePos: id.NamePos, Name: id}
 	}
 	return e
 }
@@ -242,8 +254,10 @@ func lowerStatements(statements []syntax.Stmt) []syntax.Stmt {
 		out = append(out, statement)
 		for _, id := range defined {
 			out = append(out, &syntax.AssignStmt{
-				OpPos: id.NamePos, Op: syntax.EQ, LHS: entry(&syntax.Ident{NamePos: id.NamePos, Name: variablePrefix + id.Name}),
-				RHS: &syntax.Ident{NamePos: id.NamePos, Name: id.Name},
+				OpPos: id.NamePos,
+				Op:    syntax.EQ,
+				LHS:   entry(&syntax.Ident{NamePos: id.NamePos, Name: variablePrefix + id.Name}),
+				RHS:   &syntax.Ident{NamePos: id.NamePos, Name: id.Name},
 			})
 		}
 	}

@@ -46,7 +46,7 @@ func runChunk(exec func(*starlark.Thread, starlark.StringDict) error) map[int32]
 	starlarktest.SetReporter(thread, f)
 	err := exec(thread, starlark.StringDict{
 		"struct": starlark.NewBuiltin("struct", starlarkstruct.Make), "fibonacci": fibonacci{},
-		"hasfields": starlark.NewBuiltin("hasfields", func(*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple) (starlark.Value, error) {
+		"hasfields": newHelper("hasfields", func(*starlark.Thread, starlark.Tuple) (starlark.Value, error) {
 			return &fields{values: starlark.StringDict{}}, nil
 		}),
 	})
@@ -60,9 +60,11 @@ func runChunk(exec func(*starlark.Thread, starlark.StringDict) error) map[int32]
 // Starlark's own tests must fail in the same places with the same messages as without the dialect (many
 // expect an error), but for the lines about NaN, ^ on numbers, and formats that it rejects.
 func TestStarlarksOwnTests(t *testing.T) {
-	module := numtest.Must(exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "go.starlark.net").Output())(t)
+	list := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "go.starlark.net")
+	module := numtest.Must(list.Output())(t)
 	files := numtest.Must(filepath.Glob(strings.TrimSpace(string(module)) + "/starlark/testdata/*.star"))(t)
-	caret, excused := regexp.MustCompile(`(?m)^.*[\w)] \^ [-\w(].*$`), regexp.MustCompile(`(?i)nan|spec features`)
+	caret := regexp.MustCompile(`(?m)^.*[\w)] \^ [-\w(].*$`)
+	excused := regexp.MustCompile(`(?i)nan|spec features`)
 	chunks := 0
 	for _, path := range files {
 		name := filepath.Base(path)
@@ -71,11 +73,15 @@ func TestStarlarksOwnTests(t *testing.T) {
 		}
 		for i, text := range strings.Split(string(numtest.Must(os.ReadFile(path))(t)), "\n---\n") {
 			if name == "int.star" {
-				text = caret.ReplaceAllStringFunc(text, func(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " "))] + "pass" })
+				text = caret.ReplaceAllStringFunc(text, func(line string) string {
+					indent := len(line) - len(strings.TrimLeft(line, " "))
+					return line[:indent] + "pass"
+				})
 			}
 			options := syntax.FileOptions{
 				Set: true, While: true, TopLevelControl: true, LoadBindsGlobally: true,
-				GlobalReassign: strings.Contains(text, "option:globalreassign"), Recursion: strings.Contains(text, "option:recursion"),
+				GlobalReassign: strings.Contains(text, "option:globalreassign"),
+				Recursion:      strings.Contains(text, "option:recursion"),
 			}
 			want := runChunk(func(thread *starlark.Thread, builtins starlark.StringDict) error {
 				_, err := starlark.ExecFileOptions(&options, thread, "chunk", text, builtins)
@@ -111,7 +117,9 @@ func (fibonacci) Iterate() starlark.Iterator { return &fibonacci{b: 1} }
 func (fibonacci) Done()                      {}
 
 func (f *fibonacci) Next(v *starlark.Value) bool {
-	*v, f.a, f.b = starlark.MakeInt(f.a), f.b, f.a+f.b
+	*v = starlark.MakeInt(f.a)
+	f.a, f.b = f.b, f.a+f.b
+
 	return true
 }
 

@@ -127,7 +127,8 @@ func (h *hdf) links(table *cursor) (links []link) {
 		head.take(2)
 		list := h.at(address+8, symbolBytes*head.number(2))
 		for len(list.data) > 0 && h.err == nil {
-			symbol, name := list.take(symbolBytes), *names
+			symbol := list.take(symbolBytes)
+			name := *names
 			name.take(symbol.int(8))
 			links = append(links, link{name.text(), symbol.number(8)})
 		}
@@ -138,7 +139,8 @@ func (h *hdf) links(table *cursor) (links []link) {
 // heapString returns a string of variable length: its length, and then where a global heap keeps it.
 func (h *hdf) heapString(field *cursor) string {
 	field.take(4)
-	address, index := field.number(8), field.int(4)
+	address := field.number(8)
+	index := field.int(4)
 	if h.heaps[address] == nil {
 		h.heaps[address] = h.globalHeap(address)
 	}
@@ -178,7 +180,9 @@ func (h *hdf) walk(address uint64, keyBytes, depth int, visit func(key *cursor, 
 	}
 	head := h.at(address, 24)
 	head.expect("TREE")
-	_, level, count := head.int(1), head.int(1), head.number(2)
+	head.take(1) // the kind of node
+	level := head.int(1)
+	count := head.number(2)
 	for list := h.at(address+24, count*uint64(keyBytes+8)); len(list.data) > 0 && h.err == nil; {
 		if key, child := list.take(keyBytes), list.number(8); level > 0 {
 			h.walk(child, keyBytes, depth+1, visit)
@@ -206,7 +210,8 @@ type objectHeader map[int][]*cursor
 
 // header returns an object's header, or nil if it is of the later form.
 func (h *hdf) header(address uint64) objectHeader {
-	head, found := h.at(address, 16), objectHeader{}
+	head := h.at(address, 16)
+	found := objectHeader{}
 	if bytes.HasPrefix(head.data, []byte("OHDR")) {
 		return nil
 	}
@@ -214,11 +219,16 @@ func (h *hdf) header(address uint64) objectHeader {
 		h.failf("the file is damaged: no object starts at byte %d", address)
 	}
 	head.take(7)
-	for blocks := [][2]uint64{{address + 16, head.number(4)}}; len(blocks) > 0 && h.enter(blocks[0][0]); blocks = blocks[1:] {
-		for block := h.at(blocks[0][0], blocks[0][1]); len(block.data) >= 8 && h.err == nil; {
-			kind, length, _ := block.int(2), block.int(2), block.take(4)
+	type extent struct{ address, bytes uint64 }
+	first := extent{address + 16, head.number(4)}
+	for blocks := []extent{first}; len(blocks) > 0 && h.enter(blocks[0].address); blocks = blocks[1:] {
+		block := h.at(blocks[0].address, blocks[0].bytes)
+		for len(block.data) >= 8 && h.err == nil {
+			kind := block.int(2)
+			length := block.int(2)
+			block.take(4) // flags, and reserved bytes
 			if message := block.take(length); kind == continuationMessage {
-				blocks = append(blocks, [2]uint64{message.number(8), message.number(8)})
+				blocks = append(blocks, extent{message.number(8), message.number(8)})
 			} else {
 				found[kind] = append(found[kind], message)
 			}

@@ -173,9 +173,13 @@ func filterList(messages []*cursor) (filters []int) {
 		if m.int(1) != 1 {
 			m.failf("it uses a later form of HDF5 filter than MATLAB writes, which is not supported")
 		}
-		count, _ := m.int(1), m.take(6)
+		count := m.int(1)
+		m.take(6) // reserved
 		for range count {
-			id, nameBytes, _, values := m.int(2), m.int(2), m.int(2), m.int(2)
+			id := m.int(2)
+			nameBytes := m.int(2)
+			m.take(2) // flags
+			values := m.int(2)
 			if name := m.take(nameBytes).text(); id < deflateFilter || id > checksumFilter {
 				m.failf("the HDF5 filter %q (number %d) is not supported", name, id)
 			}
@@ -188,7 +192,9 @@ func filterList(messages []*cursor) (filters []int) {
 
 // chunks copies every chunk to its place in data.
 func (h *hdf) chunks(data []byte, layout *cursor, filters []int, e element, shape []int) {
-	axes, tree, extent := layout.int(1)-1, layout.number(8), make([]int, len(shape))
+	axes := layout.int(1) - 1
+	tree := layout.number(8)
+	extent := make([]int, len(shape))
 	if tree == undefined { // no chunk was written
 		return
 	}
@@ -196,11 +202,14 @@ func (h *hdf) chunks(data []byte, layout *cursor, filters []int, e element, shap
 		extent[i] = layout.int(4)
 	}
 	size, err := e.checkClaim(extent, deflation*float64(h.size))
-	if h.err = cmp.Or(h.err, err); axes != len(shape) || axes == 0 || size == 0 {
+	h.err = cmp.Or(h.err, err)
+	if axes != len(shape) || axes == 0 || size == 0 {
 		h.failf("the file is damaged: the chunks do not suit the array")
 	}
 	h.walk(tree, 8+8*(axes+1), 0, func(key *cursor, address uint64) {
-		chunk, skipped, corner := h.at(address, key.number(4)).data, key.int(4), make([]int, axes)
+		chunk := h.at(address, key.number(4)).data
+		skipped := key.int(4)
+		corner := make([]int, axes)
 		for i := range corner {
 			corner[i] = key.int(8)
 		}
@@ -223,7 +232,8 @@ func unfilter(chunk []byte, filter, size, elementSize int) ([]byte, error) {
 	case checksumFilter:
 		return chunk[:max(0, len(chunk)-4)], nil
 	case shuffleFilter:
-		out, n := slices.Clone(chunk), len(chunk)/elementSize
+		out := slices.Clone(chunk)
+		n := len(chunk) / elementSize
 		for i, b := range chunk[:n*elementSize] {
 			out[i%n*elementSize+i/n] = b
 		}

@@ -70,7 +70,8 @@ func (m *mat73) object(address uint64, depth int) *matObject {
 		before := m.bytes
 		m.check(m.take(itemBytes))
 		object.value = m.value(object, m.header(address), depth)
-		object.done, object.bytes = true, m.bytes-before
+		object.done = true
+		object.bytes = m.bytes - before
 	}
 	return object
 }
@@ -82,7 +83,8 @@ var matClasses = []string{
 
 // value returns what an object holds, or an error that says why it is left out.
 func (m *mat73) value(object *matObject, header objectHeader, depth int) any {
-	about, class := attributes(header[attributeMessage]), ""
+	about := attributes(header[attributeMessage])
+	class := ""
 	if about["MATLAB_class"] != nil {
 		class = about["MATLAB_class"].text()
 	}
@@ -114,7 +116,8 @@ func (m *mat73) value(object *matObject, header objectHeader, depth int) any {
 	case datatype == referenceClass:
 		items := m.follow(a.Floats(), depth)
 		if class == "" {
-			object.fieldValues, object.fieldShape = items, shape
+			object.fieldValues = items
+			object.fieldShape = shape
 		}
 		value = matList(items, shape)
 	case class == "char":
@@ -189,7 +192,8 @@ func (m *mat73) fields(header objectHeader, names *cursor) []link {
 
 // structs reads a group as a struct, or as a struct array if all its members are references without a class.
 func (m *mat73) structs(links []link, depth int) any {
-	fields, members := make([]Named, len(links)), make([]*matObject, len(links))
+	fields := make([]Named, len(links))
+	members := make([]*matObject, len(links))
 	isArray := len(links) > 0
 	for i, link := range links {
 		members[i] = m.object(link.address, depth+1)

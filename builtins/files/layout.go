@@ -42,7 +42,8 @@ const sampleRecords = 200
 // sample returns the first records that could be a header or data.
 func (s splitter) sample(text string) (records []record) {
 	for rest, line := text, 1; rest != "" && len(records) < sampleRecords; {
-		r, before := record{offset: len(text) - len(rest), line: line}, rest
+		r := record{offset: len(text) - len(rest), line: line}
+		before := rest
 		var closed bool
 		r.fields, rest, closed = s.next(nil, rest)
 		if !closed {
@@ -120,7 +121,8 @@ func newReading(text string, separator byte) reading {
 	}
 	votes := map[int]float64{}
 	for _, record := range r.records {
-		n, vote := len(record.fields), 1+float64(record.values)/float64(record.filled)
+		n := len(record.fields)
+		vote := 1 + float64(record.values)/float64(record.filled)
 		if r.splitsBadly(record) {
 			vote *= unlikely
 		}

@@ -109,7 +109,9 @@ func (m *matReader) skipTo(position int64) error {
 
 // variable reads the element at the start of a section, and returns its length.
 func (m *matReader) variable(section *io.SectionReader) (entry Named, length int64, err error) {
-	m.source, m.position, m.end = section, 0, section.Size()
+	m.source = section
+	m.position = 0
+	m.end = section.Size()
 	kind, n, err := m.tag()
 	if err != nil {
 		return entry, 0, err
@@ -118,13 +120,16 @@ func (m *matReader) variable(section *io.SectionReader) (entry Named, length int
 	if length > section.Size() {
 		return entry, 0, errShort
 	}
-	m.source, m.end = bufio.NewReader(io.NewSectionReader(section, m.position, n)), length
+	m.source = bufio.NewReader(io.NewSectionReader(section, m.position, n))
+	m.end = length
 	if kind == miCompressed {
 		inflated, err := zlib.NewReader(m.source)
 		if err != nil {
 			return entry, 0, err
 		}
-		m.source, m.position, m.end = bufio.NewReader(inflated), 0, deflation*n
+		m.source = bufio.NewReader(inflated)
+		m.position = 0
+		m.end = deflation * n
 		kind, _, err = m.tag()
 		if err != nil {
 			return entry, 0, err
@@ -189,7 +194,9 @@ func (m *matReader) matrix(depth int) (entry Named, err error) {
 	if len(parts[0]) < 4 {
 		return entry, errDamaged
 	}
-	flags, sizes, name := m.order.Uint32(parts[0]), parts[1], parts[2]
+	flags := m.order.Uint32(parts[0])
+	sizes := parts[1]
+	name := parts[2]
 	class := flags & 0xff
 	if class == mxOpaque { // it has no sizes, and after its name come its type system and its class
 		className, err := m.element()
@@ -381,5 +388,6 @@ func (m *matReader) text(shape []int) (any, error) {
 	if len(shape) == 2 && shape[0] == 1 {
 		return string(runes), nil
 	}
-	return matText(&m.budget, utf16.Encode(runes), shape, func(row []uint16) string { return string(utf16.Decode(row)) })
+	fromUTF16 := func(row []uint16) string { return string(utf16.Decode(row)) }
+	return matText(&m.budget, utf16.Encode(runes), shape, fromUTF16)
 }

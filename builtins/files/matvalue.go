@@ -91,9 +91,12 @@ func matText[T any](b *budget, units []T, shape []int, decode func(row []T) stri
 		return nil, err
 	}
 	if count*width != len(units) {
-		return nil, fmt.Errorf("%w: %d characters do not suit the shape %s", errDamaged, len(units), array.ShapeString(shape))
+		return nil, fmt.Errorf("%w: %d characters do not suit the shape %s",
+			errDamaged, len(units), array.ShapeString(shape))
 	}
-	lines, items, row := make([]string, count), make([]any, count), make([]T, width)
+	lines := make([]string, count)
+	items := make([]any, count)
+	row := make([]T, width)
 	for i := range lines {
 		start := i/rows*rows*width + i%rows
 		for j := range row {

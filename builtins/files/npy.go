@@ -42,7 +42,8 @@ func readNPY(r io.Reader, size float64) (*array.Array, error) {
 	if err := readFull(r, header); err != nil {
 		return nil, err
 	}
-	kind, sizes := npyType.FindSubmatch(header), npyShape.FindSubmatch(header)
+	kind := npyType.FindSubmatch(header)
+	sizes := npyShape.FindSubmatch(header)
 	if kind == nil || sizes == nil {
 		return nil, fmt.Errorf("%w: its header is %.80q", errNotNumbers, strings.TrimSpace(string(header)))
 	}

@@ -50,7 +50,8 @@ func (t tensor) read(data *io.SectionReader) (any, error) {
 
 func readTensors(file io.ReaderAt, size int64) (entries []Named, metadata map[string]string, err error) {
 	const longestHeader = 100_000_000 // the format's own limit
-	r, word := io.NewSectionReader(file, 0, size), make([]byte, 8)
+	r := io.NewSectionReader(file, 0, size)
+	word := make([]byte, 8)
 	if err := readFull(r, word); err != nil {
 		return nil, nil, err
 	}
@@ -97,7 +98,8 @@ func readTensors(file io.ReaderAt, size int64) (entries []Named, metadata map[st
 }
 
 func writeTensors(w io.Writer, entries []Named, metadata map[string]string) error {
-	header, end := map[string]any{}, int64(0)
+	header := map[string]any{}
+	end := int64(0)
 	for _, entry := range entries {
 		a, ok := entry.Value.(*array.Array)
 		if !ok || entry.Name == metadataKey {

@@ -72,7 +72,8 @@ func readText(ctx context.Context, file io.ReaderAt, size int64, o TextOptions) 
 		if pass == 0 {
 			isText = r.likelyText
 		}
-		r.isText, r.hasNumbers = isText, slices.Contains(isText, false)
+		r.isText = isText
+		r.hasNumbers = slices.Contains(isText, false)
 		t, err := r.read(ctx, size)
 		if err != nil {
 			return nil, err
@@ -157,8 +158,11 @@ func (r *textReader) cut(p *piece) error {
 			text = r.wholeRecords(text)
 		}
 		if text != "" || r.ended {
-			p.buffer, r.pending = r.pending, append(p.buffer[:0], r.pending[len(text):]...)
-			p.text, p.line = text, r.line
+			spare := p.buffer[:0]
+			p.buffer = r.pending
+			r.pending = append(spare, r.pending[len(text):]...)
+			p.text = text
+			p.line = r.line
 			r.line += strings.Count(text, string(r.newline))
 			return nil
 		}
@@ -186,7 +190,8 @@ func (s splitter) wholeRecords(text string) string {
 
 // read returns a table with every column of the file, still without names.
 func (r *textReader) read(ctx context.Context, size int64) (*table.Table, error) {
-	t, pieces := &table.Table{Lines: []int32{}}, make([]piece, min(2*par.Threads(), 16))
+	t := &table.Table{Lines: []int32{}}
+	pieces := make([]piece, min(2*par.Threads(), 16))
 	for j, heading := range r.headings {
 		c := &table.Column{DType: array.Double, Own: &table.Own{Heading: heading}}
 		if r.isText[j] {
@@ -239,7 +244,8 @@ func (r *textReader) gather(p *piece) {
 
 // addRows appends a piece's rows. The whole file should hold about growth times the rows so far.
 func addRows(t *table.Table, p *piece, growth float64) error {
-	rows, room := len(p.lines), 0
+	rows := len(p.lines)
+	room := 0
 	if total := len(t.Lines) + rows; total > cap(t.Lines) {
 		expected := max(total, int(float64(total)*max(1.02*growth, 1.1)))
 		bytes := cellBytes * float64(expected) * float64(len(t.Columns))
@@ -335,7 +341,9 @@ func (r *textReader) remarkOnNumbersInText(t *table.Table, j int) {
 // checkMarks returns an error if the numbers leave the decimal mark in doubt, or go against the one given.
 func (r *textReader) checkMarks() error {
 	const advice = `give decimal="," or decimal="."`
-	point, comma, either := r.examples[withPoint], r.examples[withComma], r.examples[eitherComma]
+	point := r.examples[withPoint]
+	comma := r.examples[withComma]
+	either := r.examples[eitherComma]
 	switch wrong, someComma := r.examples[wrongMark], cmp.Or(comma, either); {
 	case wrong.line > 0:
 		return fmt.Errorf("line %d has %q, which is not a number if the decimal mark is %q",

@@ -78,7 +78,11 @@ func TestOtherTables(t *testing.T) {
 		got, err := parse(t, text, TextOptions{})
 		if err != nil {
 			t.Errorf("%q: %v", text, err)
-		} else if c := got.Columns[0]; strings.ReplaceAll(fmt.Sprint(got.Names(), c.Numbers, c.Texts), " []", "") != strings.ReplaceAll(want, " []", "") {
+			continue
+		}
+		c := got.Columns[0]
+		withoutEmpty := strings.NewReplacer(" []", "").Replace
+		if withoutEmpty(fmt.Sprint(got.Names(), c.Numbers, c.Texts)) != withoutEmpty(want) {
 			t.Errorf("%q: got %v %v %v, want %s", text, got.Names(), c.Numbers, c.Texts, want)
 		}
 	}
@@ -118,7 +122,8 @@ func TestALongTable(t *testing.T) {
 	}
 	got := numtest.Must(parse(t, b.String()+"0,0,,7b\n", TextOptions{}))(t)
 	for i := range rows {
-		if got.Columns[1].Numbers[i] != math.Sqrt(float64(i)) || got.Columns[2].Texts[i] != "two\nlines" || int(got.Lines[i]) != 2+2*i {
+		root, text := got.Columns[1].Numbers[i], got.Columns[2].Texts[i]
+		if root != math.Sqrt(float64(i)) || text != "two\nlines" || int(got.Lines[i]) != 2+2*i {
 			t.Fatalf("row %d is wrong", i)
 		}
 	}

@@ -186,7 +186,8 @@ func (s *sheet) addTotals(label string) {
 		}
 	}
 	totals[0] = label
-	s.rows, s.setsAside = append(s.rows, totals), true
+	s.rows = append(s.rows, totals)
+	s.setsAside = true
 }
 
 func (s *sheet) addUnits(units ...string) {
@@ -196,7 +197,8 @@ func (s *sheet) addUnits(units ...string) {
 			row[j] = units[j%len(units)]
 		}
 	}
-	s.rows, s.setsAside = slices.Insert(s.rows, 1, row), true
+	s.rows = slices.Insert(s.rows, 1, row)
+	s.setsAside = true
 }
 
 func (s *sheet) addTitle(lines ...string) { s.titles, s.setsAside = append(s.titles, lines...), true }
@@ -229,7 +231,8 @@ var forms = map[string]func(s *sheet){
 
 func TestFormsAloneAndTogetherGiveTheSameTable(t *testing.T) {
 	const trials = 1500
-	rng, names := numtest.Random(1), slices.Sorted(maps.Keys(forms))
+	rng := numtest.Random(1)
+	names := slices.Sorted(maps.Keys(forms))
 	for trial := 0; trial < trials && !t.Failed(); trial++ {
 		s := newSheet(rng)
 		want := contents(numtest.Must(parse(t, s.String(), TextOptions{}))(t))

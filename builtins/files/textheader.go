@@ -36,11 +36,13 @@ func (l *layout) readTop(text string, records []record, width int, header *bool)
 	if err := t.setTitlesAside(start); err != nil {
 		return nil, err
 	}
-	l.headings, l.markedText = make([]string, width), make([]bool, width)
+	l.headings = make([]string, width)
+	l.markedText = make([]bool, width)
 	if isHeader {
 		return t.readHeader(start)
 	}
-	l.offset, l.line = records[start].offset, records[start].line
+	l.offset = records[start].offset
+	l.line = records[start].line
 	copy(l.headings, t.namesInComment(text[:l.offset]))
 	return records[start:], nil
 }
@@ -86,7 +88,8 @@ func (t *top) findData() {
 	t.first = slices.IndexFunc(t.records, isData)
 	// A title such as "Campaign 3" can fit the columns, but has the header beneath it.
 	if t.first == 0 && len(t.records) > 2 && t.records[0].kinds[0].isLabel() {
-		below, next := t.records[1], slices.IndexFunc(t.records[2:], isData)
+		below := t.records[1]
+		next := slices.IndexFunc(t.records[2:], isData)
 		if below.values == 0 && t.namesNumbers(below) && next >= 0 {
 			t.first = 2 + next
 		}
@@ -182,7 +185,8 @@ func (t *top) findHeader() (start int, isHeader bool) {
 
 // checkHeaderless looks again at a first row of numbers, which pandas's names 0, 1, 2, ... would be.
 func (t *top) checkHeaderless(start int) (isHeader bool, err error) {
-	r, below := t.records[start], t.records[min(start+1, len(t.records)-1)]
+	r := t.records[start]
+	below := t.records[min(start+1, len(t.records)-1)]
 	switch {
 	case t.width >= 2 && r.fields[0] == "" && countsFromZero(r.fields[1:]):
 		return true, nil
@@ -210,7 +214,8 @@ func countsFromZero(fields []string) bool {
 // standsOut reports whether a record has rising whole numbers, such as wavelengths, each far above its column.
 func (t *top) standsOut(start int) bool {
 	const far = 10
-	previous, count := 0, 0
+	previous := 0
+	count := 0
 	for j, field := range t.records[start].fields {
 		if isWord(field) || field == "" {
 			continue
@@ -254,7 +259,8 @@ func changedHeader(line, earlier int) error {
 
 func (t *top) readHeader(start int) (rows []record, err error) {
 	header, rows := t.records[start], t.records[start+1:]
-	names, last := t.names(header), header
+	names := t.names(header)
+	last := header
 	t.headerLine = header.line
 	if len(rows) > 0 && t.isUnits(rows[0]) {
 		last, rows = rows[0], rows[1:]

@@ -40,7 +40,10 @@ func TestFilesOfOtherProgramsReadAsInPandas(t *testing.T) {
 	} {
 		path := numtest.Reference(t, "tables/"+want.file)
 		got := numtest.Must(Read(t.Context(), path, TextOptions{}))(t).(*table.Table)
-		texts, moment, size, j := got.Names(), 0.0, 0.0, 0
+		texts := got.Names()
+		moment := 0.0
+		size := 0.0
+		j := 0
 		for _, c := range got.Columns {
 			texts = append(texts, c.Texts...)
 			if c.IsText() {

@@ -39,15 +39,21 @@ func (p *piece) remark(line int, about topic) { p.remarks = append(p.remarks, re
 
 // parse reads the records of a piece.
 func (r *textReader) parse(p *piece) {
-	p.numbers, p.forms, p.odd, p.texts = p.numbers[:0], p.forms[:0], p.odd[:0], p.texts[:0]
-	p.lines, p.summaries, p.remarks = p.lines[:0], p.summaries[:0], p.remarks[:0]
+	p.numbers = p.numbers[:0]
+	p.forms = p.forms[:0]
+	p.odd = p.odd[:0]
+	p.texts = p.texts[:0]
+	p.lines = p.lines[:0]
+	p.summaries = p.summaries[:0]
+	p.remarks = p.remarks[:0]
 	if p.text == "" {
 		return
 	}
 	if p.counts == nil {
 		p.counts = make([]census, len(r.headings))
 	}
-	quotes, valid := strings.IndexByte(p.text, '"') >= 0, utf8.ValidString(p.text)
+	quotes := strings.IndexByte(p.text, '"') >= 0
+	valid := utf8.ValidString(p.text)
 	var fields []string
 	var closed bool
 	for rest, line := p.text, p.line; rest != "" && p.err == nil; {
@@ -202,7 +208,8 @@ func (r *textReader) addRow(p *piece, fields []string, line int) error {
 			form = table.OddForm(len(p.odd))
 			p.odd = append(p.odd, strings.Clone(field))
 		}
-		p.numbers, p.forms = append(p.numbers, x), append(p.forms, form)
+		p.numbers = append(p.numbers, x)
+		p.forms = append(p.forms, form)
 		p.counts[j][kind]++
 		if kind < missing {
 			hasLabel = hasLabel || kind.isLabel()

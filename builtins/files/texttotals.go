@@ -40,7 +40,8 @@ func summaryLabel(fields []string) int {
 // countSummaries returns how many of a table's last rows sum up the others. Those on the given lines are
 // labelled so, which counts unless such labels are categories of the table.
 func countSummaries(t *table.Table, labelled []int32) int {
-	n, rest := len(labelled), t.Len()-len(labelled)
+	n := len(labelled)
+	rest := t.Len() - len(labelled)
 	if n > 0 && n <= rest && slices.Equal(t.Lines[rest:], labelled) && sumsUp(t, rest) {
 		return n
 	}
@@ -84,7 +85,9 @@ func endsInSums(t *table.Table) bool {
 	isGap := func(c *table.Column, i int) bool {
 		return c.IsText() && c.Texts[i] == "" || !c.IsText() && math.IsNaN(c.Numbers[i])
 	}
-	exact, rough, gap := 0, 0, isGap(t.Columns[0], last) && !isGap(t.Columns[0], last-1)
+	exact := 0
+	rough := 0
+	gap := isGap(t.Columns[0], last) && !isGap(t.Columns[0], last-1)
 	for _, c := range t.Columns {
 		if c.IsText() || isGap(c, last) {
 			continue

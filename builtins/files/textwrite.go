@@ -64,7 +64,8 @@ func writeText(ctx context.Context, out io.Writer, t *table.Table, separator byt
 			return err
 		}
 	}
-	rows, size := t.Len(), 1+pieceCells/max(1, len(w.columns))
+	rows := t.Len()
+	size := 1 + pieceCells/max(1, len(w.columns))
 	task := work.Start(ctx, "writing", rows)
 	defer task.End()
 	pieces := make([][]byte, 2*par.Threads())
@@ -92,7 +93,8 @@ func (w *textWriter) header(labelled bool) string {
 	hasHeading := func(c *table.Column) bool { return c.Own != nil && c.Own.Heading != "" }
 	unnamed := !labelled && !slices.ContainsFunc(w.columns, hasHeading)
 	allText := !slices.ContainsFunc(w.columns, func(c *table.Column) bool { return !c.IsText() })
-	names, row := make([]string, len(w.columns)), make([]string, len(w.columns))
+	names := make([]string, len(w.columns))
+	row := make([]string, len(w.columns))
 	for j, c := range w.columns {
 		if c.IsText() && c.Len() > 0 && !readsAsText(c.Texts, 0) && !slices.ContainsFunc(c.Texts, needsGuard) {
 			w.protections[j] = byQuotes
@@ -162,7 +164,8 @@ func (w *textWriter) appendRow(out []byte, i int) []byte {
 }
 
 func (w *textWriter) appendCell(out []byte, j, i int) []byte {
-	c, start := w.columns[j], len(out)
+	c := w.columns[j]
+	start := len(out)
 	switch {
 	case c.IsText():
 		return w.appendText(out, j, i)
@@ -192,7 +195,8 @@ func isNotInNumber(r rune) bool { return r < '+' || r > '9' && r != 'e' && r != 
 // from a file gets no guard that it did not have there.
 func (w *textWriter) appendText(out []byte, j, i int) []byte {
 	c := w.columns[j]
-	text, quoted := c.Texts[i], w.protections[j] == byQuotes
+	text := c.Texts[i]
+	quoted := w.protections[j] == byQuotes
 	if c.Own != nil {
 		if c.Own.Texts != nil {
 			text = c.Own.Texts[i]

@@ -66,7 +66,8 @@ func TestATableIsReadAsItWasWritten(t *testing.T) {
 		var columns []*table.Column
 		rows := 1 + rng.IntN(5)
 		for _, k := range rng.Perm(len(names))[:1+rng.IntN(3)] {
-			cells, kind := make([]any, rows), rng.IntN(len(texts)+2)
+			cells := make([]any, rows)
+			kind := rng.IntN(len(texts) + 2)
 			for i := range cells {
 				cells[i] = rng.NormFloat64()
 				if kind < len(texts) {

@@ -47,7 +47,8 @@ func Terminal(w io.Writer) (columns, rows int, ok bool) {
 
 // Watch keeps the display current until stop is called.
 func (d *Display) Watch() (stop func()) {
-	done, ticker := make(chan struct{}), time.NewTicker(100*time.Millisecond)
+	done := make(chan struct{})
+	ticker := time.NewTicker(100 * time.Millisecond)
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		for {
@@ -92,7 +93,8 @@ func (d *Display) draw() {
 		return
 	}
 	task := tasks[0]
-	share, elapsed := task.Share(), time.Since(task.Started)
+	share := task.Share()
+	elapsed := time.Since(task.Started)
 	status := fmt.Sprintf("%3.0f%%  %s", 100*share, elapsed.Round(time.Second))
 	if left := elapsed.Seconds() * (1 - share) / share; left < 1e9 {
 		status += fmt.Sprintf(", about %s left", time.Duration(left+1)*time.Second)

@@ -114,7 +114,9 @@ func (h *history) restored(failed Check, fresh *Run) []*Check {
 	for _, r := range h.runs[failed.Point] {
 		if h.family(r.Series).refuted != nil && r.Inputs == fresh.Inputs && agree(r.Values, fresh.Values) {
 			cleared := failed
-			cleared.Of, cleared.Stored, cleared.Agrees = r.Series, r.Values, true
+			cleared.Of = r.Series
+			cleared.Stored = r.Values
+			cleared.Agrees = true
 			return []*Check{&cleared}
 		}
 	}

@@ -114,24 +114,24 @@ func (e *evaluation) plan(now *view, due int) (probes []*Run, awaited []chan str
 	if e.Check == CheckNever {
 		return nil, nil
 	}
-	doubt := len(e.checked) == 0 && e.inDoubt(now)
+	ambiguous := len(e.checked) == 0 && e.isAmbiguous(now)
 	spare := due // costly checks may at most double the work
-	if len(e.checked) == 0 && (doubt || now.unwatched != nil) {
+	if len(e.checked) == 0 && (ambiguous || now.unwatched != nil) {
 		spare = max(spare, 1)
 	}
-	for _, r := range e.candidates(now, doubt) {
+	for _, r := range e.candidates(now, ambiguous) {
 		f := e.history.family(r.Series)
 		done := e.checkInProgress(f)
 		switch {
 		case done != nil:
 			awaited = append(awaited, done)
 			continue
-		case e.checked[r.Series] || f.trusted && !doubt:
+		case e.checked[r.Series] || f.trusted && !ambiguous:
 			continue
 		case e.Check == CheckAlways || e.history.format1InDoubt(r, now):
 		case r.Seconds <= e.budget:
 			e.budget -= r.Seconds
-		case spare > 0 && (doubt || !f.random):
+		case spare > 0 && (ambiguous || !f.random):
 			spare--
 		default:
 			continue
@@ -148,7 +148,7 @@ func (e *evaluation) plan(now *view, due int) (probes []*Run, awaited []chan str
 
 // candidates returns the most telling run of each family that the answers come from. It looks beyond this call's
 // points if those tell little, and at all families if there is a doubt, which new runs would put out of sight.
-func (e *evaluation) candidates(now *view, doubt bool) []*Run {
+func (e *evaluation) candidates(now *view, ambiguous bool) []*Run {
 	var best []*Run
 	place := map[*family]int{}
 	consider := func(r *Run) {
@@ -166,13 +166,13 @@ func (e *evaluation) candidates(now *view, doubt bool) []*Run {
 		}
 	}
 	weak := func(r *Run) bool { return zeros(r) > 0 && !e.history.family(r.Series).trusted }
-	if !doubt && !slices.ContainsFunc(best, weak) {
+	if !ambiguous && !slices.ContainsFunc(best, weak) {
 		return best
 	}
 	for _, runs := range e.history.runs {
 		for _, r := range runs {
 			_, needed := place[e.history.family(r.Series)]
-			if (needed || doubt) && len(r.Named) == 0 && len(e.changes(r, now)) == 0 {
+			if (needed || ambiguous) && len(r.Named) == 0 && len(e.changes(r, now)) == 0 {
 				consider(r)
 			}
 		}

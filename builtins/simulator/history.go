@@ -173,8 +173,8 @@ func (h *history) changedAtPoint(r *Run, now digest.Set) []string {
 	return left.Changed(now)
 }
 
-// inDoubt reports whether a file may have changed in a way that matters, although no digest can say so.
-func (c *Command) inDoubt(now *view) bool {
+// isAmbiguous reports whether a file may have changed in a way that matters, although no digest can say so.
+func (c *Command) isAmbiguous(now *view) bool {
 	idle := c.active == 0 // so that a change is not the work of a run in progress
 	for path, log := range c.history.logs {
 		found := now.files[path].digest

@@ -69,7 +69,8 @@ func (s snapshot) digestAll(ctx context.Context, earlier snapshot) {
 	for path, f := range s {
 		old := earlier[path]
 		if old.settled && old.stamp() == f.stamp() {
-			f.digest, f.settled = old.digest, true
+			f.digest = old.digest
+			f.settled = true
 		} else {
 			aged := time.Since(f.modified).Abs() > coarsestClock
 			f.digest = digest.File(ctx, path)
@@ -89,7 +90,8 @@ var bookkeeping = regexp.MustCompile(
 // isOutput reports whether the user has said that the program only writes a path.
 func (s Spec) isOutput(path string) bool {
 	return slices.ContainsFunc(s.Writes, func(output string) bool {
-		output, path := filepath.Clean(output), filepath.Clean(path)
+		output = filepath.Clean(output)
+		path := filepath.Clean(path)
 		return path == output || strings.HasPrefix(path, output+string(filepath.Separator))
 	})
 }

@@ -78,7 +78,8 @@ func (c *Command) Distrust() {
 		return
 	}
 	for _, f := range c.history.families {
-		f.trusted, f.failing = false, false
+		f.trusted = false
+		f.failing = false
 	}
 }
 

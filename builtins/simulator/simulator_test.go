@@ -99,7 +99,8 @@ func TestAFileNamedAtOnePoint(t *testing.T) {
 
 func TestPathFindsAnotherProgram(t *testing.T) {
 	l := newLab(t, `echo $((x * $(cat "${0%/*}/k")))`)
-	l.spec.Args[0], l.spec.Check = "sim", CheckNever
+	l.spec.Args[0] = "sim"
+	l.spec.Check = CheckNever
 	for k, dir := range map[float64]string{2: "a", 3: "b"} {
 		l.write(dir+"/sim", string(numtest.Must(os.ReadFile("sim"))(t)))
 		l.write(dir+"/k", pointText([]float64{k}))

@@ -42,7 +42,10 @@ func (e *evaluation) witness() Witness {
 		}
 	}
 	if best != nil {
-		w.Point, w.Values, w.Series, w.Seconds = best.Point, best.Values, best.Series, best.Seconds
+		w.Point = best.Point
+		w.Values = best.Values
+		w.Series = best.Series
+		w.Seconds = best.Seconds
 	}
 	for path, log := range e.history.logs {
 		if path != e.first.program {
@@ -60,7 +63,10 @@ func (w *Witness) Merge(later Witness) {
 	w.Points = append(w.Points, later.Points...)
 	maps.Copy(w.Named, later.Named)
 	if w.Values == nil || later.Values != nil && later.Zeros() < w.Zeros() {
-		w.Point, w.Values, w.Series, w.Seconds = later.Point, later.Values, later.Series, later.Seconds
+		w.Point = later.Point
+		w.Values = later.Values
+		w.Series = later.Series
+		w.Seconds = later.Seconds
 	}
 }
 
@@ -150,9 +156,9 @@ func (a *Audit) Wants(w Witness, costly bool) bool {
 	if c.checked[w.Series] || f.trusted && f.refuted == nil {
 		return false
 	}
-	doubt := w.InDoubt && (c.history.count == 0 || c.inDoubt(c.now))
+	ambiguous := w.InDoubt && (c.history.count == 0 || c.isAmbiguous(c.now))
 	switch {
-	case w.Check == CheckAlways || doubt:
+	case w.Check == CheckAlways || ambiguous:
 	case w.Seconds <= a.budget:
 		const overhead = 0.05 // seconds, for storing the run and the verdict
 		a.budget -= w.Seconds + overhead
@@ -168,7 +174,8 @@ func (a *Audit) Check(w Witness) error {
 	c := a.command(w.Spec)
 	stored := w.run()
 	if refuted := c.history.family(w.Series).refuted; refuted != nil { // only there can it show a change undone
-		stored.Point, stored.Values = refuted.Point, refuted.Stored
+		stored.Point = refuted.Point
+		stored.Values = refuted.Stored
 	}
 	runs, err := c.runAll(a.ctx, c.scan(a.ctx), []string{stored.Point})
 	if err != nil {

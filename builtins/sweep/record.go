@@ -92,8 +92,10 @@ func (r Row) MarshalJSON() ([]byte, error) {
 			switch {
 			case math.IsNaN(x):
 				value = []byte("null")
-			case math.IsInf(x, 0):
-				value = fmt.Appendf(nil, `{"float":"%sinf"}`, map[bool]string{true: "-"}[x < 0])
+			case math.IsInf(x, 1):
+				value = []byte(`{"float":"inf"}`)
+			case math.IsInf(x, -1):
+				value = []byte(`{"float":"-inf"}`)
 			case !bytes.ContainsAny(value, ".e"):
 				value = append(value, ".0"...)
 			}
@@ -118,7 +120,8 @@ func (r *Row) UnmarshalJSON(text []byte) error {
 		}
 		switch value := cell.(type) {
 		case json.Number:
-			if cell, err = strconv.Atoi(string(value)); err != nil {
+			cell, err = strconv.Atoi(string(value))
+			if err != nil {
 				cell, err = value.Float64()
 			}
 		case map[string]any:

@@ -39,19 +39,25 @@ func (t *Table) Groups(rows int) [][]int {
 
 // split divides rows by a key.
 func split[K comparable](rows []int, key func(row int) K) [][]int {
-	index, groupOf, sizes := map[K]int32{}, make([]int32, len(rows)), []int{}
+	index := map[K]int32{}
+	groupOf := make([]int32, len(rows))
+	sizes := []int{}
 	for at, i := range rows {
 		k := key(i)
 		g, seen := index[k]
 		if !seen {
-			g, index[k], sizes = int32(len(sizes)), int32(len(sizes)), append(sizes, 0)
+			g = int32(len(sizes))
+			index[k] = g
+			sizes = append(sizes, 0)
 		}
 		groupOf[at] = g
 		sizes[g]++
 	}
-	groups, room := make([][]int, len(sizes)), make([]int, len(rows))
+	groups := make([][]int, len(sizes))
+	room := make([]int, len(rows))
 	for g, size := range sizes {
-		groups[g], room = room[:0:size], room[size:]
+		groups[g] = room[:0:size]
+		room = room[size:]
 	}
 	for at, g := range groupOf {
 		groups[g] = append(groups[g], rows[at])
@@ -63,7 +69,8 @@ func split[K comparable](rows []int, key func(row int) K) [][]int {
 func (t *Table) Label(row int) string {
 	parts := make([]string, len(t.Columns))
 	for j, c := range t.Columns {
-		if parts[j] = Text(c.Cell(row)); !c.IsText() {
+		parts[j] = Text(c.Cell(row))
+		if !c.IsText() {
 			parts[j] = c.Name + " = " + parts[j]
 		}
 	}
@@ -75,7 +82,8 @@ const pollEvery = 1 << 14
 
 // Sort returns the table ordered by some of its columns, with missing numbers last. Ties keep their order.
 func (t *Table) Sort(ctx context.Context, by *Table, descending bool) (*Table, error) {
-	rows, sign := positions(t.Len()), 1
+	rows := positions(t.Len())
+	sign := 1
 	if descending {
 		sign = -1
 	}
@@ -128,14 +136,17 @@ var statistics = map[string]Statistic{
 // StatisticNamed returns a statistic that passes over missing numbers. "q25" is the 25% quantile, and so on.
 func StatisticNamed(name string) (Statistic, error) {
 	f := statistics[name]
-	if percent, err := strconv.ParseFloat(strings.TrimPrefix(name, "q"), 64); err == nil && name[0] == 'q' && percent >= 0 && percent <= 100 {
+	percent, err := strconv.ParseFloat(strings.TrimPrefix(name, "q"), 64)
+	if err == nil && name[0] == 'q' && percent >= 0 && percent <= 100 {
 		f = func(x []float64) float64 { return array.Quantile(x, percent/100) }
 	}
 	if f == nil {
-		return nil, fmt.Errorf("a statistic is %s or a quantile such as q25, not %q", strings.Join(slices.Sorted(maps.Keys(statistics)), ", "), name)
+		known := strings.Join(slices.Sorted(maps.Keys(statistics)), ", ")
+		return nil, fmt.Errorf("a statistic is %s or a quantile such as q25, not %q", known, name)
 	}
 	return func(x []float64) float64 {
-		if x = slices.DeleteFunc(slices.Clone(x), math.IsNaN); len(x) == 0 && name != "count" {
+		x = slices.DeleteFunc(slices.Clone(x), math.IsNaN)
+		if len(x) == 0 && name != "count" {
 			return math.NaN()
 		}
 		return f(x)

@@ -126,14 +126,18 @@ func tailOf(fraction string, digits int) (tail Form, safe bool) {
 
 // appendNumber appends the text of a number that has this form, which is not odd.
 func (f Form) appendNumber(out []byte, x float64) []byte {
-	decimals, verb, exponent := int(f&maxDecimals), byte('f'), 0
+	decimals := int(f & maxDecimals)
+	verb := byte('f')
+	exponent := 0
 	switch {
 	case f == 0:
 		return out
 	case f&lowerE != 0:
-		verb, exponent = 'e', len("e+00")
+		verb = 'e'
+		exponent = len("e+00")
 	case f&upperE != 0:
-		verb, exponent = 'E', len("E+00")
+		verb = 'E'
+		exponent = len("E+00")
 	}
 	out = strconv.AppendFloat(out, x, verb, decimals, 64)
 	end := len(out) - exponent

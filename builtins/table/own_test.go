@@ -42,7 +42,8 @@ func TestAFormGivesBackEveryDigit(t *testing.T) {
 // Otherwise a table would take the memory of its text.
 func TestWhatProgramsPrintHasAForm(t *testing.T) {
 	const trials = 10_000
-	rng, lacking := numtest.Random(2), 0
+	rng := numtest.Random(2)
+	lacking := 0
 	for range trials {
 		x := rng.NormFloat64() * math.Pow10(rng.IntN(20)-15)
 		for _, cell := range []string{Text(x), fmt.Sprintf("%.18e", x), fmt.Sprintf("%.3f", x)} {

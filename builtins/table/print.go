@@ -16,7 +16,7 @@ import (
 // their file has as digits alone may be ids, and are shown so.
 func (c *Column) rounded() []string {
 	format := "%.4g"
-	if slices.ContainsFunc(c.Numbers, func(x float64) bool { return x != 0 && (math.Abs(x) < 1e-3 || math.Abs(x) >= 1e6) }) {
+	if slices.ContainsFunc(c.Numbers, needsExponent) {
 		format = "%.2e"
 	}
 	cells := make([]string, c.Len())
@@ -54,7 +54,8 @@ func Printable(text string) string {
 func (t *Table) lines(escape func(string) string, separator string) []string {
 	rows := make([][]string, t.Len()+1)
 	for _, c := range t.Columns {
-		cells, width := append([]string{c.Name}, c.rounded()...), 0
+		cells := append([]string{c.Name}, c.rounded()...)
+		width := 0
 		for i := range cells {
 			cells[i] = escape(Printable(cells[i]))
 			width = max(width, runewidth.StringWidth(cells[i]))
@@ -77,7 +78,8 @@ func (t *Table) lines(escape func(string) string, separator string) []string {
 // String lays the table out for a terminal. A long one shows its ends.
 func (t *Table) String() string {
 	const longest, end = 200, 10
-	n, shown := t.Len(), t
+	n := t.Len()
+	shown := t
 	if n > longest {
 		shown = t.Where(func(i int) bool { return i < end || i >= n-end })
 	}
@@ -98,7 +100,11 @@ func (t *Table) String() string {
 func (t *Table) alignments(text, number string) []string {
 	var marks []string
 	for _, c := range t.Columns {
-		marks = append(marks, map[bool]string{true: text, false: number}[c.IsText()])
+		if c.IsText() {
+			marks = append(marks, text)
+		} else {
+			marks = append(marks, number)
+		}
 	}
 	return marks
 }
@@ -109,20 +115,30 @@ func (t *Table) Markdown() string {
 	for _, special := range `\|*_[]<>&~$` + "`" {
 		pairs = append(pairs, string(special), `\`+string(special))
 	}
-	lines := slices.Insert(t.lines(strings.NewReplacer(pairs...).Replace, " | "), 1, strings.Join(t.alignments(":--", "--:"), " | "))
+	lines := t.lines(strings.NewReplacer(pairs...).Replace, " | ")
+	rule := strings.Join(t.alignments(":--", "--:"), " | ")
+	lines = slices.Insert(lines, 1, rule)
 	return "| " + strings.Join(lines, " |\n| ") + " |\n"
 }
 
 // LaTeX returns the table as a tabular that needs no package.
 func (t *Table) LaTeX() string {
-	escape := strings.NewReplacer(`\`, `\textbackslash{}`, "&", `\&`, "%", `\%`, "$", `\$`, "#", `\#`, "_", `\_`, "{", `\{`, "}", `\}`,
-		"~", `\textasciitilde{}`, "^", `\textasciicircum{}`, "<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`, "[", "{[}", "*", "{*}")
+	escape := strings.NewReplacer(
+		"&", `\&`, "%", `\%`, "$", `\$`, "#", `\#`, "_", `\_`, "{", `\{`, "}", `\}`,
+		`\`, `\textbackslash{}`, "~", `\textasciitilde{}`, "^", `\textasciicircum{}`,
+		"<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`,
+		"[", "{[}", "*", "{*}", // at the start of a row, these would be read as part of the \\ before it
+	)
 	var b strings.Builder
 	fmt.Fprintf(&b, "\\begin{tabular}{%s}\n\\hline\n", strings.Join(t.alignments("l", "r"), ""))
 	for i, line := range t.lines(escape.Replace, " & ") {
-		if b.WriteString(line + " \\\\\n"); i == 0 || i == t.Len() {
+		b.WriteString(line + " \\\\\n")
+		if i == 0 || i == t.Len() {
 			b.WriteString("\\hline\n")
 		}
 	}
 	return b.String() + "\\end{tabular}\n"
 }
+
+// needsExponent reports whether a number is too small or too large to read at a glance without one.
+func needsExponent(x float64) bool { return x != 0 && (math.Abs(x) < 1e-3 || math.Abs(x) >= 1e6) }

@@ -49,7 +49,10 @@ func Text(cell any) string {
 	case nil:
 		return ""
 	case bool:
-		return map[bool]string{false: "False", true: "True"}[cell]
+		if cell {
+			return "True"
+		}
+		return "False"
 	case float64:
 		return strconv.FormatFloat(cell, 'g', -1, 64)
 	}
@@ -64,11 +67,15 @@ func NewColumn(name string, cells []any) *Column {
 		case nil:
 			c.Numbers[i] = math.NaN()
 		case bool:
-			c.Numbers[i] = map[bool]float64{true: 1}[cell]
+			if cell {
+				c.Numbers[i] = 1
+			}
 		case int:
-			c.Numbers[i], c.DType = float64(cell), max(c.DType, array.Int)
+			c.Numbers[i] = float64(cell)
+			c.DType = max(c.DType, array.Int)
 		case float64:
-			c.Numbers[i], c.DType = cell, array.Double
+			c.Numbers[i] = cell
+			c.DType = array.Double
 		default:
 			c = &Column{Name: name, Texts: make([]string, len(cells))}
 			for i, cell := range cells {
@@ -123,7 +130,8 @@ func New(columns ...*Column) (*Table, error) {
 	seen := map[string]bool{}
 	for _, c := range columns {
 		if c.Len() != columns[0].Len() {
-			return nil, fmt.Errorf("column %q has %d rows but column %q has %d", columns[0].Name, columns[0].Len(), c.Name, c.Len())
+			return nil, fmt.Errorf("column %q has %d rows but column %q has %d",
+				columns[0].Name, columns[0].Len(), c.Name, c.Len())
 		}
 		if seen[c.Name] {
 			return nil, fmt.Errorf("two columns are named %q", c.Name)
@@ -141,10 +149,12 @@ func OfArray(a *array.Array) (*Table, error) {
 	if a.Axes() != 2 {
 		return nil, fmt.Errorf("a table is made of a vector or a matrix, not of shape %s", array.ShapeString(a.Shape))
 	}
-	t, columns := &Table{}, a.Transpose().Copy()
+	t := &Table{}
+	columns := a.Transpose().Copy()
 	for j := range a.Shape[1] {
 		c := &Column{Name: fmt.Sprint("x", j+1), DType: a.DType, Numbers: columns.Row(j).Floats()}
-		if t.Columns = append(t.Columns, c); c.DType == array.Single {
+		t.Columns = append(t.Columns, c)
+		if c.DType == array.Single {
 			c.DType = array.Double
 		}
 	}
@@ -164,7 +174,8 @@ func FromRows(rows [][]Field) *Table {
 	for i, row := range rows {
 		for _, f := range row {
 			if cells[f.Name] == nil {
-				names, cells[f.Name] = append(names, f.Name), make([]any, len(rows))
+				names = append(names, f.Name)
+				cells[f.Name] = make([]any, len(rows))
 			}
 			cells[f.Name][i] = f.Cell
 		}
@@ -223,14 +234,18 @@ func (t *Table) Column(name string) (*Column, error) {
 	if len(names) > 30 {
 		names = append(names[:30], "...")
 	}
-	return nil, fmt.Errorf("%s has no column %q; its columns are %s", cmp.Or(t.File, "the table"), name, strings.Join(names, ", "))
+	subject := cmp.Or(t.File, "the table")
+	return nil, fmt.Errorf("%s has no column %q; its columns are %s", subject, name, strings.Join(names, ", "))
 }
 
 // With returns a table of other columns over the same rows.
 func (t *Table) With(columns ...*Column) (*Table, error) {
 	out, err := New(columns...)
 	if err == nil {
-		out.File, out.Lines, out.Style, out.Labels = t.File, t.Lines, t.Style, t.Labels
+		out.File = t.File
+		out.Lines = t.Lines
+		out.Style = t.Style
+		out.Labels = t.Labels
 	}
 	return out, err
 }
@@ -240,7 +255,8 @@ func (t *Table) Select(names ...string) (*Table, error) {
 	columns := make([]*Column, len(names))
 	for j, name := range names {
 		var err error
-		if columns[j], err = t.Column(name); err != nil {
+		columns[j], err = t.Column(name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -253,7 +269,8 @@ func (t *Table) Select(names ...string) (*Table, error) {
 
 // Assign returns the table with more columns, each of which takes the place of any that has its name.
 func (t *Table) Assign(added ...*Column) (*Table, error) {
-	columns, position := slices.Clone(t.Columns), map[string]int{}
+	columns := slices.Clone(t.Columns)
+	position := map[string]int{}
 	for j, c := range columns {
 		position[c.Name] = j
 	}
@@ -270,7 +287,8 @@ func (t *Table) Assign(added ...*Column) (*Table, error) {
 	}
 	out, err := t.With(columns...)
 	if err == nil && len(t.Columns) == 0 { // the rows are new
-		out.Lines, out.Labels = nil, nil
+		out.Lines = nil
+		out.Labels = nil
 	}
 	return out, err
 }

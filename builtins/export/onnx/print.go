@@ -48,7 +48,8 @@ func (g *graph) operation(n *ops.Node, args []string) string {
 // sparse pads the rows of a sparse map to one length, and gathers the inputs of each.
 func (g *graph) sparse(a *ops.Sparse, x string) string {
 	const bytesPerEntry = 16 // a weight and an index
-	rows, longest := len(a.Starts)-1, 1
+	rows := len(a.Starts) - 1
+	longest := 1
 	for i := range rows {
 		longest = max(longest, int(a.Starts[i+1]-a.Starts[i]))
 	}
@@ -56,7 +57,8 @@ func (g *graph) sparse(a *ops.Sparse, x string) string {
 		g.err = errTooLarge
 		return x
 	}
-	at, weights := make([]int, rows*longest), make([]float64, rows*longest)
+	at := make([]int, rows*longest)
+	weights := make([]float64, rows*longest)
 	for i := range rows {
 		for k, column := range a.Columns[a.Starts[i]:a.Starts[i+1]] {
 			at[i*longest+k] = int(column)

@@ -113,7 +113,8 @@ func Open(t *files.Tensors, families model.Families) (*Model, error) {
 		if !isArray {
 			return nil, fmt.Errorf("the model is damaged: %q is %v", entry.Name, entry.Value)
 		}
-		record.Names, record.Arrays = append(record.Names, entry.Name), append(record.Arrays, a)
+		record.Names = append(record.Names, entry.Name)
+		record.Arrays = append(record.Arrays, a)
 	}
 	m := &d.Model
 	m.Model, err = families.Open(record)

@@ -60,9 +60,13 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 		"model format 99, from a later version": func(f *files.Tensors) { f.Metadata[files.FormatKey] = "99" },
 		"description is damaged":                func(f *files.Tensors) { f.Metadata[modelKey] = "{" },
 		"is missing":                            func(f *files.Tensors) { f.Entries = f.Entries[1:] },
-		`no kind of model "spline"`:             func(f *files.Tensors) { f.Metadata[modelKey] = `{"model":{"kind":"spline"}}` },
+		`no kind of model "spline"`: func(f *files.Tensors) {
+			f.Metadata[modelKey] = `{"model":{"kind":"spline"}}`
+		},
 		"nest more than": func(f *files.Tensors) {
-			f.Metadata[modelKey] = `{"model":` + strings.Repeat(`{"kind":"stack","parts":[`, 99) + strings.Repeat("]}", 99) + "}"
+			const depth = 99
+			stacks := strings.Repeat(`{"kind":"stack","parts":[`, depth) + strings.Repeat("]}", depth)
+			f.Metadata[modelKey] = `{"model":` + stacks + "}"
 		},
 	} {
 		tensors := tensorsOf(t, "testdata/format1/fit.safetensors")

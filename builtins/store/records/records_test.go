@@ -35,7 +35,8 @@ func TestAFollowerSeesEachRecordOfItsLogOnce(t *testing.T) {
 
 func TestAWriterTriesAFailedBatchAgain(t *testing.T) {
 	var written []int
-	full, failed := true, make(chan struct{})
+	full := true
+	failed := make(chan struct{})
 	w := NewWriter(func(batch ...*int) error {
 		if full {
 			full = false
