@@ -128,7 +128,7 @@ func (e *evaluation) plan(now *view, due int) (probes []*Run, awaited []chan str
 			continue
 		case e.checked[r.Series] || f.trusted && !ambiguous:
 			continue
-		case e.Check == CheckAlways || e.history.format1InDoubt(r, now):
+		case e.Check == CheckAlways || e.history.format1Ambiguous(r, now):
 		case r.Seconds <= e.budget:
 			e.budget -= r.Seconds
 		case spare > 0 && (ambiguous || !f.random):

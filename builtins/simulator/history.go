@@ -190,8 +190,8 @@ func (c *Command) isAmbiguous(now *view) bool {
 	return false
 }
 
-// format1InDoubt reports whether a run of format 1 cannot be taken on its record alone.
-func (h *history) format1InDoubt(r *Run, now *view) bool {
+// format1Ambiguous reports whether a run of format 1 cannot be taken on its record alone.
+func (h *history) format1Ambiguous(r *Run, now *view) bool {
 	if r.Format > 1 || h.own(r.Series).example != nil {
 		return false
 	}
