@@ -1,8 +1,9 @@
-// Package files reads and writes the formats that scripts exchange with other programs.
+// Package files reads and writes the files that scripts exchange with other programs. It picks a package of
+// builtins/formats by the extension.
 package files
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,16 +12,37 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"ersatz/builtins/formats/csv"
+	"ersatz/builtins/formats/mat"
+	"ersatz/builtins/formats/npy"
+	"ersatz/builtins/formats/raw"
+	"ersatz/builtins/formats/safetensors"
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/store/atomicfile"
 	"ersatz/builtins/table"
 )
 
-// JSON is the text of a valid JSON document.
-type JSON string
+type (
+	// JSON is the text of a valid JSON document.
+	JSON string
+	// A Named is an entry of a file that holds several.
+	Named = raw.Named
+	// TextOptions settle what a text table would otherwise have to show itself.
+	TextOptions = csv.Options
+	// Tensors are the contents of a safetensors file that has FormatKey.
+	Tensors = safetensors.File
+)
+
+const (
+	// FormatKey is in the metadata of a file whose tensors make up something of ours, and gives its format.
+	FormatKey = "ersatz_format"
+	// MaxRecord is the longest row of a text table, in bytes.
+	MaxRecord = csv.MaxRecord
+)
 
 // Extension returns the extension of a path, in lower case.
 func Extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
@@ -60,33 +82,53 @@ func readPath(ctx context.Context, path string, o TextOptions) (any, error) {
 func read(ctx context.Context, extension string, file io.ReaderAt, size int64, o TextOptions) (any, error) {
 	switch extension {
 	case ".npy":
-		return readNPY(io.NewSectionReader(file, 0, size), float64(size))
+		return npy.Read(io.NewSectionReader(file, 0, size), float64(size))
 	case ".npz":
-		return readNPZ(file, size)
+		return npy.ReadArchive(file, size)
 	case ".mat":
-		return readMAT(file, size)
+		return mat.Read(file, size)
 	case ".safetensors":
 		return readSafetensors(file, size)
 	case ".json":
 		return readJSON(io.NewSectionReader(file, 0, size), size)
 	case ".onnx":
-		return nil, errors.New("ONNX is only for export; a model that Ersatz should open again is saved as .safetensors")
+		return nil, errors.New("ONNX is only for export; " +
+			"a model that Ersatz should open again is saved as .safetensors")
 	case ".xlsx", ".xls", ".ods":
 		return nil, errors.New("it is a spreadsheet; save it as CSV")
 	}
-	return readText(ctx, file, size, o)
+	return csv.Read(ctx, file, size, o)
+}
+
+// readSafetensors returns *Tensors, or the arrays alone of any other file, sorted by name.
+func readSafetensors(file io.ReaderAt, size int64) (any, error) {
+	t, err := safetensors.Read(file, size)
+	if err != nil {
+		return nil, err
+	}
+	if _, ours := t.Metadata[FormatKey]; !ours {
+		slices.SortFunc(t.Entries, func(a, b Named) int { return strings.Compare(a.Name, b.Name) })
+		return t.Entries, nil
+	}
+	for _, entry := range t.Entries {
+		if what, leftOut := entry.Value.(error); leftOut { // a model needs all its arrays
+			return nil, fmt.Errorf("in the array %q: it is %w", entry.Name, what)
+		}
+	}
+	return t, nil
 }
 
 func readJSON(r io.Reader, size int64) (JSON, error) {
-	if err := limit.Check(16*float64(size), "a JSON file of %s", limit.Size(float64(size))); err != nil {
+	const expansion = 16 // the bytes that values take in memory, for each of their text
+	if err := limit.Check(expansion*float64(size), "a JSON file of %s", limit.Size(float64(size))); err != nil {
 		return "", err
 	}
-	text, err := io.ReadAll(decoded(r))
+	text, err := io.ReadAll(csv.Decoded(r))
 	if err == nil && !json.Valid(text) { // which also limits its depth
 		err = json.Unmarshal(text, new(json.RawMessage))
 	}
 	if at, ok := errors.AsType[*json.SyntaxError](err); ok {
-		err = fmt.Errorf("line %d: %w", 1+strings.Count(view(text[:at.Offset]), "\n"), err)
+		err = fmt.Errorf("line %d: %w", 1+bytes.Count(text[:at.Offset], []byte("\n")), err)
 	}
 	return JSON(text), err
 }
@@ -100,10 +142,12 @@ func Write(ctx context.Context, path string, value any) error {
 	return atomicfile.Write(path, write)
 }
 
-var separators = map[string]byte{".csv": ',', ".tsv": '\t', ".txt": blanks, ".dat": blanks}
+var separators = map[string]byte{".csv": ',', ".tsv": '\t', ".txt": csv.Blanks, ".dat": csv.Blanks}
 
-func writer(ctx context.Context, extension string, value any) (func(io.Writer) error, error) {
-	var formats string
+// A writeFunc produces the contents of a file.
+type writeFunc = func(io.Writer) error
+
+func writer(ctx context.Context, extension string, value any) (writeFunc, error) {
 	switch v := value.(type) {
 	case JSON:
 		return text(string(v) + "\n"), nil
@@ -112,41 +156,62 @@ func writer(ctx context.Context, extension string, value any) (func(io.Writer) e
 	case *Tensors:
 		return v.Write, nil
 	case *table.Table:
-		if formats = "a table goes in .csv, .tsv, .txt, .dat, .json, .md, .tex, .npz or .mat"; separators[extension] != 0 {
-			return func(w io.Writer) error { return writeText(ctx, w, v, separators[extension], true) }, nil
-		} else if render := map[string]func() string{".md": v.Markdown, ".tex": v.LaTeX}[extension]; render != nil {
-			return text(render() + "\n"), nil
-		} else if extension == ".npz" || extension == ".mat" {
-			entries, err := columnsOf(v)
-			write, _ := writer(ctx, extension, entries)
-			return write, err
-		}
+		return tableWriter(ctx, extension, v)
 	case *array.Array:
-		if formats = "an array goes in .npy, .csv, .tsv, .txt, .dat or .json, and a dict of arrays in .npz or .mat"; extension == ".npy" {
-			return func(w io.Writer) error { return writeNPY(w, v) }, nil
-		} else if separators[extension] != 0 {
-			t, err := table.OfArray(v)
-			return func(w io.Writer) error { return writeText(ctx, w, t, separators[extension], false) }, err
-		}
+		return arrayWriter(ctx, extension, v)
 	case []Named:
-		formats = "a dict goes in .npz, .mat, .safetensors or .json"
-		if write := map[string]func(io.Writer, []Named) error{
-			".npz": writeNPZ, ".mat": writeMAT, ".safetensors": func(w io.Writer, entries []Named) error { return writeTensors(w, entries, nil) },
-		}[extension]; write != nil {
-			return func(w io.Writer) error { return write(w, v) }, nil
+		return entriesWriter(extension, v)
+	}
+	return nil, fmt.Errorf("no format holds a %T", value)
+}
+
+func tableWriter(ctx context.Context, extension string, t *table.Table) (writeFunc, error) {
+	if separator, ok := separators[extension]; ok {
+		return func(w io.Writer) error { return csv.Write(ctx, w, t, separator, true) }, nil
+	}
+	switch extension {
+	case ".md":
+		return text(t.Markdown() + "\n"), nil
+	case ".tex":
+		return text(t.LaTeX() + "\n"), nil
+	case ".npz", ".mat":
+		var entries []Named
+		for _, c := range t.Columns {
+			if err := t.Numeric(c); err != nil {
+				return nil, err
+			}
+			entries = append(entries, Named{Name: c.Name, Value: array.Vector(c.Numbers)})
 		}
+		return entriesWriter(extension, entries)
 	}
-	return nil, errors.New(formats)
+	return nil, errors.New("a table goes in .csv, .tsv, .txt, .dat, .json, .md, .tex, .npz or .mat")
 }
 
-func columnsOf(t *table.Table) (entries []Named, err error) {
-	for _, c := range t.Columns {
-		entries, err = append(entries, Named{c.Name, array.Vector(c.Numbers)}), cmp.Or(err, t.Numeric(c))
+func arrayWriter(ctx context.Context, extension string, a *array.Array) (writeFunc, error) {
+	if separator, ok := separators[extension]; ok {
+		t, err := table.OfArray(a)
+		return func(w io.Writer) error { return csv.Write(ctx, w, t, separator, false) }, err
 	}
-	return entries, err
+	if extension == ".npy" {
+		return func(w io.Writer) error { return npy.Write(w, a) }, nil
+	}
+	return nil, errors.New("an array goes in .npy, .csv, .tsv, .txt, .dat or .json, " +
+		"and a dict of arrays in .npz or .mat")
 }
 
-func text(contents string) func(io.Writer) error {
+func entriesWriter(extension string, entries []Named) (writeFunc, error) {
+	switch extension {
+	case ".npz":
+		return func(w io.Writer) error { return npy.WriteArchive(w, entries) }, nil
+	case ".mat":
+		return func(w io.Writer) error { return mat.Write(w, entries) }, nil
+	case ".safetensors":
+		return (&Tensors{Entries: entries}).Write, nil
+	}
+	return nil, errors.New("a dict goes in .npz, .mat, .safetensors or .json")
+}
+
+func text(contents string) writeFunc {
 	return func(w io.Writer) error {
 		_, err := io.WriteString(w, contents)
 		return err

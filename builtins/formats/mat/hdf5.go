@@ -1,0 +1,240 @@
+package mat
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+
+	"ersatz/builtins/formats/raw"
+)
+
+// MAT 7.3 is HDF5 after 512 bytes. This reads the part of HDF5 that MATLAB writes: the original superblock,
+// object headers and B-trees, with 8-byte addresses.
+
+const (
+	hdfBase   = 512
+	undefined = ^uint64(0) // as an address
+)
+
+// An hdf is a file being read. Its first error sticks, and reads then give zeros.
+type hdf struct {
+	file    io.ReaderAt
+	size    int64
+	err     error
+	visited map[uint64]bool // the nodes of trees and headers, which a sound file has no circle of
+	heaps   map[uint64]map[int]string
+	raw.Budget
+}
+
+func (h *hdf) check(err error) {
+	if h.err == nil {
+		h.err = err
+	}
+}
+
+func (h *hdf) failf(format string, args ...any) {
+	h.check(fmt.Errorf(format, args...))
+}
+
+// A cursor takes fields from the front of some bytes.
+type cursor struct {
+	*hdf
+	data []byte
+}
+
+func (h *hdf) at(address, n uint64) *cursor {
+	c := &cursor{hdf: h}
+	if room := uint64(max(0, h.size-hdfBase)); address > room || n > room-address {
+		h.failf("%w: it refers to byte %d", raw.ErrShort, address+n)
+	} else if h.err == nil {
+		c.data = make([]byte, n)
+		h.err = raw.ReadFull(io.NewSectionReader(h.file, hdfBase+int64(address), int64(n)), c.data)
+	}
+	return c
+}
+
+// enter reports whether to go on into a node.
+func (h *hdf) enter(address uint64) bool {
+	if h.visited[address] {
+		h.failf("the file is damaged: it comes twice to byte %d", address)
+	}
+	h.visited[address] = true
+	return h.err == nil
+}
+
+func (c *cursor) take(n int) *cursor {
+	if n < 0 || n > len(c.data) {
+		c.failf("the file is damaged: a field overruns its record")
+		n = len(c.data)
+	}
+	part := &cursor{c.hdf, c.data[:n]}
+	c.data = c.data[n:]
+	return part
+}
+
+func (c *cursor) number(size int) uint64 {
+	var word [8]byte
+	copy(word[:], c.take(size).data)
+	return binary.LittleEndian.Uint64(word[:])
+}
+
+func (c *cursor) int(size int) int { return int(min(c.number(size), 1<<62)) }
+
+func (c *cursor) expect(signature string) {
+	if string(c.take(len(signature)).data) != signature {
+		c.failf("the file is damaged: %q is missing", signature)
+	}
+}
+
+func (c *cursor) text() string {
+	text, _, _ := bytes.Cut(c.data, []byte{0})
+	return string(text)
+}
+
+// root returns the address of the root group.
+func (h *hdf) root() uint64 {
+	super := h.at(0, 100)
+	super.expect("\x89HDF\r\n\x1a\n")
+	version := super.int(1)
+	super.take(4)
+	addressSizes := super.int(2)
+	if version > 1 || addressSizes != 0x0808 {
+		h.failf("it uses a later form of HDF5 than MATLAB writes (superblock %d), which is not supported", version)
+	}
+	super.take(9 + 4*version + 4*8 + 8)
+	return super.number(8)
+}
+
+// A link is a member of a group.
+type link struct {
+	name    string
+	address uint64
+}
+
+// links lists the members of a group, given its symbol table message.
+func (h *hdf) links(table *cursor) (links []link) {
+	const symbolBytes = 40
+	tree := table.number(8)
+	heap := h.at(table.number(8), 32)
+	heap.expect("HEAP")
+	heap.take(4)
+	length := heap.number(8)
+	heap.take(8)
+	names := h.at(heap.number(8), length)
+	h.check(h.Take(float64(length)))
+	h.walk(tree, 8, 0, func(_ *cursor, address uint64) {
+		head := h.at(address, 8)
+		head.expect("SNOD")
+		head.take(2)
+		list := h.at(address+8, symbolBytes*head.number(2))
+		for len(list.data) > 0 && h.err == nil {
+			symbol := list.take(symbolBytes)
+			name := *names
+			name.take(symbol.int(8))
+			links = append(links, link{name.text(), symbol.number(8)})
+		}
+	})
+	return links
+}
+
+// heapString returns a string of variable length: its length, and then where a global heap keeps it.
+func (h *hdf) heapString(field *cursor) string {
+	field.take(4)
+	address := field.number(8)
+	index := field.int(4)
+	if h.heaps[address] == nil {
+		h.heaps[address] = h.globalHeap(address)
+	}
+	return h.heaps[address][index]
+}
+
+// globalHeap returns the objects of a collection, by index.
+func (h *hdf) globalHeap(address uint64) map[int]string {
+	const headerBytes = 16 // of the collection, and of each object
+	head := h.at(address, headerBytes)
+	head.expect("GCOL")
+	head.take(4)
+	list := h.at(address, head.number(8))
+	h.check(h.Take(float64(len(list.data))))
+	list.take(headerBytes)
+	objects := map[int]string{}
+	for len(list.data) >= headerBytes && h.err == nil {
+		index := list.int(2)
+		if index == 0 { // the free space, which comes last
+			break
+		}
+		list.take(6)
+		length := list.int(8)
+		objects[index] = string(list.take(length).data)
+		list.take(min(len(list.data), -length&7))
+	}
+	return objects
+}
+
+// walk visits the children of a B-tree's leaves, each with the key before it.
+func (h *hdf) walk(address uint64, keyBytes, depth int, visit func(key *cursor, child uint64)) {
+	if depth > 32 {
+		h.failf("the file is damaged: a tree is too deep")
+	}
+	if !h.enter(address) {
+		return
+	}
+	head := h.at(address, 24)
+	head.expect("TREE")
+	head.take(1) // the kind of node
+	level := head.int(1)
+	count := head.number(2)
+	for list := h.at(address+24, count*uint64(keyBytes+8)); len(list.data) > 0 && h.err == nil; {
+		if key, child := list.take(keyBytes), list.number(8); level > 0 {
+			h.walk(child, keyBytes, depth+1, visit)
+		} else if h.enter(child) {
+			visit(key, child)
+		}
+	}
+}
+
+// The kinds of message in an object's header.
+const (
+	dataspaceMessage    = 0x01
+	datatypeMessage     = 0x03
+	oldFillMessage      = 0x04
+	fillMessage         = 0x05
+	layoutMessage       = 0x08
+	filtersMessage      = 0x0b
+	attributeMessage    = 0x0c
+	continuationMessage = 0x10
+	symbolTableMessage  = 0x11
+)
+
+// An objectHeader is an object's messages, by kind.
+type objectHeader map[int][]*cursor
+
+// header returns an object's header, or nil if it is of the later form.
+func (h *hdf) header(address uint64) objectHeader {
+	head := h.at(address, 16)
+	found := objectHeader{}
+	if bytes.HasPrefix(head.data, []byte("OHDR")) {
+		return nil
+	}
+	if head.int(1) != 1 {
+		h.failf("the file is damaged: no object starts at byte %d", address)
+	}
+	head.take(7)
+	type extent struct{ address, bytes uint64 }
+	first := extent{address + 16, head.number(4)}
+	for blocks := []extent{first}; len(blocks) > 0 && h.enter(blocks[0].address); blocks = blocks[1:] {
+		block := h.at(blocks[0].address, blocks[0].bytes)
+		for len(block.data) >= 8 && h.err == nil {
+			kind := block.int(2)
+			length := block.int(2)
+			block.take(4) // flags, and reserved bytes
+			if message := block.take(length); kind == continuationMessage {
+				blocks = append(blocks, extent{message.number(8), message.number(8)})
+			} else {
+				found[kind] = append(found[kind], message)
+			}
+		}
+	}
+	return found
+}
