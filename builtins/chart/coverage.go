@@ -53,22 +53,24 @@ func (s *stroke) share(distance, along float64) float64 {
 func (c *coverage) add(s *stroke, from, to spot) {
 	size := c.mask.Rect.Size()
 	steep := math.Abs(to.y-from.y) > math.Abs(to.x-from.x)
-	u0 := from.x
-	v0 := from.y
-	du := to.x - from.x
-	dv := to.y - from.y
-	uSize := size.X
-	vSize := size.Y
-	uPixel, vPixel, uTile, vTile := 1, c.mask.Stride, 1, c.columns
+	u0, v0 := from.x, from.y
+	du, dv := to.x-from.x, to.y-from.y
+	uSize, vSize := size.X, size.Y
+	uPixel, vPixel := 1, c.mask.Stride // the steps to the next pixel
+	uTile, vTile := 1, c.columns       // and to the next tile
 	if steep {
-		u0, v0, du, dv, uSize, vSize = v0, u0, dv, du, vSize, uSize
-		uPixel, vPixel, uTile, vTile = vPixel, uPixel, vTile, uTile
+		u0, v0 = v0, u0
+		du, dv = dv, du
+		uSize, vSize = vSize, uSize
+		uPixel, vPixel = vPixel, uPixel
+		uTile, vTile = vTile, uTile
 	}
 	length := math.Sqrt(du*du + dv*dv)
 	if !(length > 0) {
 		return
 	}
-	slope, cos, sin := dv/du, du/length, dv/length
+	slope := dv / du
+	cos, sin := du/length, dv/length
 	reach := s.radius + 0.5
 	across := reach / math.Abs(cos)
 	middle := func(u int) float64 { return v0 + slope*(float64(u)+0.5-u0) }

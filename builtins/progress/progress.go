@@ -48,7 +48,8 @@ func Terminal(w io.Writer) (columns, rows int, ok bool) {
 // Watch keeps the display current until stop is called.
 func (d *Display) Watch() (stop func()) {
 	done := make(chan struct{})
-	ticker := time.NewTicker(100 * time.Millisecond)
+	const redrawInterval = 100 * time.Millisecond // looks continuous, and costs nothing
+	ticker := time.NewTicker(redrawInterval)
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		for {
@@ -96,7 +97,8 @@ func (d *Display) draw() {
 	share := task.Share()
 	elapsed := time.Since(task.Started)
 	status := fmt.Sprintf("%3.0f%%  %s", 100*share, elapsed.Round(time.Second))
-	if left := elapsed.Seconds() * (1 - share) / share; left < 1e9 {
+	const longestEstimate = 1e9 // seconds, which a Duration can hold
+	if left := elapsed.Seconds() * (1 - share) / share; left < longestEstimate {
 		status += fmt.Sprintf(", about %s left", time.Duration(left+1)*time.Second)
 	}
 	columns, _, terminal := Terminal(d.out)
@@ -107,7 +109,9 @@ func (d *Display) draw() {
 		}
 		return
 	}
-	width := max(0, min(30, columns-len(task.Name)-36))
+	const widestBar, statusColumns = 30, 36
+	width := max(0, min(widestBar, columns-len(task.Name)-statusColumns))
+
 	full := int(share * float64(width))
 	line := []rune(task.Name + " " + strings.Repeat("█", full) + strings.Repeat("░", width-full) + " " + status)
 	_, _ = fmt.Fprintf(d.out, "\r%s\x1b[K", string(line[:min(len(line), columns-1)]))

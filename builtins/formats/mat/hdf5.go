@@ -15,6 +15,9 @@ import (
 const (
 	hdfBase   = 512
 	undefined = ^uint64(0) // as an address
+
+	wordBytes    = 8  // of an address or a length; many fields are padded to a multiple of it
+	maxTreeDepth = 32 // with two children to a node, enough for more nodes than fit in memory
 )
 
 // An hdf is a file being read. Its first error sticks, and reads then give zeros.
@@ -94,16 +97,22 @@ func (c *cursor) text() string {
 
 // root returns the address of the root group.
 func (h *hdf) root() uint64 {
-	super := h.at(0, 100)
+	const (
+		superblockBytes = 100 // in version 1, which is the longer
+		bothWords       = wordBytes<<8 | wordBytes
+	)
+	super := h.at(0, superblockBytes)
 	super.expect("\x89HDF\r\n\x1a\n")
 	version := super.int(1)
-	super.take(4)
-	addressSizes := super.int(2)
-	if version > 1 || addressSizes != 0x0808 {
+	super.take(4)         // the versions of other structures
+	sizes := super.int(2) // of addresses and of lengths
+	if version > 1 || sizes != bothWords {
 		h.failf("it uses a later form of HDF5 than MATLAB writes (superblock %d), which is not supported", version)
 	}
-	super.take(9 + 4*version + 4*8 + 8)
-	return super.number(8)
+	super.take(9 + 4*version) // the orders of B-trees, and flags
+	super.take(4 * wordBytes) // the addresses of the base, the free space, the end and the driver's block
+	super.take(wordBytes)     // where the root's name is
+	return super.number(wordBytes)
 }
 
 // A link is a member of a group.
@@ -114,25 +123,25 @@ type link struct {
 
 // links lists the members of a group, given its symbol table message.
 func (h *hdf) links(table *cursor) (links []link) {
-	const symbolBytes = 40
-	tree := table.number(8)
-	heap := h.at(table.number(8), 32)
+	const heapHeaderBytes, nodeHeaderBytes, symbolBytes = 32, 8, 40
+	tree := table.number(wordBytes)
+	heap := h.at(table.number(wordBytes), heapHeaderBytes)
 	heap.expect("HEAP")
-	heap.take(4)
-	length := heap.number(8)
-	heap.take(8)
-	names := h.at(heap.number(8), length)
+	heap.take(4) // the version, and reserved bytes
+	length := heap.number(wordBytes)
+	heap.take(wordBytes) // the free list
+	names := h.at(heap.number(wordBytes), length)
 	h.check(h.Take(float64(length)))
-	h.walk(tree, 8, 0, func(_ *cursor, address uint64) {
-		head := h.at(address, 8)
+	h.walk(tree, wordBytes, 0, func(_ *cursor, address uint64) {
+		head := h.at(address, nodeHeaderBytes)
 		head.expect("SNOD")
-		head.take(2)
-		list := h.at(address+8, symbolBytes*head.number(2))
+		head.take(2) // the version, and a reserved byte
+		list := h.at(address+nodeHeaderBytes, symbolBytes*head.number(2))
 		for len(list.data) > 0 && h.err == nil {
 			symbol := list.take(symbolBytes)
 			name := *names
-			name.take(symbol.int(8))
-			links = append(links, link{name.text(), symbol.number(8)})
+			name.take(symbol.int(wordBytes))
+			links = append(links, link{name.text(), symbol.number(wordBytes)})
 		}
 	})
 	return links
@@ -141,7 +150,7 @@ func (h *hdf) links(table *cursor) (links []link) {
 // heapString returns a string of variable length: its length, and then where a global heap keeps it.
 func (h *hdf) heapString(field *cursor) string {
 	field.take(4)
-	address := field.number(8)
+	address := field.number(wordBytes)
 	index := field.int(4)
 	if h.heaps[address] == nil {
 		h.heaps[address] = h.globalHeap(address)
@@ -154,8 +163,8 @@ func (h *hdf) globalHeap(address uint64) map[int]string {
 	const headerBytes = 16 // of the collection, and of each object
 	head := h.at(address, headerBytes)
 	head.expect("GCOL")
-	head.take(4)
-	list := h.at(address, head.number(8))
+	head.take(4) // the version, and reserved bytes
+	list := h.at(address, head.number(wordBytes))
 	h.check(h.Take(float64(len(list.data))))
 	list.take(headerBytes)
 	objects := map[int]string{}
@@ -164,29 +173,33 @@ func (h *hdf) globalHeap(address uint64) map[int]string {
 		if index == 0 { // the free space, which comes last
 			break
 		}
-		list.take(6)
-		length := list.int(8)
+		list.take(6) // the count of references, and reserved bytes
+		length := list.int(wordBytes)
 		objects[index] = string(list.take(length).data)
-		list.take(min(len(list.data), -length&7))
+		list.take(min(len(list.data), raw.Padding(length, wordBytes)))
 	}
 	return objects
 }
 
 // walk visits the children of a B-tree's leaves, each with the key before it.
 func (h *hdf) walk(address uint64, keyBytes, depth int, visit func(key *cursor, child uint64)) {
-	if depth > 32 {
+	if depth > maxTreeDepth {
 		h.failf("the file is damaged: a tree is too deep")
 	}
 	if !h.enter(address) {
 		return
 	}
-	head := h.at(address, 24)
+	const headerBytes = 24
+	head := h.at(address, headerBytes)
 	head.expect("TREE")
 	head.take(1) // the kind of node
 	level := head.int(1)
 	count := head.number(2)
-	for list := h.at(address+24, count*uint64(keyBytes+8)); len(list.data) > 0 && h.err == nil; {
-		if key, child := list.take(keyBytes), list.number(8); level > 0 {
+	list := h.at(address+headerBytes, count*uint64(keyBytes+wordBytes))
+	for len(list.data) > 0 && h.err == nil {
+		key := list.take(keyBytes)
+		child := list.number(wordBytes)
+		if level > 0 {
 			h.walk(child, keyBytes, depth+1, visit)
 		} else if h.enter(child) {
 			visit(key, child)
@@ -212,25 +225,28 @@ type objectHeader map[int][]*cursor
 
 // header returns an object's header, or nil if it is of the later form.
 func (h *hdf) header(address uint64) objectHeader {
-	head := h.at(address, 16)
+	const prefixBytes, messageHeaderBytes = 16, 8
+	head := h.at(address, prefixBytes)
 	found := objectHeader{}
 	if bytes.HasPrefix(head.data, []byte("OHDR")) {
 		return nil
 	}
-	if head.int(1) != 1 {
+	version := head.int(1)
+	if version != 1 {
 		h.failf("the file is damaged: no object starts at byte %d", address)
 	}
-	head.take(7)
+	head.take(7) // a reserved byte, and the counts of messages and of references
 	type extent struct{ address, bytes uint64 }
-	first := extent{address + 16, head.number(4)}
+	first := extent{address + prefixBytes, head.number(4)}
 	for blocks := []extent{first}; len(blocks) > 0 && h.enter(blocks[0].address); blocks = blocks[1:] {
 		block := h.at(blocks[0].address, blocks[0].bytes)
-		for len(block.data) >= 8 && h.err == nil {
+		for len(block.data) >= messageHeaderBytes && h.err == nil {
 			kind := block.int(2)
 			length := block.int(2)
 			block.take(4) // flags, and reserved bytes
-			if message := block.take(length); kind == continuationMessage {
-				blocks = append(blocks, extent{message.number(8), message.number(8)})
+			message := block.take(length)
+			if kind == continuationMessage {
+				blocks = append(blocks, extent{message.number(wordBytes), message.number(wordBytes)})
 			} else {
 				found[kind] = append(found[kind], message)
 			}

@@ -2,7 +2,6 @@ package mat
 
 import (
 	"bytes"
-	"cmp"
 	"compress/zlib"
 	"errors"
 	"io"
@@ -18,12 +17,13 @@ import (
 func attributes(messages []*cursor) map[string]*cursor {
 	found := map[string]*cursor{}
 	for _, m := range messages {
-		version := m.int(2) & 0xff
+		version := m.int(1)
+		m.take(1)                                    // flags
 		sizes := []int{m.int(2), m.int(2), m.int(2)} // of the name, the type and the shape
 		for i := 0; version == 1 && i < len(sizes); i++ {
-			sizes[i] = (sizes[i] + 7) &^ 7
+			sizes[i] += raw.Padding(sizes[i], wordBytes)
 		}
-		m.take(version / 3)
+		m.take(version / 3) // from version 3, the encoding of the name
 		name := m.take(sizes[0]).text()
 		m.take(sizes[1] + sizes[2])
 		found[name] = m
@@ -54,12 +54,12 @@ func (header objectHeader) shape() []int {
 	space := *header[dataspaceMessage][0]
 	version := space.int(1)
 	shape := make([]int, space.int(1))
-	space.take(2)
+	space.take(2) // flags, and the kind of space
 	if version == 1 {
-		space.take(4)
+		space.take(4) // reserved
 	}
 	for i := range shape {
-		shape[i] = space.int(8)
+		shape[i] = space.int(wordBytes)
 	}
 	return shape
 }
@@ -68,7 +68,7 @@ func (header objectHeader) shape() []int {
 func (header objectHeader) datatype() (class int, e raw.Element) {
 	const bigEndianBit, signedBit = 1 << 0, 1 << 3
 	message := *header[datatypeMessage][0]
-	class = message.int(1) & 15
+	class = message.int(1) & 0x0f // the upper half is the version
 	bits := message.int(3)
 	e = raw.Element{Kind: 'u', Size: message.int(4), BigEndian: bits&bigEndianBit != 0}
 	switch {
@@ -91,7 +91,8 @@ func (header objectHeader) fillValue() []byte {
 	}
 	message := header[fillMessage][0]
 	var defined bool
-	if message.int(1) < 3 {
+	version := message.int(1)
+	if version < 3 {
 		message.take(2) // when space is allocated, and when it is filled
 		defined = message.int(1) != 0
 	} else {
@@ -134,14 +135,16 @@ func (h *hdf) array(header objectHeader) (*array.Array, error) {
 	}
 	var data []byte
 	layout := header[layoutMessage][0]
-	switch version, class := layout.int(1), layout.int(1); {
+	version := layout.int(1)
+	class := layout.int(1)
+	switch {
 	case version != 3 || class > chunkedLayout:
 		h.failf("it uses a layout of HDF5 data (version %d, class %d) that is not supported", version, class)
 	case size == 0:
 	case class == compactLayout:
 		data = layout.take(layout.int(2)).data
 	case class == contiguousLayout:
-		address := layout.number(8)
+		address := layout.number(wordBytes)
 		if address == undefined {
 			data = h.unwritten(header, e, size)
 		} else {
@@ -171,7 +174,8 @@ const (
 
 func filterList(messages []*cursor) (filters []int) {
 	for _, m := range messages {
-		if m.int(1) != 1 {
+		version := m.int(1)
+		if version != 1 {
 			m.failf("it uses a later form of HDF5 filter than MATLAB writes, which is not supported")
 		}
 		count := m.int(1)
@@ -181,10 +185,11 @@ func filterList(messages []*cursor) (filters []int) {
 			nameBytes := m.int(2)
 			m.take(2) // flags
 			values := m.int(2)
-			if name := m.take(nameBytes).text(); id < deflateFilter || id > checksumFilter {
+			name := m.take(nameBytes).text()
+			if id < deflateFilter || id > checksumFilter {
 				m.failf("the HDF5 filter %q (number %d) is not supported", name, id)
 			}
-			m.take(4 * (values + values%2))
+			m.take(4 * (values + values%2)) // the filter's parameters, padded to an even number
 			filters = append(filters, id)
 		}
 	}
@@ -194,7 +199,7 @@ func filterList(messages []*cursor) (filters []int) {
 // chunks copies every chunk to its place in data.
 func (h *hdf) chunks(data []byte, layout *cursor, filters []int, e raw.Element, shape []int) {
 	axes := layout.int(1) - 1
-	tree := layout.number(8)
+	tree := layout.number(wordBytes)
 	extent := make([]int, len(shape))
 	if tree == undefined { // no chunk was written
 		return
@@ -203,16 +208,17 @@ func (h *hdf) chunks(data []byte, layout *cursor, filters []int, e raw.Element, 
 		extent[i] = layout.int(4)
 	}
 	size, err := e.CheckClaim(extent, raw.MaxDeflation*float64(h.size))
-	h.err = cmp.Or(h.err, err)
+	h.check(err)
 	if axes != len(shape) || axes == 0 || size == 0 {
 		h.failf("the file is damaged: the chunks do not suit the array")
 	}
-	h.walk(tree, 8+8*(axes+1), 0, func(key *cursor, address uint64) {
+	keyBytes := 4 + 4 + wordBytes*(axes+1) // the chunk's size, the filters that it skipped, and its corner
+	h.walk(tree, keyBytes, 0, func(key *cursor, address uint64) {
 		chunk := h.at(address, key.number(4)).data
 		skipped := key.int(4)
 		corner := make([]int, axes)
 		for i := range corner {
-			corner[i] = key.int(8)
+			corner[i] = key.int(wordBytes)
 		}
 		for i, filter := range slices.Backward(filters) {
 			if skipped>>i&1 == 0 && h.err == nil {
@@ -231,7 +237,8 @@ func (h *hdf) chunks(data []byte, layout *cursor, filters []int, e raw.Element, 
 func unfilter(chunk []byte, filter, size, elementSize int) ([]byte, error) {
 	switch filter {
 	case checksumFilter:
-		return chunk[:max(0, len(chunk)-4)], nil
+		const checksumBytes = 4
+		return chunk[:max(0, len(chunk)-checksumBytes)], nil
 	case shuffleFilter:
 		out := slices.Clone(chunk)
 		n := len(chunk) / elementSize

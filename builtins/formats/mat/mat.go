@@ -220,7 +220,8 @@ func (m *matReader) matrix(depth int) (entry raw.Named, err error) {
 	class := flags & 0xff
 	if class == mxOpaque { // it has no sizes, and after its name come its type system and its class
 		className, err := m.element()
-		return raw.Named{Name: string(parts[1]), Value: raw.Unsupported(fmt.Sprintf("an object of the class %.63s", className))}, err
+		what := raw.Unsupported(fmt.Sprintf("an object of the class %.63s", className))
+		return raw.Named{Name: string(parts[1]), Value: what}, err
 	}
 	var shape []int
 	for ; len(sizes) >= 4; sizes = sizes[4:] {
