@@ -64,6 +64,7 @@ func variants(t *testing.T) map[string]func(o *dnn.Options) {
 		"proximal":   func(o *dnn.Options) { o.Optimizer, o.L1, o.L2, o.Rate = "pgd", 1e-2, 1e-2, 0.05 },
 		"decay":      func(o *dnn.Options) { o.Optimizer, o.WeightDecay, o.FinalRate = "adamw", 0.5, 1e-4 },
 		"validation": func(o *dnn.Options) { o.Validation, o.Rate, o.Schedule = data(9, 70, 2), 0.01, "constant" },
+		"scaled tol": func(o *dnn.Options) { o.Tol, o.ScaleTol = 0.05, true },
 		"restarts":   func(o *dnn.Options) { o.Restarts = 3 },
 		"continuing": func(o *dnn.Options) { o.Start = start },
 		"diverging":  func(o *dnn.Options) { o.Optimizer, o.Rate, o.Schedule = "sgd", 50, "constant" },
