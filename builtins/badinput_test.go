@@ -14,6 +14,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"ersatz/builtins/bind"
 	"ersatz/builtins/num/numtest"
 )
 
@@ -26,33 +27,49 @@ def nested(n):
 
 circle = []
 circle.append(circle)
-bad = [None, True, "", "text", {}, {"a": []}, [], [[]], [1, "a"], [[1, 2], [3]], [nan], (1, 0), nested(100), circle, len, lambda *a, **k: None,
-       0, -1, 0.5, 1e-320, nan, inf, 1e300, 2000000000, 10**12, 10**40, [10**12, 10**12], [-1], range(10**12), array(3), zeros(0), zeros((0, 2)),
-       zeros((3, 0)), zeros((2, 2, 2)), full((60, 2), nan), full(60, 1e308), full((60, 2), 1e308), zeros((60, 2)), table({}), table({"a": ["b"]})]
+bad = [
+    None, True, "", "text", {}, {"a": []}, [], [[]], [1, "a"], [[1, 2], [3]], [nan], (1, 0), nested(100),
+    circle, len, lambda *a, **k: None, 0, -1, 0.5, 1e-320, nan, inf, 1e300, 2000000000, 10**12, 10**40,
+    [10**12, 10**12], [-1], range(10**12), array(3), zeros(0), zeros((0, 2)), zeros((3, 0)), zeros((2, 2, 2)),
+    full((60, 2), nan), full(60, 1e308), full((60, 2), 1e308), zeros((60, 2)), table({}), table({"a": ["b"]})
+]
 `
 
 // A specimen is a call that works, as an example made it.
 type specimen struct {
-	*builtin
-	args   starlark.Tuple
-	kwargs []starlark.Tuple
+	builtin *bind.Builtin
+	args    starlark.Tuple
+	kwargs  []starlark.Tuple
 }
 
 // spoil returns the call with one parameter replaced.
 func (s specimen) spoil(position int, name string, v starlark.Value) specimen {
-	s.args, s.kwargs = slices.Clone(s.args), slices.DeleteFunc(slices.Clone(s.kwargs), func(pair starlark.Tuple) bool { return pair[0] == starlark.String(name) })
-	if s.def.Method && s.receiver != nil {
-		s.args, s.builtin = slices.Insert(s.args, 0, s.receiver), &builtin{def: s.def, name: s.name}
-	}
-	switch signature := s.def.signature(); {
+	isReplaced := func(pair starlark.Tuple) bool { return pair[0] == starlark.String(name) }
+	s.args = slices.Clone(s.args)
+	s.kwargs = slices.DeleteFunc(slices.Clone(s.kwargs), isReplaced)
+	_, positional := s.builtin.Def().Parameters()
+	switch {
 	case name == "*":
 		s.args = append(s.args, v)
-	case position < min(len(s.args), signature.positional):
+	case position < min(len(s.args), positional):
 		s.args[position] = v
 	default:
 		s.kwargs = append(s.kwargs, starlark.Tuple{starlark.String(name), v})
 	}
 	return s
+}
+
+// try makes the call, and prints its result.
+func (s specimen) try(ctx context.Context, in *Interpreter) (failure error) {
+	err := in.run(ctx, func(thread *starlark.Thread) error {
+		var result starlark.Value
+		result, failure = starlark.Call(thread, s.builtin, s.args, s.kwargs)
+		if failure == nil && result.Type() != "range" {
+			_ = result.String()
+		}
+		return nil
+	})
+	return errors.Join(failure, err)
 }
 
 // TestBadArguments takes the call in each builtin's example, and puts each bad value in each parameter. A
@@ -71,37 +88,33 @@ func TestBadArguments(t *testing.T) {
 	calls := 0
 	for _, e := range New(Options{}).Entries() {
 		in, s := New(Options{}), specimen{}
-		in.observe = func(b *builtin, args starlark.Tuple, kwargs []starlark.Tuple) {
-			if b.def.Sig == e.Sig && b.def.Doc == e.Doc {
+		in.session.Observe = func(b *bind.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) {
+			if b.Def().Sig == e.Sig && b.Def().Doc == e.Doc {
 				s = specimen{b, slices.Clone(args), slices.Clone(kwargs)}
 			}
 		}
 		if err := in.Exec(t.Context(), "example", e.Example+badValues); err != nil || s.builtin == nil {
 			t.Fatalf("%s: its example does not call it: %v", e.Name, err)
 		}
-		in.observe = nil
-		for position, name := range append(slices.Clone(s.def.signature().names), "*", "extra") {
-			for k, v := range toList("bad", in.Scope.Get("bad")) {
+		in.session.Observe = nil
+		names, _ := s.builtin.Def().Parameters()
+		for position, name := range append(names, "*", "extra") {
+			for k, v := range bind.ToList("bad", in.Scope.Get("bad")) {
 				what := fmt.Sprintf("%s with %s = bad[%d]", e.Name, name, k)
 				watchdog := time.AfterFunc(patience, func() { panic(what + " does not stop") })
 				ctx, cancel := context.WithTimeout(t.Context(), 15*time.Millisecond)
-				call, failure := s.spoil(position, name, v), error(nil)
-				_ = in.run(ctx, func(task *task) error {
-					var result starlark.Value
-					if result, failure = starlark.Call(task.thread, call.builtin, call.args, call.kwargs); failure == nil && result.Type() != "range" {
-						_ = result.String()
-					}
-					return nil
-				})
+				failure := s.spoil(position, name, v).try(ctx, in)
 				watchdog.Stop()
-				if cancel(); errors.Is(failure, ErrInternal) {
+				cancel()
+				if errors.Is(failure, ErrInternal) {
 					t.Errorf("%s: %v", what, failure)
 				}
 				calls++
 			}
 		}
 		var memory runtime.MemStats
-		if runtime.ReadMemStats(&memory); memory.HeapSys > limit {
+		runtime.ReadMemStats(&memory)
+		if memory.HeapSys > limit {
 			t.Fatalf("%s took %d bytes", e.Name, memory.HeapSys)
 		}
 	}

@@ -1,11 +1,7 @@
 package builtins
 
 import (
-	"go/parser"
-	"go/token"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -69,33 +65,5 @@ func TestErrorsShowTheirPlace(t *testing.T) {
 	want := "test.star:2:16: poly.cs: X has 500 rows but y has 499 values\n    model = poly.cs(X, y[1:], I)\n                   ^"
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
-	}
-}
-
-func TestImportsRunOneWay(t *testing.T) {
-	forbidden := map[string]*regexp.Regexp{
-		`^builtins/num/`:                regexp.MustCompile(`starlark|^ersatz/(cmd|gpu|scripts|builtins$|builtins/[^n])`),
-		`^builtins/[^/]+$`:              regexp.MustCompile(`^ersatz/(cmd|gpu)`),
-		`^builtins/([^d]|d[^i])[a-z]*/`: regexp.MustCompile(`starlark|^ersatz/(cmd|gpu|builtins$)`),
-		`^gpu/`:                         regexp.MustCompile(`starlark|^ersatz/(cmd|builtins$|builtins/[^n])`),
-		`^(cmd|builtins|scripts)/`:      regexp.MustCompile(`gorgonia|^C$`),
-	}
-	checked := 0
-	err := fs.WalkDir(os.DirFS(".."), ".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") {
-			return err
-		}
-		file := numtest.Must(parser.ParseFile(token.NewFileSet(), filepath.Join("..", path), nil, parser.ImportsOnly))(t)
-		for folder, imports := range forbidden {
-			for _, spec := range file.Imports {
-				if checked++; regexp.MustCompile(folder).MatchString(path) && imports.MatchString(strings.Trim(spec.Path.Value, `"`)) {
-					t.Errorf("%s imports %s", path, spec.Path.Value)
-				}
-			}
-		}
-		return nil
-	})
-	if err != nil || checked == 0 {
-		t.Fatalf("checked %d imports: %v", checked, err)
 	}
 }

@@ -39,7 +39,7 @@ func complete(in *builtins.Interpreter, line string) (head string, words []strin
 	default:
 		before := strings.TrimSpace(head)
 		if call >= 0 && (strings.HasSuffix(before, ",") || len(before) == call+1) {
-			for _, parameter := range builtins.Parameters(lookUp(in, dotted.FindString(line[:call]))) {
+			for _, parameter := range in.Parameters(lookUp(in, dotted.FindString(line[:call]))) {
 				words = append(words, parameter+"=")
 			}
 		}

@@ -1,0 +1,118 @@
+// Package bounds reads the argument bounds=, which many builtins take.
+package bounds
+
+import (
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"ersatz/builtins/bind"
+	"ersatz/builtins/dialect"
+	"ersatz/builtins/num/dist"
+)
+
+const Doc = `bounds is (low, high) for every input, or a list with an entry per input, or a dict of entries by name. An entry may
+also be ("loguniform", low, high), ("normal", mean, std), or ("lognormal", mean, std) with those of the logarithm.`
+
+// Domain returns the argument "bounds" for d inputs, or nil for None. With d = 0 the bounds decide.
+func Domain(c *bind.Call, d int) dist.Joint { return NamedDomain(c, d, nil, nil) }
+
+// NamedDomain is domain for inputs that may have names, by which a dict is then matched. Inputs that
+// it leaves out keep their usual bounds, if they have any.
+func NamedDomain(c *bind.Call, d int, names []string, usual dist.Joint) dist.Joint {
+	if !c.Has("bounds") {
+		return nil
+	}
+	entries := bind.ToList("bounds", c.Value("bounds"))
+	if _, ok := c.Value("bounds").(*starlark.Dict); ok {
+		keys, values := bind.ToItems("bounds", c.Value("bounds"))
+		if entries = nil; names == nil {
+			names = keys
+		}
+		for _, key := range keys {
+			bind.Choose("each key of bounds", key, names...)
+		}
+		for j, name := range names {
+			switch at := slices.Index(keys, name); {
+			case at >= 0:
+				entries = append(entries, values[at])
+			case len(usual) == len(names):
+				entries = append(entries, Of(usual[j : j+1])[0])
+			default:
+				bind.Failf("bounds has no entry for the input %q", name)
+			}
+		}
+	} else if !AreNested(c) {
+		entries = slices.Repeat([]starlark.Value{c.Value("bounds")}, max(d, 1))
+	}
+	if d > 0 && len(entries) != d {
+		bind.Failf("bounds has %d entries for %d inputs", len(entries), d)
+	}
+	dom := make(dist.Joint, len(entries))
+	for j, entry := range entries {
+		var err error
+		dom[j], err = dist.New(toSpec(j, entry))
+		if err != nil && names != nil {
+			bind.Failf("input %q: %w", names[j], err)
+		} else if err != nil {
+			bind.Failf("input %d (counting from 0): %w", j, err)
+		}
+	}
+	bind.Check(dom.Check())
+	return dom
+}
+
+// toSpec converts the entry of bounds for input j.
+func toSpec(j int, entry starlark.Value) dist.Spec {
+	parts := bind.ToList("each entry of bounds", entry)
+	spec := dist.Spec{Kind: "uniform"}
+	if len(parts) > 0 && parts[0].Type() == "string" {
+		spec.Kind, parts = bind.ToString("a distribution", parts[0]), parts[1:]
+	} else if len(parts) != 2 {
+		bind.Failf("each entry of bounds is (low, high) or (distribution, a, b), but that of input %d is %.60s",
+			j, dialect.Repr(entry))
+	}
+	for _, part := range parts {
+		spec.Parameters = append(spec.Parameters, bind.ToFloat("a bound", part))
+	}
+	return spec
+}
+
+// AreNested reports whether the argument "bounds" has an entry per input.
+func AreNested(c *bind.Call) bool {
+	list, ok := c.Value("bounds").(starlark.Indexable)
+	if ok && list.Len() > 0 {
+		_, ok = list.Index(0).(starlark.Sequence)
+	}
+	return ok || c.Value("bounds").Type() == "dict"
+}
+
+// DomainOrCube returns the domain that the arguments "d" and "bounds" describe.
+func DomainOrCube(c *bind.Call) dist.Joint {
+	d := 0
+	if c.Has("d") {
+		d = c.IntIn("d", 1, dist.MaxInputs)
+	}
+	if dom := Domain(c, d); dom != nil {
+		return dom
+	}
+	if d == 0 {
+		bind.Failf("give d, the number of inputs, or their bounds")
+	}
+	return dist.Cube(d)
+}
+
+// Of returns a domain in the form that bounds= takes.
+func Of(dom dist.Joint) []starlark.Tuple {
+	bounds := make([]starlark.Tuple, len(dom))
+	for j, in := range dom {
+		spec := in.Spec()
+		if spec.Kind != "uniform" {
+			bounds[j] = starlark.Tuple{starlark.String(spec.Kind)}
+		}
+		for _, parameter := range spec.Parameters {
+			bounds[j] = append(bounds[j], starlark.Float(parameter))
+		}
+	}
+	return bounds
+}

@@ -1,0 +1,176 @@
+// Package models has what all models share in scripts: their samples, their type, and how they are called and saved.
+package models
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"go.starlark.net/starlark"
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/bind"
+	"ersatz/builtins/bind/bounds"
+	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/model"
+)
+
+// Data is the Go value behind a model in scripts: a struct that embeds a model and an About, and has a Core method.
+type Data interface {
+	model.Model
+	Core() model.Model // itself, without what scripts add
+	Facts() About
+}
+
+// pointsArg returns the argument X with a row per point, and whether it was one point alone. A vector is a
+// column of points for a function of one input, and otherwise one point.
+func pointsArg(c *bind.Call, inputs int, a About) (X *array.Array, alone bool) {
+	X = bind.ToArray("X", a.ByName(c.Value("X")))
+	switch {
+	case X.Axes() == 0 || X.Axes() == 1 && inputs > 1:
+		return bind.Must(X.Reshape(1, X.Size())), true
+	case X.Axes() == 1:
+		return X.InsertAxis(1), false
+	case X.Axes() > 2 || X.Shape[1] == 0:
+		bind.Failf("X must have one row per point, got shape %s", array.ShapeString(X.Shape))
+	}
+	return X, false
+}
+
+// Evaluate returns a function's values at the argument X, in the precision of X.
+func Evaluate(c *bind.Call, f model.Func, inputs int, a About) (*array.Array, error) {
+	X, alone := pointsArg(c, inputs, a)
+	if X.Size() == 0 {
+		return array.New(X.Floating(), 0)
+	}
+	Y := array.OfDense(bind.Must(f.Eval(c.ReleaseLock(), X.Dense())))
+	if Y.Shape[1] == 1 && (!a.AsColumn || alone) {
+		Y = Y.Ravel()
+	}
+	if alone {
+		Y = Y.Row(0)
+	}
+	if X.DType == array.Single {
+		return Y.As(array.Single)
+	}
+	return Y, nil
+}
+
+// Func returns a model, or a script's function of an (m, d) array. The latter must be evaluated on the
+// goroutine of the builtin.
+func Func(c *bind.Call, name string) model.Func {
+	if data, ok := bind.DataOf[Data](c.Value(name)); ok {
+		return data.Core()
+	}
+	f := c.Callable(name)
+	return model.Of(func(_ context.Context, X *mat.Dense) (*mat.Dense, error) {
+		c.AcquireLock()
+		defer c.ReleaseLock()
+		// The function gets a copy, which it may change or keep.
+		v, err := starlark.Call(c.Thread(), f, starlark.Tuple{bind.ArrayValue{array.OfDense(X).Copy()}}, nil)
+		if err != nil {
+			return nil, err
+		}
+		m, _ := X.Dims()
+		if y := bind.ToArray("the result of "+name, v); y.Axes() > 0 && y.Axes() <= 2 && y.Shape[0] == m && y.Size() > 0 {
+			return y.Dense(), nil
+		}
+		return nil, fmt.Errorf("%s was given %d points at once, as the rows of an array, and must return a value for each, but returned %s; "+
+			"write X[:, 0] for the first input and sum(..., axis=1) to sum over inputs", name, m, bind.Describe(v))
+	})
+}
+
+// ReadOnly returns a matrix of a model as an array that shares it: a vector, if it has one column.
+func ReadOnly(m *mat.Dense) *array.Array {
+	a := array.OfDense(m)
+	if a.Shape[1] == 1 {
+		a = a.Ravel()
+	}
+	return a.Freeze()
+}
+
+var gradientMethod = bind.Def{Sig: "gradient(X)", Doc: "The exact derivatives at the points: shape (m, d), or (m, k, d) for k outputs.",
+	Example: "p = poly.polynomial([0, 1], poly.tensor(1, 1))\nassert.close(p.gradient([0.3]), [[sqrt(3)]])",
+	Fn: func(c *bind.Call) (any, error) {
+		m := bind.Self[Data](c)
+		d, _ := m.Dims()
+		X, alone := pointsArg(c, d, m.Facts())
+		points := bind.ToMatrix("X", bind.ArrayValue{X})
+		G := array.OfDense(bind.Must(m.Gradient(c.ReleaseLock(), points)))
+		if G.Shape[1] > d {
+			G = bind.Must(G.Reshape(X.Shape[0], -1, d))
+		}
+		if alone {
+			G = G.Row(0)
+		}
+		return G.As(X.Floating())
+	}}
+
+// PerOutput returns something of each output: itself for one output, a list for several, and None for none.
+func PerOutput[T any](outputs []T, get func(T) any) any {
+	var values []any
+	for _, output := range outputs {
+		values = append(values, get(output))
+	}
+	switch len(values) {
+	case 0:
+		return nil
+	case 1:
+		return values[0]
+	}
+	return values
+}
+
+// NewType is bind.NewType for a model, with what all models have.
+func NewType[T Data](name, doc string, summary func(T) string, attrs []bind.Attr, methods ...bind.Def) *bind.Type {
+	names := func(list []string) any {
+		if list == nil {
+			return nil
+		}
+		return list
+	}
+	entries := func(dom dist.Joint) any {
+		if dom == nil {
+			return nil
+		}
+		return bounds.Of(dom)
+	}
+	t := bind.NewType(name, doc+" Call it on points, or on a table with its inputs' names.", summary, slices.Concat(attrs, []bind.Attr{
+		bind.NewAttr("bounds", "The domain, or None.", func(m T) any { return entries(m.Facts().Bounds) }),
+		bind.NewAttr("ranges", "The least and greatest value of each input in the samples, or None.", func(m T) any { return entries(m.Facts().Ranges) }),
+		bind.NewAttr("inputs", "The inputs' names, if it was fitted to a table.", func(m T) any { return names(m.Facts().InputNames) }),
+		bind.NewAttr("outputs", "The outputs' names, likewise.", func(m T) any { return names(m.Facts().OutputNames) }),
+	}), append(methods, gradientMethod)...)
+	t.Call = &callDef
+	t.Content = content
+	return t
+}
+
+// DomainFor returns the domain that the arguments "d" and "bounds" describe. Without bounds it is that of
+// the first model among the named arguments, and otherwise the cube.
+func DomainFor(c *bind.Call, names ...string) dist.Joint {
+	for _, name := range names {
+		if m, ok := bind.DataOf[Data](c.Value(name)); ok {
+			if d, _ := m.Dims(); c.Has("d") && c.Int("d") != d {
+				bind.Failf("d is %d but %s has %d inputs", c.Int("d"), name, d)
+			}
+			return BoundsOr(c, m)
+		}
+	}
+	return bounds.DomainOrCube(c)
+}
+
+var callDef = bind.Def{Sig: "model(X)", Fn: func(c *bind.Call) (any, error) {
+	m := bind.Self[Data](c)
+	inputs, _ := m.Dims()
+	return Evaluate(c, m, inputs, m.Facts())
+}}
+
+// content is all that a model's file would hold, and what it knows of its making.
+func content(data any, q bind.Inquiry) starlark.Value {
+	if q.Format1 {
+		return q.Attributes()
+	}
+	return append(starlark.Tuple{Digest(data.(Data))}, q.Attributes()...)
+}
