@@ -1,7 +1,11 @@
 version: "2"
 linters:
-  enable: [bodyclose, copyloopvar, errorlint, intrange, misspell, nilerr, noctx, nolintlint, unconvert, usetesting, wastedassign]
+  enable: [bodyclose, copyloopvar, errorlint, intrange, lll, misspell, nilerr, noctx, nolintlint, unconvert, usetesting, wastedassign]
+  exclusions:
+    rules:
+      - {path: builtins/num/fit/, linters: [lll]}
   settings:
+    lll: {line-length: 120, tab-width: 4}
     errcheck:
       exclude-functions: [(*os.File).Close, (io/fs.File).Close, (io.Closer).Close, (io.ReadCloser).Close, fmt.Fprintf]
 issues:

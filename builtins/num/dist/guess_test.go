@@ -28,7 +28,8 @@ func TestGuessFindsRoundBounds(t *testing.T) {
 				right++
 			}
 		}
-		if t.Log(m, right); right < 90 {
+		t.Log(m, right)
+		if right < 90 {
 			t.Errorf("%v from %d points: right in %d of 100", box, m, right)
 		}
 	}

@@ -49,7 +49,8 @@ func specimens(t *testing.T) map[string]model.Model {
 	}
 	for _, activation := range dnn.Activations {
 		arch := dnn.Architecture{Sizes: []int{2, 3, 3, 2}, Activation: activation, Residual: true}
-		models[string(activation)] = &dnn.Network{Architecture: arch, Params: numtest.Normal[float64](rng, arch.Count())}
+		weights := numtest.Normal[float64](rng, arch.Count())
+		models[string(activation)] = &dnn.Network{Architecture: arch, Params: weights}
 	}
 	models["mean"] = model.Mean([]model.Model{models["tanh"], models["sin"]})
 	return models

@@ -51,7 +51,8 @@ func addProducts(ctx context.Context, c, a, b simd.Matrix[float64], rows, terms 
 				if s == upper {
 					from = max(lo, int(p.Rows[0])&^7)
 				}
-				if p.N = hi - from; p.N > 0 {
+				p.N = hi - from
+				if p.N > 0 {
 					p.B, p.C = b.From(0, from), c.From(0, from)
 					p.Run()
 				}

@@ -50,7 +50,8 @@ func RidgeBytes(m, n float64) float64 { return 8 * (3*m*n + 10*min(m, n)*min(m, 
 
 // Prepare takes in the columns, and returns the largest diagonal entry of their product.
 func (r *Ridge) Prepare() float64 {
-	if clear(r.gram.Data); r.N <= r.M {
+	clear(r.gram.Data)
+	if r.N <= r.M {
 		AddGram(r.ctx, r.gram, r.Columns, r.N, simd.Pad[float64](r.M))
 	} else {
 		addProducts(r.ctx, r.gram, r.Columns, r.Columns, simd.All(r.M), simd.All(r.N), r.M, upper)
@@ -72,7 +73,8 @@ func (r *Ridge) Refined() bool { return r.refined }
 // if A is not finite.
 func (r *Ridge) Factor(lambda float64) float64 {
 	least := roundingShare * r.size
-	if r.refined = lambda < least && r.N <= r.M; !r.refined {
+	r.refined = lambda < least && r.N <= r.M
+	if !r.refined {
 		r.lambda = r.factors.FactorAtLeast(r.gram, max(lambda, least))
 		return r.lambda
 	}
@@ -124,11 +126,13 @@ func (r *Ridge) Apply(z, x []float64) { Combine(z, x, r.Columns, simd.All(r.N)) 
 
 // Solve sets x to the minimiser for z.
 func (r *Ridge) Solve(x, z []float64) {
-	if copy(r.dual, z); r.N > r.M {
+	copy(r.dual, z)
+	if r.N > r.M {
 		r.factors.Solve(r.dual)
 	}
 	clear(x)
-	simd.Dots(simd.Matrix[float64]{Data: x}, simd.Matrix[float64]{Data: r.dual}, r.columns(), simd.All(1), simd.All(r.N), r.M, nil)
+	into, dual := simd.Matrix[float64]{Data: x}, simd.Matrix[float64]{Data: r.dual}
+	simd.Dots(into, dual, r.columns(), simd.All(1), simd.All(r.N), r.M, nil)
 	if r.N <= r.M {
 		r.factors.Solve(x)
 	}

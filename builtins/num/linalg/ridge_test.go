@@ -34,7 +34,8 @@ func TestRidge(t *testing.T) {
 
 			r, x := NewRidge(t.Context(), m, n), make([]float64, n)
 			ViewOf(a).T().CopyTo(r.Columns, 1)
-			if r.Prepare(); r.Factor(lambda) != lambda {
+			r.Prepare()
+			if r.Factor(lambda) != lambda {
 				t.Fatal("lambda was raised")
 			}
 			r.Solve(x, z)

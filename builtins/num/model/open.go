@@ -128,7 +128,8 @@ func OpenAt[T any](outer *Reader, description json.RawMessage, prefix string) (n
 		return none, fmt.Errorf("there is no kind of model %.40q here", head.Kind)
 	}
 	part, err := open(&Reader{outer.source, description, head.Parts, outer.prefix + prefix, outer.depth + 1})
-	if err = cmp.Or(outer.err, err); err != nil {
+	err = cmp.Or(outer.err, err)
+	if err != nil {
 		return none, err
 	}
 	wanted, ok := part.(T)

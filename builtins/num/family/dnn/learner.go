@@ -83,7 +83,8 @@ func (l *Learner) StepWork(m int) float64 {
 
 // On returns a learner that goes on from here with other samples.
 func (l *Learner) On(d Data) *Learner {
-	return &Learner{Design: l.Design, marquardt: newMarquardt(l.Architecture, d, slices.Clone(l.w), slices.Clone(l.scales), l.lambda)}
+	w, scales := slices.Clone(l.w), slices.Clone(l.scales)
+	return &Learner{Design: l.Design, marquardt: newMarquardt(l.Architecture, d, w, scales, l.lambda)}
 }
 
 // Run trains for so many more multiplications, or until nothing improves. Afterwards the learner holds
@@ -118,13 +119,15 @@ func (l *Learner) reweigh(ctx context.Context) {
 	for k, share := range l.ridge.Determined() {
 		determined[l.free[k]], freedom = share, freedom-share
 	}
-	if l.lambda = l.sse / max(freedom, 1); !l.Cautious {
+	l.lambda = l.sse / max(freedom, 1)
+	if !l.Cautious {
 		l.lambda *= 0.3
 	}
 	offsets := l.Offsets()
 	for layer := range l.Layers() {
 		width := l.Sizes[layer] + 1
-		w, shares, scales := l.w[offsets[layer]:offsets[layer+1]], determined[offsets[layer]:offsets[layer+1]], l.scales[offsets[layer]:offsets[layer+1]]
+		lo, hi := offsets[layer], offsets[layer+1]
+		w, shares, scales := l.w[lo:hi], determined[lo:hi], l.scales[lo:hi]
 		squares, counts := make([]float64, width), make([]float64, width)
 		for i := range w {
 			squares[i%width], counts[i%width] = squares[i%width]+w[i]*w[i], counts[i%width]+shares[i]

@@ -23,7 +23,8 @@ func TestAgainstScikitLearn(t *testing.T) {
 	X, T, y := mat.NewDense(60, 2, want["X"]), mat.NewDense(5, 2, want["T"]), model.Column(want["y"])
 	agree := func(name string, f model.Func, more ...float64) {
 		t.Helper()
-		numtest.Close(t, name, append(numtest.Must(f.Eval(t.Context(), T))(t).RawMatrix().Data, more...), want[name], 1e-8)
+		values := numtest.Must(f.Eval(t.Context(), T))(t).RawMatrix().Data
+		numtest.Close(t, name, append(values, more...), want[name], 1e-8)
 	}
 	for kind, settings := range map[Kind][]float64{Gaussian: Bandwidths, Polynomial: Degrees} {
 		m, score, err := Ridge(t.Context(), X, y, kind, settings, Penalties)
@@ -32,7 +33,10 @@ func TestAgainstScikitLearn(t *testing.T) {
 	s := numtest.Must(series.Fit(t.Context(), X, y, dist.Joint{dist.Uniform{High: 1}, dist.Uniform{High: 1}}, -1))(t)
 	agree("series", s, s.Score)
 	for _, kind := range ProcessKinds {
-		prior := &Machine{Kernel: Kernel{Kind: kind, Origin: []float64{0, 0}, Lengths: []float64{0.3, 0.9}}, Mean: []float64{0}, Penalty: 0.01, Variances: []float64{1}}
+		prior := &Machine{
+			Kernel: Kernel{Kind: kind, Origin: []float64{0, 0}, Lengths: []float64{0.3, 0.9}},
+			Mean:   []float64{0}, Penalty: 0.01, Variances: []float64{1},
+		}
 		m := numtest.Must(prior.Condition(t.Context(), X, y))(t)
 		agree("process "+string(kind), m, numtest.Must(m.Variance(t.Context(), T))(t).RawMatrix().Data...)
 	}
@@ -62,7 +66,8 @@ func TestProcessFindsNoiseAndUnusedInputs(t *testing.T) {
 		X, y := noisyWave(m)
 		p := numtest.Must(Process(t.Context(), X, y, []Kind{Gaussian}))(t)
 		numtest.Near(t, "noise", math.Sqrt(p.Penalty*p.Variances[0]), 0.1, 0.015)
-		numtest.Near(t, "value", numtest.Must(p.Eval(t.Context(), mat.NewDense(1, 3, []float64{0.3, 0, 0})))(t).At(0, 0), math.Sin(0.9), 0.5/math.Sqrt(float64(m)))
+		value := numtest.Must(p.Eval(t.Context(), mat.NewDense(1, 3, []float64{0.3, 0, 0})))(t).At(0, 0)
+		numtest.Near(t, "value", value, math.Sin(0.9), 0.5/math.Sqrt(float64(m)))
 		if min(p.Lengths[1], p.Lengths[2]) < 10*p.Lengths[0] {
 			t.Errorf("the length scales are %v", p.Lengths)
 		}

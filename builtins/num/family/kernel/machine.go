@@ -54,10 +54,12 @@ type Machine struct {
 func (m *Machine) Check() error {
 	n, d := m.Centres.Dims()
 	rows, k := m.Coefficients.Dims()
-	if !slices.Contains([]Kind{Gaussian, Matern52, Matern32, Polynomial}, m.Kind) || m.Degree < 0 || m.Degree > MaxDegree {
+	known := m.Kind == Polynomial || slices.Contains(ProcessKinds, m.Kind)
+	if !known || m.Degree < 0 || m.Degree > MaxDegree {
 		return fmt.Errorf("there is no kernel %q of degree %d", m.Kind, m.Degree)
 	}
-	if rows != n || len(m.Origin) != d || len(m.Lengths) != d || len(m.Mean) != k || m.Variances != nil && len(m.Variances) != k {
+	if rows != n || len(m.Origin) != d || len(m.Lengths) != d || len(m.Mean) != k ||
+		m.Variances != nil && len(m.Variances) != k {
 		return errors.New("the parts of the kernel model differ in size")
 	}
 	return nil
@@ -199,7 +201,8 @@ func (m *Machine) overBlocks(ctx context.Context, X *mat.Dense, withSlopes bool,
 			b.slopes = linalg.Padded(centres, width)
 		}
 		return func(i int) {
-			if b.first, b.n = i*width, min(width, rows-i*width); ctx.Err() == nil {
+			b.first, b.n = i*width, min(width, rows-i*width)
+			if ctx.Err() == nil {
 				b.points = m.scaled(model.Rows(X, b.first, b.first+b.n))
 				m.fill(b.values, b.slopes, factors, b.points, simd.All(centres), b.n)
 				use(b)
@@ -238,7 +241,9 @@ func (m *Machine) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 func (m *Machine) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 	n, d := m.Centres.Dims()
 	centres, moments := m.scaled(m.Centres), mat.NewDense(n, len(m.Mean)*d, nil)
-	moments.Apply(func(i, j int, _ float64) float64 { return m.Coefficients.At(i, j/d) * centres.Row(j%d, n)[i] }, moments)
+	moments.Apply(func(i, j int, _ float64) float64 {
+		return m.Coefficients.At(i, j/d) * centres.Row(j%d, n)[i]
+	}, moments)
 	G := mat.NewDense(X.RawMatrix().Rows, len(m.Mean)*d, nil)
 	return G, m.overBlocks(ctx, X, true, func(b block) {
 		first, zeroth := combine(moments, b.slopes, b.n), combine(m.Coefficients, b.slopes, b.n)
@@ -267,7 +272,8 @@ func (m *Machine) solve(ctx context.Context, Y *mat.Dense) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if m.Penalty = penalty; math.IsInf(penalty, 0) {
+	m.Penalty = penalty
+	if math.IsInf(penalty, 0) {
 		return errors.New("the kernel overflows at these points; scale them to about 1")
 	}
 	m.Coefficients = mat.NewDense(factors.N, len(m.Mean), nil)

@@ -85,7 +85,8 @@ func (m *Machine) project(ctx context.Context, X, Y *mat.Dense) error {
 	noiseless := *m
 	noiseless.Penalty = leastPenalty
 	basis, _ := noiseless.factor(ctx)
-	factors, features, gram := m.factors(m.scaled(m.Centres), n), linalg.Padded(n+outputs, chunk), linalg.Padded(n+outputs, n+outputs)
+	factors := m.factors(m.scaled(m.Centres), n)
+	features, gram := linalg.Padded(n+outputs, chunk), linalg.Padded(n+outputs, n+outputs)
 	task := work.Start(ctx, "Gaussian process", rows)
 	defer task.End()
 	for lo := 0; lo < rows && ctx.Err() == nil; lo += chunk {
@@ -186,7 +187,8 @@ func (l *likelihood) value(x []float64) float64 {
 		l.Lengths[j] = width * math.Exp(x[j])
 	}
 	l.points, l.Penalty = l.scaled(l.Centres), leastPenalty+math.Exp(x[d])
-	if l.gram(l.values, l.slopes, l.points, n); !l.factors.Factor(l.values, l.Penalty) {
+	l.gram(l.values, l.slopes, l.points, n)
+	if !l.factors.Factor(l.values, l.Penalty) {
 		return math.Inf(1)
 	}
 	total := prior * simd.Dot(x[:d], x[:d])
@@ -194,10 +196,12 @@ func (l *likelihood) value(x []float64) float64 {
 		y := centred(l.Y, k, mean)
 		solved := slices.Clone(y)
 		l.factors.Solve(solved)
-		l.Variances, l.solved = append(l.Variances, max(simd.Dot(y, solved)/float64(n), 1e-300)), append(l.solved, solved)
+		l.Variances = append(l.Variances, max(simd.Dot(y, solved)/float64(n), 1e-300))
+		l.solved = append(l.solved, solved)
 		total += float64(n)*math.Log(l.Variances[k]) + l.factors.LogDet()
 	}
-	if total /= float64(2 * n); total < l.least {
+	total /= float64(2 * n)
+	if total < l.least {
 		l.best, l.at, l.least = l.Machine, slices.Clone(x), total
 	}
 	return total
@@ -256,9 +260,13 @@ func (l *likelihood) maximise(ctx context.Context, task *work.Task) error {
 		task.Add(1)
 		return optimize.NotTerminated, ctx.Err()
 	}}
-	settings := &optimize.Settings{FuncEvaluations: mostEvaluations, Converger: &optimize.FunctionConverge{Absolute: 0.2 / float64(l.factors.N), Iterations: 4}}
+	settings := &optimize.Settings{
+		FuncEvaluations: mostEvaluations,
+		Converger:       &optimize.FunctionConverge{Absolute: 0.2 / float64(l.factors.N), Iterations: 4},
+	}
 	// A search that stops early has still left its best point in l, and one that starts afresh from there may go on.
-	for round, before := 0, math.Inf(1); round < 4 && before-l.least > 1/float64(l.factors.N) && ctx.Err() == nil; round++ {
+	before := math.Inf(1)
+	for round := 0; round < 4 && before-l.least > 1/float64(l.factors.N) && ctx.Err() == nil; round++ {
 		before = l.least
 		_, _ = optimize.Minimize(problem, start, settings, &optimize.LBFGS{})
 		start, settings.FuncEvaluations = l.at, mostEvaluations/2

@@ -24,17 +24,21 @@ var (
 )
 
 // Ridge returns the kernel ridge regression with the least leave-one-out error, and that mean squared
-// error, which is NaN if there is no choice. Its coefficients solve (K + penalty I) c = y. settings are bandwidths, or for a polynomial degrees.
+// error, which is NaN if there is no choice. Its coefficients solve (K + penalty I) c = y. settings are bandwidths,
+// or for a polynomial degrees.
 func Ridge(ctx context.Context, X, Y *mat.Dense, kind Kind, settings, penalties []float64) (*Machine, float64, error) {
-	if err := errors.Join(linalg.CheckSamples(X, Y), checkSize(2*X.RawMatrix().Rows), checkGrid(kind, settings, penalties)); err != nil {
+	err := errors.Join(linalg.CheckSamples(X, Y), checkSize(2*X.RawMatrix().Rows), checkGrid(kind, settings, penalties))
+	if err != nil {
 		return nil, 0, err
 	}
 	d := X.RawMatrix().Cols
 	kernels, scores := make([]Kernel, len(settings)), make([]float64, len(settings)*len(penalties))
 	task := work.Start(ctx, "kernel ridge", len(settings))
 	defer task.End()
-	err := par.Try(ctx, len(settings), func(i int) error {
-		kernels[i] = Kernel{Kind: kind, Degree: int(settings[i]), Origin: make([]float64, d), Lengths: slices.Repeat([]float64{1}, d)}
+	err = par.Try(ctx, len(settings), func(i int) error {
+		kernels[i] = Kernel{
+			Kind: kind, Degree: int(settings[i]), Origin: make([]float64, d), Lengths: slices.Repeat([]float64{1}, d),
+		}
 		if kind != Polynomial {
 			kernels[i].Degree, kernels[i].Origin = 0, mat.Row(nil, 0, X)
 			simd.Fill(kernels[i].Lengths, settings[i])
@@ -51,7 +55,12 @@ func Ridge(ctx context.Context, X, Y *mat.Dense, kind Kind, settings, penalties 
 		return nil, 0, err
 	}
 	best := floats.MinIdx(scores)
-	m := &Machine{Kernel: kernels[best/len(penalties)], Centres: mat.DenseCopyOf(X), Mean: make([]float64, Y.RawMatrix().Cols), Penalty: penalties[best%len(penalties)]}
+	m := &Machine{
+		Kernel:  kernels[best/len(penalties)],
+		Centres: mat.DenseCopyOf(X),
+		Mean:    make([]float64, Y.RawMatrix().Cols),
+		Penalty: penalties[best%len(penalties)],
+	}
 	return m, scores[best], m.solve(ctx, Y)
 }
 
@@ -59,6 +68,7 @@ func checkGrid(kind Kind, settings, penalties []float64) error {
 	positive := func(list []float64) bool {
 		return len(list) > 0 && slices.Min(list) > 0 && slices.Max(list) < math.Inf(1)
 	}
+	notADegree := func(p float64) bool { return p != math.Trunc(p) || p > MaxDegree }
 	switch {
 	case kind != Polynomial && !slices.Contains(ProcessKinds, kind):
 		return fmt.Errorf("the kernel must be %q or one of %q, got %q", Polynomial, ProcessKinds, kind)
@@ -66,7 +76,7 @@ func checkGrid(kind Kind, settings, penalties []float64) error {
 		return errors.New("each bandwidth, degree and penalty must be positive")
 	case len(settings)*len(penalties) > 100_000:
 		return errors.New("the grid of settings may have at most 100000 points")
-	case kind == Polynomial && slices.ContainsFunc(settings, func(p float64) bool { return p != math.Trunc(p) || p > MaxDegree }):
+	case kind == Polynomial && slices.ContainsFunc(settings, notADegree):
 		return fmt.Errorf("degrees are whole numbers up to %d", MaxDegree)
 	}
 	return nil

@@ -66,7 +66,8 @@ func (b Basis) regress(ctx context.Context, X *mat.Dense, y []float64) ([]float6
 		return nil, err
 	}
 	// One step of refinement recovers the digits that the normal equations lose.
-	c, step, r := make([]float64, b.Len()), make([]float64, b.Len()), model.Take(mat.NewDense(len(y), 1, y), rows).RawMatrix().Data
+	c, step := make([]float64, b.Len()), make([]float64, b.Len())
+	r := model.Pick(y, rows)
 	for range 2 {
 		ridge.Solve(step, r)
 		simd.Add(c, c, step)

@@ -76,12 +76,14 @@ func choose(ctx context.Context, b Basis, X *mat.Dense, y []float64, most int) (
 
 // with returns the index whose degree in one input is changed by a step.
 func (nu Index) with(input, step int32) Index {
-	at, found := slices.BinarySearchFunc(nu, input, func(f Factor, input int32) int { return cmp.Compare(f.Input, input) })
+	byInput := func(f Factor, input int32) int { return cmp.Compare(f.Input, input) }
+	at, found := slices.BinarySearchFunc(nu, input, byInput)
 	out := slices.Clone(nu)
 	if !found {
 		return slices.Insert(out, at, Factor{input, step})
 	}
-	if out[at].Degree += step; out[at].Degree == 0 {
+	out[at].Degree += step
+	if out[at].Degree == 0 {
 		return slices.Delete(out, at, at+1)
 	}
 	return out
@@ -161,7 +163,8 @@ func (s *search) offer(ctx context.Context, terms []Index) error {
 func (s *search) overlaps(a simd.Matrix[float64], n, first int) simd.Matrix[float64] {
 	k := s.Len() - first
 	products := simd.Matrix[float64]{Data: make([]float64, n*k), Stride: k}
-	linalg.Gemm(context.Background(), products, 1, linalg.ViewOfRows(a, n, s.m), linalg.ViewOfRows(s.q, s.Len(), s.m).Slice(first, 0, k, s.m).T())
+	later := linalg.ViewOfRows(s.q, s.Len(), s.m).Slice(first, 0, k, s.m)
+	linalg.Gemm(context.Background(), products, 1, linalg.ViewOfRows(a, n, s.m), later.T())
 	return products
 }
 
@@ -204,7 +207,8 @@ const independent = 1e-12
 // shortlist returns the positions in the pool of the n most promising terms.
 func (s *search) shortlist(n int) []int {
 	products := make([]float64, len(s.pool))
-	simd.Dots(simd.Matrix[float64]{Data: products}, simd.Matrix[float64]{Data: s.r}, s.columns, simd.All(1), simd.All(len(s.pool)), s.m, nil)
+	into, residual := simd.Matrix[float64]{Data: products}, simd.Matrix[float64]{Data: s.r}
+	simd.Dots(into, residual, s.columns, simd.All(1), simd.All(len(s.pool)), s.m, nil)
 	var list []int
 	for i := range s.pool {
 		if c := &s.pool[i]; !c.taken && c.left > independent*c.whole {
@@ -230,13 +234,15 @@ func (s *search) take(list []int, most int, floor float64) {
 		pick, gain, merit := -1, 0.0, math.Inf(-1)
 		for k, i := range list {
 			row := v.Row(k, s.m)
-			if size, product := simd.Dot(row, row), simd.Dot(row, s.r); !s.pool[i].taken && size > independent*s.pool[i].whole {
+			size, product := simd.Dot(row, row), simd.Dot(row, s.r)
+			if !s.pool[i].taken && size > independent*s.pool[i].whole {
 				if m := s.merit(&s.pool[i], product*product/size); m > merit || pick < 0 {
 					pick, gain, merit = k, product*product/size, m
 				}
 			}
 		}
-		if largest = max(largest, gain); pick < 0 || gain < largest/8 {
+		largest = max(largest, gain)
+		if pick < 0 || gain < largest/8 {
 			return
 		}
 		q := s.q.Row(s.Len(), s.m)
@@ -257,7 +263,8 @@ func (s *search) record(c *candidate, merit float64) {
 	for _, f := range c.Index {
 		s.factors[f] = true
 	}
-	if s.length += toll - merit; s.length < s.shortest || s.Len() == 1 {
+	s.length += toll - merit
+	if s.length < s.shortest || s.Len() == 1 {
 		s.shortest, s.best = s.length, s.Len()
 	}
 }

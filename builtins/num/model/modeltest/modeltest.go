@@ -52,7 +52,8 @@ func checkShapes(t *testing.T, m model.Model, X *mat.Dense) {
 	inputs, outputs := m.Dims()
 	shaped := func(what string, a *mat.Dense, columns int) {
 		if raw := a.RawMatrix(); raw.Rows != rows || raw.Cols != columns || len(raw.Data) != rows*columns {
-			t.Errorf("%s is %d x %d in %d numbers, want %d x %d", what, raw.Rows, raw.Cols, len(raw.Data), rows, columns)
+			t.Errorf("%s is %d x %d in %d numbers, want %d x %d",
+				what, raw.Rows, raw.Cols, len(raw.Data), rows, columns)
 		}
 	}
 	shaped("the values", numtest.Must(m.Eval(t.Context(), X))(t), outputs)
