@@ -87,7 +87,8 @@ func TestBadArguments(t *testing.T) {
 	t.Chdir(t.TempDir())
 	calls := 0
 	for _, e := range New(Options{}).Entries() {
-		in, s := New(Options{}), specimen{}
+		in := New(Options{})
+		s := specimen{}
 		in.session.Observe = func(b *bind.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) {
 			if b.Def().Sig == e.Sig && b.Def().Doc == e.Doc {
 				s = specimen{b, slices.Clone(args), slices.Clone(kwargs)}
@@ -137,6 +138,8 @@ func TestRunawayScripts(t *testing.T) {
 		"[0] * 10**12":                                               "repeat",
 	} {
 		_, failure := run(t, Options{}, source)
-		t.Run(fmt.Sprintf("%.30s", source), func(t *testing.T) { numtest.Refused(t, errors.New(failure[:min(len(failure), 3000)]), want) })
+		t.Run(fmt.Sprintf("%.30s", source), func(t *testing.T) {
+			numtest.Refused(t, errors.New(failure[:min(len(failure), 3000)]), want)
+		})
 	}
 }

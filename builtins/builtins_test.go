@@ -61,8 +61,10 @@ func TestDocsRun(t *testing.T) {
 }
 
 func TestErrorsShowTheirPlace(t *testing.T) {
-	_, got := run(t, Options{}, "X, y, I = zeros((500, 1)), zeros(500), poly.tensor(1, 2)\nmodel = poly.cs(X, y[1:], I)")
-	want := "test.star:2:16: poly.cs: X has 500 rows but y has 499 values\n    model = poly.cs(X, y[1:], I)\n                   ^"
+	_, got := run(t, Options{},
+		"X, y, I = zeros((500, 1)), zeros(500), poly.tensor(1, 2)\nmodel = poly.cs(X, y[1:], I)")
+	want := "test.star:2:16: poly.cs: X has 500 rows but y has 499 values\n    model = poly.cs(X, y[1:], I)\n" +
+		"                   ^"
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

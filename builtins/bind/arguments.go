@@ -67,7 +67,8 @@ func ListOf[T any](name string, v starlark.Value, convert func(name string, v st
 
 func Choose(name, choice string, options ...string) string {
 	if !slices.Contains(options, choice) {
-		Failf(`%s must be one of "%s", got %q%s`, name, strings.Join(options, `", "`), choice, dialect.Suggest(choice, options))
+		Failf(`%s must be one of "%s", got %q%s`, name, strings.Join(options, `", "`), choice,
+			dialect.Suggest(choice, options))
 	}
 	return choice
 }

@@ -136,9 +136,21 @@ func (a ArrayValue) SetKey(key, value starlark.Value) (err error) {
 }
 
 var ArrayOperators = map[string]*array.Op{
-	"+": array.Add, "-": array.Subtract, "*": array.Multiply, "/": array.Divide, "//": array.FloorDivide, "%": array.Modulo,
-	"==": array.Equal, "!=": array.NotEqual, "<": array.Less, "<=": array.LessEqual, ">": array.Greater, ">=": array.GreaterEqual,
-	"&": array.And, "|": array.Or, "^": array.Xor,
+	"+":  array.Add,
+	"-":  array.Subtract,
+	"*":  array.Multiply,
+	"/":  array.Divide,
+	"//": array.FloorDivide,
+	"%":  array.Modulo,
+	"==": array.Equal,
+	"!=": array.NotEqual,
+	"<":  array.Less,
+	"<=": array.LessEqual,
+	">":  array.Greater,
+	">=": array.GreaterEqual,
+	"&":  array.And,
+	"|":  array.Or,
+	"^":  array.Xor,
 }
 
 func (a ArrayValue) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
@@ -146,13 +158,16 @@ func (a ArrayValue) Binary(op syntax.Token, other starlark.Value, side starlark.
 }
 
 // Operate needs its thread only for @.
-func (a ArrayValue) Operate(thread *starlark.Thread, operator string, other starlark.Value, side starlark.Side) (v starlark.Value, err error) {
+func (a ArrayValue) Operate(
+	thread *starlark.Thread, operator string, other starlark.Value, side starlark.Side,
+) (v starlark.Value, err error) {
 	defer Catch(&err)
 	op := ArrayOperators[operator]
 	if !ArrayLike(other) || op == nil && operator != "**" && operator != "@" {
 		return nil, nil
 	}
-	x, y := a.Array, ToArray("the operand", other)
+	x := a.Array
+	y := ToArray("the operand", other)
 	if side == starlark.Right {
 		x, y = y, x
 	}

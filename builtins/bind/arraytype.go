@@ -30,14 +30,30 @@ a double array. Most functions of an array are also its methods: a.sum(axis=0).`
 		NewAttr("dtype", `"double", "single", "int" or "bool".`, func(a ArrayValue) any { return a.DType.String() }),
 		NewAttr("T", "The transpose, as a view.", func(a ArrayValue) any { return a.Transpose() }),
 	},
-	Def{Sig: "tolist()", Doc: "The elements as nested lists.", Example: `assert.eq(eye(2).tolist(), [[1, 0], [0, 1]])`,
-		Fn: func(c *Call) (any, error) { return NestedList(c.Receiver.(ArrayValue).Array), nil }},
-	Def{Sig: "astype(dtype)", Doc: "A copy with another element type.", Example: `assert.eq(ones(2).astype("single").dtype, "single")`,
-		Fn: func(c *Call) (any, error) { return c.Receiver.(ArrayValue).As(DTypeArg(c, array.Double)) }},
-	Def{Sig: "flatten()", Doc: "A copy on one axis.", Example: `assert.eq(eye(2).flatten(), [1, 0, 0, 1])`,
-		Fn: func(c *Call) (any, error) { return c.Receiver.(ArrayValue).Copy().Ravel(), nil }},
-	Def{Sig: "item()", Doc: "The only element.", Example: `assert.eq(ones((1, 1)).item(), 1)`,
-		Fn: func(c *Call) (any, error) { return c.Receiver.(ArrayValue).Reshape() }},
+	Def{
+		Sig:     "tolist()",
+		Doc:     "The elements as nested lists.",
+		Example: `assert.eq(eye(2).tolist(), [[1, 0], [0, 1]])`,
+		Fn:      func(c *Call) (any, error) { return NestedList(c.Receiver.(ArrayValue).Array), nil },
+	},
+	Def{
+		Sig:     "astype(dtype)",
+		Doc:     "A copy with another element type.",
+		Example: `assert.eq(ones(2).astype("single").dtype, "single")`,
+		Fn:      func(c *Call) (any, error) { return c.Receiver.(ArrayValue).As(DTypeArg(c, array.Double)) },
+	},
+	Def{
+		Sig:     "flatten()",
+		Doc:     "A copy on one axis.",
+		Example: `assert.eq(eye(2).flatten(), [1, 0, 0, 1])`,
+		Fn:      func(c *Call) (any, error) { return c.Receiver.(ArrayValue).Copy().Ravel(), nil },
+	},
+	Def{
+		Sig:     "item()",
+		Doc:     "The only element.",
+		Example: `assert.eq(ones((1, 1)).item(), 1)`,
+		Fn:      func(c *Call) (any, error) { return c.Receiver.(ArrayValue).Reshape() },
+	},
 )
 
 // Attr implements starlark.HasAttrs.
@@ -94,8 +110,14 @@ func NestedList(a *array.Array) starlark.Value {
 }
 
 var dtypes = map[string]array.DType{
-	"double": array.Double, "float64": array.Double, "float": array.Double, "single": array.Single, "float32": array.Single,
-	"int": array.Int, "int64": array.Int, "bool": array.Bool,
+	"double":  array.Double,
+	"float64": array.Double,
+	"float":   array.Double,
+	"single":  array.Single,
+	"float32": array.Single,
+	"int":     array.Int,
+	"int64":   array.Int,
+	"bool":    array.Bool,
 }
 
 // DTypeArg returns the argument "dtype", which may also be numpy's name or one of float, int and bool.

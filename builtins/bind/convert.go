@@ -125,7 +125,8 @@ func ToArray(name string, v starlark.Value) *array.Array {
 		if !ok || !ArrayLike(first) {
 			break
 		}
-		if shape = append(shape, list.Len()); list.Len() == 0 {
+		shape = append(shape, list.Len())
+		if list.Len() == 0 {
 			break
 		}
 		first = list.Index(0)
@@ -155,9 +156,11 @@ func (f *flattener) add(v starlark.Value, shape []int) {
 	case !ArrayLike(v):
 		Failf("%s must hold only numbers, but has %s", f.name, Describe(v))
 	case isScalar && len(shape) == 0:
-		f.data, f.seen = append(f.data, x), f.seen|1<<t
+		f.data = append(f.data, x)
+		f.seen = f.seen | 1<<t
 	case isArray && slices.Equal(a.Shape, shape):
-		f.data, f.seen = append(f.data, a.Floats()...), f.seen|1<<a.DType
+		f.data = append(f.data, a.Floats()...)
+		f.seen = f.seen | 1<<a.DType
 	case isScalar || isArray || len(shape) == 0 || list.Len() != shape[0]:
 		Failf("the rows of %s differ in length", f.name)
 	default:
@@ -174,7 +177,8 @@ func ToItems(name string, v starlark.Value) (keys []string, values []starlark.Va
 		WrongType(name, "a dict", v)
 	}
 	for key, value := range dict.Entries() {
-		keys, values = append(keys, ToString("each key of "+name, key)), append(values, value)
+		keys = append(keys, ToString("each key of "+name, key))
+		values = append(values, value)
 	}
 	return keys, values
 }

@@ -89,7 +89,8 @@ func (m *ModuleValue) Attr(name string) (starlark.Value, error) {
 }
 
 func noAttr(owner, name string, known []string) error {
-	return noSuchAttr{starlark.NoSuchAttrError(fmt.Sprintf("%s has no .%s%s", owner, name, dialect.Suggest(name, known)))}
+	return noSuchAttr{starlark.NoSuchAttrError(fmt.Sprintf("%s has no .%s%s", owner, name,
+		dialect.Suggest(name, known)))}
 }
 
 // noSuchAttr hides its cause's type from Starlark, which would add a second suggestion.
@@ -146,7 +147,8 @@ func (b *Builtin) CallInternal(
 		}
 	}()
 	if t.nesting > maxNesting {
-		Failf("builtins call functions that call builtins more than %d deep; a function is calling itself without end", maxNesting)
+		Failf("builtins call functions that call builtins more than %d deep; a function is calling itself without end",
+			maxNesting)
 	}
 	target := t.declared(b)
 	if target != b {

@@ -37,7 +37,9 @@ var (
 func (in *Session) inTermsOfFlags(message string) string {
 	return keyword.ReplaceAllStringFunc(message, func(match string) string {
 		parts := keyword.FindStringSubmatch(match)
-		space, name, value := parts[1], FlagName(parts[2]), parts[3]
+		space := parts[1]
+		name := FlagName(parts[2])
+		value := parts[3]
 		switch {
 		case !slices.Contains(in.flags, name):
 			return match

@@ -72,7 +72,8 @@ func wrapSignature(signature string) string {
 	var b strings.Builder
 	width := 0
 	for _, part := range strings.SplitAfter(signature, ", ") {
-		if width += len(part); width > 100 {
+		width += len(part)
+		if width > 100 {
 			width = 4 + len(part)
 			part = "\n    " + part
 		}
@@ -135,17 +136,20 @@ func (in *Session) Help(topic string) (text string, found bool) {
 		}
 	}
 	for _, e := range in.Entries() {
-		if search(e.Name, e.Doc, e.Sig); e.Name == topic {
+		search(e.Name, e.Doc, e.Sig)
+		if e.Name == topic {
 			pages = append(pages, e.help())
 		}
 	}
 	for _, m := range in.chapters() {
 		overview = append(overview, [2]string{m.Name, m.Doc})
-		if search(m.Name, m.Doc); m.Name == topic {
+		search(m.Name, m.Doc)
+		if m.Name == topic {
 			pages = append(pages, m.help())
 		}
 		for _, t := range m.Types {
-			if search(t.Name, t.Doc, t.help()); t.Name == topic {
+			search(t.Name, t.Doc, t.help())
+			if t.Name == topic {
 				pages = append(pages, t.help())
 			}
 		}
@@ -153,11 +157,13 @@ func (in *Session) Help(topic string) (text string, found bool) {
 	switch {
 	case len(words) == 0:
 		return "Ersatz approximates functions from samples. Its chapters:\n\n" + listing(overview) +
-			"\n\nhelp(\"poly\") lists a chapter, help(poly.cs) describes a function, and help(\"any words\") searches.", true
+			"\n\nhelp(\"poly\") lists a chapter, help(poly.cs) describes a function, and help(\"any " +
+			"words\") searches.", true
 	case len(pages) > 0:
 		return strings.Join(pages, "\n\n"), true
 	case starlark.Universe.Has(topic) || topic == "json" || topic == "time":
-		return topic + " is Starlark's own, and much like Python's: see https://github.com/google/starlark-go/blob/master/doc/spec.md", true
+		return topic + " is Starlark's own, and much like Python's: see " +
+			"https://github.com/google/starlark-go/blob/master/doc/spec.md", true
 	case len(matches) > 0:
 		return fmt.Sprintf("These mention %q:\n%s", topic, listing(matches)), true
 	}
@@ -178,7 +184,8 @@ func (in *Session) HelpOn(v starlark.Value) (text string, found bool) {
 	case *starlark.Builtin:
 		return in.Help(v.Name())
 	case *starlark.Function:
-		return strings.TrimSpace(fmt.Sprintf("%s(%s)\n\n%s", v.Name(), strings.Join(in.Parameters(v), ", "), v.Doc())), true
+		return strings.TrimSpace(fmt.Sprintf("%s(%s)\n\n%s", v.Name(), strings.Join(in.Parameters(v), ", "),
+			v.Doc())), true
 	case ArrayValue:
 		return ArrayType.help(), true
 	case interface{ base() *Object }:
@@ -192,7 +199,8 @@ func (in *Session) HelpOn(v starlark.Value) (text string, found bool) {
 // Reference returns the documentation of every builtin as Markdown.
 func (in *Session) Reference() string {
 	var b strings.Builder
-	b.WriteString("# Reference\n\nThis page is what `ersatz help --markdown` prints, and each example in it runs as a test.\n\n")
+	b.WriteString("# Reference\n\nThis page is what `ersatz help --markdown` prints, and each example in it runs as " +
+		"a test.\n\n")
 	for _, m := range in.chapters() {
 		fmt.Fprintf(&b, "- [%s](#%[1]s): %s\n", m.Name, Summary(m.Doc))
 	}
@@ -200,7 +208,8 @@ func (in *Session) Reference() string {
 	prose := func(doc string) string {
 		paragraphs := strings.Split(doc, "\n\n")
 		for i, p := range paragraphs {
-			if paragraphs[i] = strings.NewReplacer("*", `\*`, "<", `\<`, "|", `\|`, "_", `\_`).Replace(p); strings.HasPrefix(p, "  ") {
+			paragraphs[i] = strings.NewReplacer("*", `\*`, "<", `\<`, "|", `\|`, "_", `\_`).Replace(p)
+			if strings.HasPrefix(p, "  ") {
 				paragraphs[i] = "```\n" + p + "\n```"
 			}
 		}
@@ -208,7 +217,8 @@ func (in *Session) Reference() string {
 	}
 	write := func(level string, entries []Entry) {
 		for _, e := range entries {
-			fmt.Fprintf(&b, "\n%s %s\n\n```\n%s\n```\n\n%s\n\n```python\n%s\n```\n", level, e.Name, wrapSignature(e.Signature()), prose(e.Doc), e.Example)
+			fmt.Fprintf(&b, "\n%s %s\n\n```\n%s\n```\n\n%s\n\n```python\n%s\n```\n", level, e.Name,
+				wrapSignature(e.Signature()), prose(e.Doc), e.Example)
 		}
 	}
 	for _, m := range in.chapters() {

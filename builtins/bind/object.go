@@ -205,7 +205,9 @@ func (c collection) Get(key starlark.Value) (v starlark.Value, found bool, err e
 }
 
 func (c collection) Iterate() starlark.Iterator {
-	return &counter{n: c.Len(), item: func(i int) starlark.Value { return c.session.ToValue(c.typ.item(c.data, starlark.MakeInt(i))) }}
+	return &counter{n: c.Len(), item: func(i int) starlark.Value {
+		return c.session.ToValue(c.typ.item(c.data, starlark.MakeInt(i)))
+	}}
 }
 
 // ToPosition returns a position among n, which counts from the end if negative.

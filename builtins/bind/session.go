@@ -132,7 +132,8 @@ func (t *task) release() {
 var ErrInterrupted = errors.New("interrupted")
 
 func (t *task) exec(scope *dialect.Scope, name, source string) error {
-	t.sources[name], t.scopes[name] = dialect.Normalize(source), scope
+	t.sources[name] = dialect.Normalize(source)
+	t.scopes[name] = scope
 	return scope.Exec(t.thread, name, t.sources[name])
 }
 

@@ -30,11 +30,13 @@ func (d *Def) signature() *signature {
 	for _, param := range Must(options.ParseExpr(d.Name(), "f"+d.Sig[len(d.Name()):], 0)).(*syntax.CallExpr).Args {
 		switch param := param.(type) {
 		case *syntax.Ident:
-			s.names, s.defaults = append(s.names, param.Name), append(s.defaults, nil)
+			s.names = append(s.names, param.Name)
+			s.defaults = append(s.defaults, nil)
 		case *syntax.BinaryExpr:
 			value := Must(starlark.EvalExprOptions(options, &starlark.Thread{}, param.Y, nil))
 			value.Freeze()
-			s.names, s.defaults = append(s.names, param.X.(*syntax.Ident).Name), append(s.defaults, value)
+			s.names = append(s.names, param.X.(*syntax.Ident).Name)
+			s.defaults = append(s.defaults, value)
 		case *syntax.UnaryExpr:
 			s.rest, s.others = s.rest || param.Op == syntax.STAR, s.others || param.Op == syntax.STARSTAR
 		}

@@ -47,7 +47,9 @@ func complete(in *builtins.Interpreter, line string) (head string, words []strin
 			words = append(words, in.Scope.Names()...)
 		}
 	}
-	return head, slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.HasPrefix(word, start) })
+	return head, slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		return !strings.HasPrefix(word, start)
+	})
 }
 
 // lookUp returns the value of a name with attributes, or nil.

@@ -12,7 +12,8 @@ import (
 )
 
 func showHelp(args []string) error {
-	in, topic := builtins.New(builtins.Options{}), strings.Join(args, " ")
+	in := builtins.New(builtins.Options{})
+	topic := strings.Join(args, " ")
 	switch topic {
 	case "--markdown":
 		fmt.Print(in.Reference())

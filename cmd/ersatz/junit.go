@@ -44,12 +44,15 @@ func writeJUnit(path string, outcomes []outcome) error {
 		if i == 0 || o.file != outcomes[i-1].file {
 			report.Suites = append(report.Suites, &junitSuite{Name: o.file})
 		}
-		suite, c := report.Suites[len(report.Suites)-1], junitCase{Name: o.name, Class: o.file, Time: seconds(o.seconds), Output: o.output}
+		suite := report.Suites[len(report.Suites)-1]
+		c := junitCase{Name: o.name, Class: o.file, Time: seconds(o.seconds), Output: o.output}
 		if o.failure != "" {
 			message, _, _ := strings.Cut(o.failure, "\n")
 			c.Failure, suite.Failures = &junitFailure{message, o.failure}, suite.Failures+1
 		}
-		suite.Tests, suite.Time, suite.Cases = suite.Tests+1, suite.Time+c.Time, append(suite.Cases, c)
+		suite.Tests = suite.Tests + 1
+		suite.Time = suite.Time + c.Time
+		suite.Cases = append(suite.Cases, c)
 	}
 	text, err := xml.MarshalIndent(report, "", "  ")
 	if err != nil {

@@ -32,7 +32,8 @@ func typed() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 // newLineReader returns the line editor if there is a terminal for it to draw on.
 func newLineReader(in *builtins.Interpreter, interrupts <-chan os.Signal) lineReader {
 	const narrowest = 20
-	if columns, _, ok := progress.Terminal(os.Stdout); ok && columns >= narrowest && typed() && liner.TerminalSupported() {
+	if columns, _, ok := progress.Terminal(os.Stdout); ok && columns >= narrowest && typed() &&
+		liner.TerminalSupported() {
 		return newEditor(in)
 	}
 	scanner := bufio.NewScanner(os.Stdin)
@@ -56,7 +57,8 @@ func newEditor(in *builtins.Interpreter) *editor {
 	e.SetMultiLineMode(true)
 	e.SetTabCompletionStyle(liner.TabPrints)
 	e.SetWordCompleter(func(line string, at int) (string, []string, string) {
-		head, tail := string([]rune(line)[:at]), string([]rune(line)[at:])
+		head := string([]rune(line)[:at])
+		tail := string([]rune(line)[at:])
 		switch {
 		case strings.TrimSpace(head) == "":
 			return head, []string{"    "}, tail
@@ -108,7 +110,8 @@ func (e *editor) read(prompt string) (string, bool, error) {
 }
 
 func (e *editor) close() {
-	_, _ = e.Close(), e.history.Close() // there is nothing more to do about either
+	_ = e.Close()
+	_ = e.history.Close() // there is nothing more to do about either
 }
 
 // A plainReader reads a pipe, or a terminal on which the editor cannot draw.

@@ -82,7 +82,9 @@ func TestThePapersRun(t *testing.T) {
 
 func TestTheExampleOnTheAuthorsData(t *testing.T) {
 	files := numtest.Must(filepath.Glob(numtest.Reference(t, "mlfa") + "/*/exp_cos*"))(t)
-	printed := output(t, command(t, t.TempDir(), "run", "examples/mlfa", "--test", files[0], "--train", files[1], "--trials", "1", "--epochs", "10"))
+	printed := output(t,
+		command(t, t.TempDir(), "run", "examples/mlfa", "--test", files[0], "--train", files[1], "--trials", "1",
+			"--epochs", "10"))
 	if !regexp.MustCompile(`(?m)^ *weighted l1 .* (\d\.\d+e-0[4-9]|0\.000\d+)$`).MatchString(printed) {
 		t.Errorf("weighted l1 should have 3 digits or more:\n%s", printed)
 	}

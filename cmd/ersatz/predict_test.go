@@ -45,12 +45,14 @@ func awkwardTable(rng *rand.Rand, decimal string) [][]string {
 }
 
 func TestPredictReturnsATablesOwnCells(t *testing.T) {
-	dir, rng := t.TempDir(), numtest.Random(1)
+	dir := t.TempDir()
+	rng := numtest.Random(1)
 	output(t, command(t, dir, "-c", `x = linspace(0, 1, 9)
 io.write("model.safetensors", kernel.gp(table({"x": x, "y": 2 * x}), "y"))`))
 	for trial := range 40 {
 		separator, decimal := []rune{',', ';'}[trial%2], []string{".", ","}[trial%2]
-		rows, name := awkwardTable(rng, decimal), fmt.Sprint("points", trial)
+		rows := awkwardTable(rng, decimal)
+		name := fmt.Sprint("points", trial)
 		var text strings.Builder
 		w := csv.NewWriter(&text)
 		w.Comma = separator
@@ -65,7 +67,8 @@ io.write("model.safetensors", kernel.gp(table({"x": x, "y": 2 * x}), "y"))`))
 		predicted := numtest.Must(os.ReadFile(filepath.Join(dir, name+"-predicted.csv")))(t)
 		r := csv.NewReader(strings.NewReader(string(predicted)))
 		r.Comma = separator
-		got, width := numtest.Must(r.ReadAll())(t), len(rows[0])
+		got := numtest.Must(r.ReadAll())(t)
+		width := len(rows[0])
 		startsWith := func(got, own []string) bool { return len(got) == width+2 && slices.Equal(got[:width], own) }
 		if !slices.EqualFunc(got, rows, startsWith) {
 			t.Fatalf("got\n%s", predicted)

@@ -96,7 +96,8 @@ func (r *repl) statement() (string, error) {
 		if text.Len() > dialect.MaxSource {
 			return "", fmt.Errorf("a statement may have at most %d bytes", dialect.MaxSource)
 		}
-		if state = dialect.Classify(text.String()[settled : text.Len()-1]); state == dialect.OpenLine {
+		state = dialect.Classify(text.String()[settled : text.Len()-1])
+		if state == dialect.OpenLine {
 			continue
 		}
 		if settled > 0 || waiting && oneLineIf.MatchString(text.String()) {
@@ -148,12 +149,14 @@ var question = regexp.MustCompile(`^([\w.]+)\?$|^\?\s*([\w.]+)$`)
 
 func (r *repl) dispatch(ctx context.Context, text string) error {
 	r.count++
-	name, trimmed := fmt.Sprintf("<input %d>", r.count), strings.TrimSpace(text)
+	name := fmt.Sprintf("<input %d>", r.count)
+	trimmed := strings.TrimSpace(text)
 	if match := question.FindStringSubmatch(trimmed); match != nil {
 		return r.in.Exec(ctx, name, "help("+match[1]+match[2]+")")
 	}
 	command, argument, _ := strings.Cut(trimmed, " ")
-	switch argument = strings.TrimSpace(argument); {
+	argument = strings.TrimSpace(argument)
+	switch {
 	case command == "%who" || command == "%whos":
 		r.in.Println(listVariables(r.in.Scope.Variables()))
 		return nil
@@ -161,7 +164,9 @@ func (r *repl) dispatch(ctx context.Context, text string) error {
 		began := time.Now()
 		err := r.in.Exec(ctx, name, argument)
 		elapsed := time.Since(began)
-		complain(os.Stderr, "took "+elapsed.Round(max(time.Microsecond, min(time.Millisecond, elapsed/1000).Truncate(time.Millisecond))).String())
+		complain(os.Stderr,
+			"took "+elapsed.Round(max(time.Microsecond,
+				min(time.Millisecond, elapsed/1000).Truncate(time.Millisecond))).String())
 		return err
 	case command == "%run":
 		path, err := findScript(strings.Trim(argument, `"'`))
@@ -198,7 +203,8 @@ func (r *repl) interruptible(parent context.Context) (ctx context.Context, stop 
 				return
 			case <-r.interrupts:
 			}
-			if cancel(); presses == 2 {
+			cancel()
+			if presses == 2 {
 				complain(os.Stderr, "stopping; one more Ctrl-C leaves Ersatz")
 			} else if presses > 2 {
 				r.lines.close()

@@ -31,12 +31,16 @@ func startTerminal(t *testing.T, cmd *exec.Cmd, columns uint16) *terminal {
 		t.Fatal(err)
 	}
 	term := &terminal{t: t, cmd: cmd, file: file, chunks: make(chan string, 1<<16)}
-	t.Cleanup(func() { _, _ = file.Close(), cmd.Wait() })
+	t.Cleanup(func() {
+		_ = file.Close()
+		_ = cmd.Wait()
+	})
 	go func() {
 		defer close(term.chunks)
 		for buffer := make([]byte, 1<<16); ; {
 			n, err := file.Read(buffer)
-			if term.chunks <- string(buffer[:n]); err != nil {
+			term.chunks <- string(buffer[:n])
+			if err != nil {
 				return
 			}
 		}
@@ -101,7 +105,8 @@ func TestPromptKeepsVariables(t *testing.T) {
 	term.press("dnn.train?\n").expect("L\\+1 activated layers")
 	term.press("sinn(1)\n").expect(`did you mean sin`).answers("n", "2")
 	term.press("plot.line([1, 4, 9])\n").expect(`[⠁-⣿]{5}`).expect(">>> ")
-	if term.press("\x04"); term.cmd.Wait() != nil {
+	term.press("\x04")
+	if term.cmd.Wait() != nil {
 		t.Errorf("Ctrl-D gave %v", term.cmd.ProcessState)
 	}
 }

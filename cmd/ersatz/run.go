@@ -29,7 +29,12 @@ type runner struct {
 }
 
 func newFlags(name string) (*pflag.FlagSet, *runner) {
-	r := &runner{Options: builtins.Options{Stdout: os.Stdout, Stderr: os.Stderr, Library: scripts.Files, GPU: sync.OnceValues(gpu.Open)}}
+	r := &runner{Options: builtins.Options{
+		Stdout:  os.Stdout,
+		Stderr:  os.Stderr,
+		Library: scripts.Files,
+		GPU:     sync.OnceValues(gpu.Open),
+	}}
 	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SortFlags = false
@@ -44,7 +49,8 @@ func newFlags(name string) (*pflag.FlagSet, *runner) {
 	}
 	if name == "run" {
 		flags.IntVar(&r.Sweeps.Slurm, "slurm", 0, "send sweeps to Slurm, as arrays of at most this `many` tasks")
-		flags.StringArrayVar(&r.Sweeps.Sbatch, "sbatch", nil, "pass this `option` to sbatch, as in --sbatch=--time=60; so does all after --")
+		flags.StringArrayVar(&r.Sweeps.Sbatch, "sbatch", nil,
+			"pass this `option` to sbatch, as in --sbatch=--time=60; so does all after --")
 		flags.StringVar(&r.shard, "shard", "", "compute only shard `i/n` of a sweep")
 		flags.IntVar(&r.Sweeps.SlurmSweep, "slurm-sweep", 0, "")
 		_ = flags.MarkHidden("slurm-sweep") // it exists
@@ -68,7 +74,8 @@ func parseKnown(flags *pflag.FlagSet, args []string) (rest []string, err error) 
 			rest = append(rest, args[i])
 			continue
 		}
-		if known = append(known, args[i]); !joined && flag.NoOptDefVal == "" && i+1 < len(args) {
+		known = append(known, args[i])
+		if !joined && flag.NoOptDefVal == "" && i+1 < len(args) {
 			i++
 			known = append(known, args[i])
 		}
@@ -85,7 +92,8 @@ func (r *runner) apply() error {
 	s := &r.Sweeps
 	if r.shard != "" {
 		// i may count from 0 or from 1, as schedulers differ: n is the same shard as 0.
-		if _, err := fmt.Sscanf(r.shard+"\n", "%d/%d\n", &s.Shard, &s.Shards); err != nil || s.Shards < 1 || s.Shards > mostTasks || s.Shard < 0 || s.Shard > s.Shards {
+		if _, err := fmt.Sscanf(r.shard+"\n", "%d/%d\n", &s.Shard,
+			&s.Shards); err != nil || s.Shards < 1 || s.Shards > mostTasks || s.Shard < 0 || s.Shard > s.Shards {
 			return builtins.Usagef("--shard is i/n, with i from 1 to n or from 0 to n-1, got %q", r.shard)
 		}
 		s.Shard %= s.Shards
@@ -146,14 +154,16 @@ func runScript(args []string) error {
 		return err
 	}
 	if len(rest) == 0 {
-		fmt.Print("Built-in scripts, for ersatz run NAME:\n\n", listScripts(), "\nFlags of the runner:\n", flags.FlagUsages())
+		fmt.Print("Built-in scripts, for ersatz run NAME:\n\n", listScripts(), "\nFlags of the runner:\n",
+			flags.FlagUsages())
 		return nil
 	}
 	name, err := findScript(rest[0])
 	if err != nil {
 		return err
 	}
-	r.Args, r.Sweeps.Sbatch = rest[1:], append(r.Sweeps.Sbatch, forSbatch...)
+	r.Args = rest[1:]
+	r.Sweeps.Sbatch = append(r.Sweeps.Sbatch, forSbatch...)
 	source, err := builtins.New(r.Options).ReadScript(name)
 	if err != nil {
 		return err
@@ -163,7 +173,8 @@ func runScript(args []string) error {
 		return nil
 	}
 	if r.Sweeps.Slurm > 0 {
-		if r.Sweeps.Command, err = taskCommand(flags, rest); err != nil {
+		r.Sweeps.Command, err = taskCommand(flags, rest)
+		if err != nil {
 			return err
 		}
 	}
@@ -188,13 +199,15 @@ func findScript(name string) (string, error) {
 		return name, nil
 	}
 	builtIn := scriptNames()
-	if short := strings.TrimSuffix(strings.TrimPrefix(name, builtins.LibraryPrefix), ".star"); slices.Contains(builtIn, short) {
+	if short := strings.TrimSuffix(strings.TrimPrefix(name, builtins.LibraryPrefix), ".star"); slices.Contains(builtIn,
+		short) {
 		return builtins.LibraryPrefix + short + ".star", nil
 	}
 	if _, err := os.Stat(name + ".star"); err == nil {
 		return name + ".star", nil
 	}
-	return "", builtins.Usagef("there is no file or built-in script %q%s; ersatz run lists the built-in ones", name, dialect.Suggest(name, builtIn))
+	return "", builtins.Usagef("there is no file or built-in script %q%s; ersatz run lists the built-in ones", name,
+		dialect.Suggest(name, builtIn))
 }
 
 func scriptNames() []string {

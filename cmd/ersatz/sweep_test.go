@@ -30,7 +30,8 @@ print(json.encode([row for row in sweep(cell, {"m": [30, 60, 90]}, trials=param(
 
 // undisturbed returns a folder with the study, and the table that it gives in another.
 func undisturbed(t *testing.T, script string, args ...string) (dir, want string) {
-	dir, other := t.TempDir(), t.TempDir()
+	dir = t.TempDir()
+	other := t.TempDir()
 	write(t, filepath.Join(dir, script), study)
 	return dir, output(t, command(t, other, append([]string{"run", filepath.Join(dir, script)}, args...)...))
 }
@@ -76,7 +77,8 @@ func TestThreadsAndShardsChangeNothing(t *testing.T) {
 	for i := range 4 {
 		shards.Go(func() { _ = command(t, dir, "run", "study.star", "--shard", fmt.Sprint(i+1, "/4")).Run() })
 	}
-	if shards.Wait(); stored(t, dir) != 120 {
+	shards.Wait()
+	if stored(t, dir) != 120 {
 		t.Errorf("the shards stored %d cells", stored(t, dir))
 	}
 	same(t, output(t, command(t, dir, "run", "study.star")), want)
@@ -86,9 +88,11 @@ func TestThreadsAndShardsChangeNothing(t *testing.T) {
 func TestAFullDiskLosesNothing(t *testing.T) {
 	dir, want := undisturbed(t, "study.star", "--padding", "9000", "--trials", "4")
 	output(t, command(t, dir, "run", "study.star", "--padding", "9000", "--trials", "2"))
-	full := exec.CommandContext(t.Context(), "sh", "-c", "ulimit -f 8; exec ersatz run study.star --padding 9000 --trials 4")
+	full := exec.CommandContext(t.Context(), "sh", "-c",
+		"ulimit -f 8; exec ersatz run study.star --padding 9000 --trials 4")
 	full.Dir = dir
-	if text, err := full.CombinedOutput(); exitStatus(err) != 1 || !strings.Contains(string(text), "the cells stored before that are safe") || stored(t, dir) != 6 {
+	if text, err := full.CombinedOutput(); exitStatus(err) != 1 ||
+		!strings.Contains(string(text), "the cells stored before that are safe") || stored(t, dir) != 6 {
 		t.Errorf("%v, with %d cells: %s", err, stored(t, dir), text)
 	}
 	same(t, output(t, command(t, dir, "run", "study.star", "--padding", "9000", "--trials", "4")), want)
@@ -216,17 +220,21 @@ func TestSlurm(t *testing.T) {
 	args := []string{"--epochs", "300000", "--trials", "4"}
 	dir, want := undisturbed(t, script, args...)
 	submit := append([]string{"run", script, "--slurm", "4"}, append(args, "--", "--job-name=with a space")...)
-	first, complaints := command(t, dir, submit...), &strings.Builder{}
+	first := command(t, dir, submit...)
+	complaints := &strings.Builder{}
 	first.Stderr = complaints
 	if err := first.Start(); err != nil {
 		t.Fatal(err)
 	}
 	var task []byte
-	for deadline := time.Now().Add(time.Minute); len(task) == 0 && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		task, _ = exec.CommandContext(t.Context(), "squeue", "--noheader", "--name=with a space", "--format=%F_3").Output()
+	for deadline := time.Now().Add(time.Minute); len(task) == 0 &&
+		time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		task, _ = exec.CommandContext(t.Context(), "squeue", "--noheader", "--name=with a space",
+			"--format=%F_3").Output()
 	}
 	output(t, exec.CommandContext(t.Context(), "scancel", strings.Fields(string(task))[0]))
-	if status := exitStatus(first.Wait()); status != 1 || !strings.Contains(complaints.String(), "its Slurm task ended early") {
+	if status := exitStatus(first.Wait()); status != 1 ||
+		!strings.Contains(complaints.String(), "its Slurm task ended early") {
 		t.Errorf("with a cancelled task the status is %d: %s", status, complaints)
 	}
 	same(t, output(t, command(t, dir, submit...)), want)

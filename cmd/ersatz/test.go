@@ -54,7 +54,8 @@ func runTests(args []string) error {
 		return builtins.Usagef("%w", err)
 	}
 	if t.help {
-		fmt.Print("Usage: ersatz test [PATH ...] [flags]\n\nRuns the test_* functions in *_test.star files, each in a fresh interpreter.\n\n", flags.FlagUsages())
+		fmt.Print("Usage: ersatz test [PATH ...] [flags]\n\n"+
+			"Runs the test_* functions in *_test.star files, each in a fresh interpreter.\n\n", flags.FlagUsages())
 		return nil
 	}
 	if err := t.apply(); err != nil {
@@ -67,7 +68,8 @@ func runTests(args []string) error {
 	ctx, stop := interruptible()
 	defer stop()
 	for _, path := range paths {
-		if t.runFile(ctx, path); ctx.Err() != nil {
+		t.runFile(ctx, path)
+		if ctx.Err() != nil {
 			return builtins.ErrInterrupted
 		}
 	}
@@ -86,7 +88,8 @@ func findTests(roots []string) (paths []string, err error) {
 				return err
 			case entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), "."):
 				return filepath.SkipDir
-			case !entry.IsDir() && (path == root || strings.HasSuffix(path, "_test.star")) && !slices.Contains(paths, path):
+			case !entry.IsDir() && (path == root || strings.HasSuffix(path, "_test.star")) &&
+				!slices.Contains(paths, path):
 				paths = append(paths, path)
 			}
 			return nil
@@ -104,15 +107,19 @@ func (t *tester) runFile(ctx context.Context, path string) {
 	listed := false
 	for first := true; first || len(names) > 0 && ctx.Err() == nil; first = false {
 		var output strings.Builder
-		options, began := t.Options, time.Now()
+		options := t.Options
+		began := time.Now()
 		options.Stdout, options.Stderr = &output, &output
-		in, name := builtins.New(options), "(top level)"
+		in := builtins.New(options)
+		name := "(top level)"
 		source, err := in.ReadScript(path)
 		if err == nil {
 			err = in.Exec(ctx, path, source)
 		}
 		if err == nil && !listed {
-			if names, listed = t.testsIn(in, path), true; len(names) == 0 {
+			names = t.testsIn(in, path)
+			listed = true
+			if len(names) == 0 {
 				return
 			}
 		}
@@ -123,7 +130,8 @@ func (t *tester) runFile(ctx context.Context, path string) {
 			_, err = in.Call(ctx, in.Scope.Get(name))
 		}
 		o := outcome{file: path, name: name, output: output.String(), seconds: time.Since(began).Seconds()}
-		if err = cmp.Or(err, in.SweepFailures()); err != nil {
+		err = cmp.Or(err, in.SweepFailures())
+		if err != nil {
 			o.failure = in.Explain(err)
 		}
 		if ctx.Err() == nil {
@@ -137,7 +145,8 @@ func (t *tester) testsIn(in *builtins.Interpreter, path string) []string {
 	variables := in.Scope.Variables()
 	names := slices.DeleteFunc(variables.Keys(), func(name string) bool {
 		f, ok := variables[name].(*starlark.Function)
-		return !ok || !strings.HasPrefix(name, "test_") || f.Position().Filename() != path || !t.pattern.MatchString(name)
+		return !ok || !strings.HasPrefix(name, "test_") || f.Position().Filename() != path ||
+			!t.pattern.MatchString(name)
 	})
 	line := func(name string) int32 { return variables[name].(*starlark.Function).Position().Line }
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(line(a), line(b)) })
@@ -149,7 +158,8 @@ func (t *tester) record(o outcome) {
 	if o.failure == "" && !t.verbose && (!t.UpdateBaselines || o.output == "") {
 		return
 	}
-	fmt.Printf("%-4s %s %s (%.2fs)\n", map[bool]string{true: "ok", false: "FAIL"}[o.failure == ""], o.file, o.name, o.seconds)
+	fmt.Printf("%-4s %s %s (%.2fs)\n", map[bool]string{true: "ok", false: "FAIL"}[o.failure == ""], o.file, o.name,
+		o.seconds)
 	for line := range strings.Lines(o.output + o.failure) {
 		fmt.Println("    " + strings.TrimSuffix(line, "\n"))
 	}
@@ -165,7 +175,8 @@ func (t *tester) conclude() error {
 		return errors.New("found no tests: they are functions named test_* in files named *_test.star")
 	}
 	failed := len(slices.DeleteFunc(slices.Clone(t.outcomes), func(o outcome) bool { return o.failure == "" }))
-	if fmt.Printf("%d passed, %d failed\n", len(t.outcomes)-failed, failed); failed > 0 {
+	fmt.Printf("%d passed, %d failed\n", len(t.outcomes)-failed, failed)
+	if failed > 0 {
 		return errReported
 	}
 	return nil

@@ -11,7 +11,8 @@ import (
 	"ersatz/builtins/num/dist"
 )
 
-const Doc = `bounds is (low, high) for every input, or a list with an entry per input, or a dict of entries by name. An entry may
+const Doc = `bounds is (low, high) for every input, or a list with an entry per input, or a dict of entries by ` +
+	`name. An entry may
 also be ("loguniform", low, high), ("normal", mean, std), or ("lognormal", mean, std) with those of the logarithm.`
 
 // Domain returns the argument "bounds" for d inputs, or nil for None. With d = 0 the bounds decide.
@@ -26,7 +27,8 @@ func NamedDomain(c *bind.Call, d int, names []string, usual dist.Joint) dist.Joi
 	entries := bind.ToList("bounds", c.Value("bounds"))
 	if _, ok := c.Value("bounds").(*starlark.Dict); ok {
 		keys, values := bind.ToItems("bounds", c.Value("bounds"))
-		if entries = nil; names == nil {
+		entries = nil
+		if names == nil {
 			names = keys
 		}
 		for _, key := range keys {
@@ -67,7 +69,8 @@ func toSpec(j int, entry starlark.Value) dist.Spec {
 	parts := bind.ToList("each entry of bounds", entry)
 	spec := dist.Spec{Kind: "uniform"}
 	if len(parts) > 0 && parts[0].Type() == "string" {
-		spec.Kind, parts = bind.ToString("a distribution", parts[0]), parts[1:]
+		spec.Kind = bind.ToString("a distribution", parts[0])
+		parts = parts[1:]
 	} else if len(parts) != 2 {
 		bind.Failf("each entry of bounds is (low, high) or (distribution, a, b), but that of input %d is %.60s",
 			j, dialect.Repr(entry))

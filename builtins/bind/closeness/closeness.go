@@ -21,15 +21,18 @@ type mismatch struct {
 func Compare(a, b *array.Array, rtol, atol float64) mismatch {
 	m := mismatch{shape: bind.Must(array.BroadcastShape(a, b))}
 	bind.Check(array.CheckShape(array.Double, m.shape))
-	wants, excess := bind.Must(b.BroadcastTo(m.shape)).Floats(), -1.0
+	wants := bind.Must(b.BroadcastTo(m.shape)).Floats()
+	excess := -1.0
 	for i, got := range bind.Must(a.BroadcastTo(m.shape)).Floats() {
 		want := wants[i]
-		limit, miss := atol+rtol*math.Abs(want), math.Abs(got-want)
+		limit := atol + rtol*math.Abs(want)
+		miss := math.Abs(got - want)
 		if got == want || miss <= limit && !math.IsInf(want, 0) {
 			continue
 		}
 		over := miss - limit
-		if m.Failures++; math.IsNaN(over) {
+		m.Failures++
+		if math.IsNaN(over) {
 			over = math.Inf(1)
 		}
 		if over > excess {

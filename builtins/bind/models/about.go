@@ -54,10 +54,14 @@ func ToSamples(c *bind.Call, X, y starlark.Value) (points, values *mat.Dense, a 
 		X = c.Session().ToValue(bind.Must(t.Drop(names...)))
 		y = c.Session().ToValue(bind.Must(t.Select(names...)))
 	}
-	a.InputNames, a.OutputNames = finiteColumns(X), finiteColumns(y)
-	points, values = bind.ToMatrix("X", X), bind.ToMatrix("y", y)
+	a.InputNames = finiteColumns(X)
+	a.OutputNames = finiteColumns(y)
+	points = bind.ToMatrix("X", X)
+	values = bind.ToMatrix("y", y)
 	bind.Check(linalg.CheckSamples(points, values))
-	a.AsColumn, a.Ranges, a.Bounds = a.OutputNames == nil && bind.ToArray("y", y).Axes() == 2, dist.Around(points), dist.Guess(points)
+	a.AsColumn = a.OutputNames == nil && bind.ToArray("y", y).Axes() == 2
+	a.Ranges = dist.Around(points)
+	a.Bounds = dist.Guess(points)
 	if m, d := points.Dims(); m*d <= 1<<18 {
 		a.Samples = mat.DenseCopyOf(points)
 	}
@@ -82,7 +86,8 @@ func Samples(c *bind.Call) (X, Y *mat.Dense, a About) {
 
 // BoundedSamples is samples, with the domain of the argument "bounds" if that is given.
 func BoundedSamples(c *bind.Call) (X, Y *mat.Dense, a About) {
-	if X, Y, a = Samples(c); c.Has("bounds") {
+	X, Y, a = Samples(c)
+	if c.Has("bounds") {
 		a.Bounds = bounds.NamedDomain(c, X.RawMatrix().Cols, a.InputNames, a.Bounds)
 	}
 	return X, Y, a
@@ -101,7 +106,8 @@ func BoundsOr(c *bind.Call, m Data) dist.Joint {
 }
 
 const (
-	SamplesDoc = `X is an array or a table, and y a vector, a matrix with a column per output, or the names of columns of X.
+	SamplesDoc = `X is an array or a table, and y a vector, a matrix with a column per output, or the names of ` +
+		`columns of X.
 Without bounds, the inputs are taken as uniform on a box with round ends just around the samples.`
 	ExampleSamples = "X = sample.uniform(60, 2, seed=1)\ny = X[:, 0] + 2 * X[:, 1]**2\n"
 )

@@ -48,7 +48,14 @@ func Digest(m Data) starlark.String { return starlark.String(bind.Must(Saved(m).
 
 func Saved(m Data) *modelfile.Model {
 	a := m.Facts()
-	return &modelfile.Model{Model: m.Core(), Inputs: a.InputNames, Outputs: a.OutputNames, Domain: a.Bounds, Ranges: a.Ranges, Column: a.AsColumn}
+	return &modelfile.Model{
+		Model:   m.Core(),
+		Inputs:  a.InputNames,
+		Outputs: a.OutputNames,
+		Domain:  a.Bounds,
+		Ranges:  a.Ranges,
+		Column:  a.AsColumn,
+	}
 }
 
 // Generic is a model of a family that has no type of its own in scripts.

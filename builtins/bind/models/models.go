@@ -73,10 +73,12 @@ func Func(c *bind.Call, name string) model.Func {
 			return nil, err
 		}
 		m, _ := X.Dims()
-		if y := bind.ToArray("the result of "+name, v); y.Axes() > 0 && y.Axes() <= 2 && y.Shape[0] == m && y.Size() > 0 {
+		if y := bind.ToArray("the result of "+name, v); y.Axes() > 0 && y.Axes() <= 2 && y.Shape[0] == m &&
+			y.Size() > 0 {
 			return y.Dense(), nil
 		}
-		return nil, fmt.Errorf("%s was given %d points at once, as the rows of an array, and must return a value for each, but returned %s; "+
+		return nil, fmt.Errorf("%s was given %d points at once, as the rows of an array, and must return a value "+
+			"for each, but returned %s; "+
 			"write X[:, 0] for the first input and sum(..., axis=1) to sum over inputs", name, m, bind.Describe(v))
 	})
 }
@@ -90,7 +92,9 @@ func ReadOnly(m *mat.Dense) *array.Array {
 	return a.Freeze()
 }
 
-var gradientMethod = bind.Def{Sig: "gradient(X)", Doc: "The exact derivatives at the points: shape (m, d), or (m, k, d) for k outputs.",
+var gradientMethod = bind.Def{
+	Sig:     "gradient(X)",
+	Doc:     "The exact derivatives at the points: shape (m, d), or (m, k, d) for k outputs.",
 	Example: "p = poly.polynomial([0, 1], poly.tensor(1, 1))\nassert.close(p.gradient([0.3]), [[sqrt(3)]])",
 	Fn: func(c *bind.Call) (any, error) {
 		m := bind.Self[Data](c)
@@ -105,7 +109,8 @@ var gradientMethod = bind.Def{Sig: "gradient(X)", Doc: "The exact derivatives at
 			G = G.Row(0)
 		}
 		return G.As(X.Floating())
-	}}
+	},
+}
 
 // PerOutput returns something of each output: itself for one output, a list for several, and None for none.
 func PerOutput[T any](outputs []T, get func(T) any) any {
@@ -136,12 +141,20 @@ func NewType[T Data](name, doc string, summary func(T) string, attrs []bind.Attr
 		}
 		return bounds.Of(dom)
 	}
-	t := bind.NewType(name, doc+" Call it on points, or on a table with its inputs' names.", summary, slices.Concat(attrs, []bind.Attr{
-		bind.NewAttr("bounds", "The domain, or None.", func(m T) any { return entries(m.Facts().Bounds) }),
-		bind.NewAttr("ranges", "The least and greatest value of each input in the samples, or None.", func(m T) any { return entries(m.Facts().Ranges) }),
-		bind.NewAttr("inputs", "The inputs' names, if it was fitted to a table.", func(m T) any { return names(m.Facts().InputNames) }),
-		bind.NewAttr("outputs", "The outputs' names, likewise.", func(m T) any { return names(m.Facts().OutputNames) }),
-	}), append(methods, gradientMethod)...)
+	t := bind.NewType(name, doc+" Call it on points, or on a table with its inputs' names.", summary,
+		slices.Concat(attrs, []bind.Attr{
+			bind.NewAttr("bounds", "The domain, or None.", func(m T) any { return entries(m.Facts().Bounds) }),
+			bind.NewAttr("ranges", "The least and greatest value of each input in the samples, or None.",
+				func(m T) any {
+					return entries(m.Facts().Ranges)
+				}),
+			bind.NewAttr("inputs", "The inputs' names, if it was fitted to a table.", func(m T) any {
+				return names(m.Facts().InputNames)
+			}),
+			bind.NewAttr("outputs", "The outputs' names, likewise.", func(m T) any {
+				return names(m.Facts().OutputNames)
+			}),
+		}), append(methods, gradientMethod)...)
 	t.Call = &callDef
 	t.Content = content
 	return t

@@ -68,4 +68,5 @@ func ColumnsOf(c *bind.Call, t *table.Table, name string) *table.Table {
 }
 
 // ExampleResults starts an example that needs the results of a sweep.
-const ExampleResults = "results = table({\"m\": [10, 10, 20, 20], \"error\": [0.1, 0.2, 0.01, 0.03], \"method\": [\"a\", \"b\", \"a\", \"b\"]})\n"
+const ExampleResults = "results = table({\"m\": [10, 10, 20, 20], \"error\": [0.1, 0.2, 0.01, 0.03], \"method\": " +
+	"[\"a\", \"b\", \"a\", \"b\"]})\n"

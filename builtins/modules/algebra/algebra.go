@@ -14,36 +14,66 @@ import (
 
 // Module returns the module.
 func Module() bind.Module {
-	return bind.Module{Name: "algebra", Global: true, Doc: "Linear algebra. A @ B is the matrix product.\n\nSolvers work in double precision, and round the result if both operands are single.",
+	return bind.Module{
+		Name:   "algebra",
+		Global: true,
+		Doc: "Linear algebra. A @ B is the matrix product.\n\n" +
+			"Solvers work in double precision, and round the result if both operands are single.",
 		Defs: []bind.Def{
-			{Sig: "dot(a, b)", Doc: "a @ b.", Example: "assert.eq(dot([1, 2], [3, 4]), 11)",
+			{
+				Sig:     "dot(a, b)",
+				Doc:     "a @ b.",
+				Example: "assert.eq(dot([1, 2], [3, 4]), 11)",
 				Fn: func(c *bind.Call) (any, error) {
-					a, b := c.Array("a"), c.Array("b")
+					a := c.Array("a")
+					b := c.Array("b")
 					return bind.WholeOr(array.Dot(c.ReleaseLock(), a, b))
-				}},
-			{Sig: "outer(a, b)", Doc: "The matrix of all products a[i] * b[j].", Example: "assert.eq(outer([1, 2], [3, 4]), [[3, 4], [6, 8]])",
+				},
+			},
+			{
+				Sig:     "outer(a, b)",
+				Doc:     "The matrix of all products a[i] * b[j].",
+				Example: "assert.eq(outer([1, 2], [3, 4]), [[3, 4], [6, 8]])",
 				Fn: func(c *bind.Call) (any, error) {
 					return array.Multiply.Apply(c.Array("a").Ravel().InsertAxis(1), c.Array("b").Ravel())
-				}},
-			{Sig: "norm(a, ord=None, axis=None, keepdims=False)", Doc: `The Euclidean norm, or the norm of order 0, 1, inf or any other.
+				},
+			},
+			{
+				Sig: "norm(a, ord=None, axis=None, keepdims=False)",
+				Doc: `The Euclidean norm, or the norm of order 0, 1, inf or any other.
 
 Of a whole matrix it is the Frobenius norm, or with ord 1, 2 or inf the operator norm.`,
-				Example: "assert.eq(norm([3, 4]), 5)\nassert.eq(norm([3, -4], inf), 4)", Fn: norm},
-			{Sig: "solve(A, b)", Doc: "The solution of A x = b, for a square matrix that is not singular.",
+				Example: "assert.eq(norm([3, 4]), 5)\nassert.eq(norm([3, -4], inf), 4)",
+				Fn:      norm,
+			},
+			{
+				Sig:     "solve(A, b)",
+				Doc:     "The solution of A x = b, for a square matrix that is not singular.",
 				Example: "assert.close(solve([[2, 0], [1, 1]], [2, 3]), [1, 2])",
 				Fn: func(c *bind.Call) (any, error) {
-					a, b := c.Array("A"), c.Array("b")
+					a := c.Array("A")
+					b := c.Array("b")
 					return array.Solve(c.ReleaseLock(), a, b)
-				}},
-			{Sig: "lstsq(A, b)", Doc: "The x that minimises norm(A @ x - b); among several, the one of least norm.",
+				},
+			},
+			{
+				Sig:     "lstsq(A, b)",
+				Doc:     "The x that minimises norm(A @ x - b); among several, the one of least norm.",
 				Example: "assert.close(lstsq([[1, 0], [1, 1], [1, 2]], [6, 0, 0]), [5, -3])",
 				Fn: func(c *bind.Call) (any, error) {
-					a, b := c.Array("A"), c.Array("b")
+					a := c.Array("A")
+					b := c.Array("b")
 					return array.LeastSquares(c.ReleaseLock(), a, b)
-				}},
-			{Sig: "svdvals(A)", Doc: "The singular values, largest first.", Example: "assert.close(svdvals(diag([-3, 4])), [4, 3])",
-				Fn: func(c *bind.Call) (any, error) { return singularValues(c, c.Matrix("A")), nil }},
-		}}
+				},
+			},
+			{
+				Sig:     "svdvals(A)",
+				Doc:     "The singular values, largest first.",
+				Example: "assert.close(svdvals(diag([-3, 4])), [4, 3])",
+				Fn:      func(c *bind.Call) (any, error) { return singularValues(c, c.Matrix("A")), nil },
+			},
+		},
+	}
 }
 
 func singularValues(c *bind.Call, a *mat.Dense) []float64 {
@@ -52,7 +82,8 @@ func singularValues(c *bind.Call, a *mat.Dense) []float64 {
 }
 
 func norm(c *bind.Call) (any, error) {
-	a, order := c.Array("a"), 2.0
+	a := c.Array("a")
+	order := 2.0
 	if c.Has("ord") {
 		order = c.Float("ord")
 	}

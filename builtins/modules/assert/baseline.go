@@ -33,13 +33,17 @@ type baseline struct {
 	Data  []float64 `json:"data"`
 }
 
-var baselineDef = bind.Def{Sig: "baseline(name, value, rtol=1e-9, atol=None, msg=None)", Doc: `A number or an array is close to the one stored under a name.
+var baselineDef = bind.Def{
+	Sig: "baseline(name, value, rtol=1e-9, atol=None, msg=None)",
+	Doc: `A number or an array is close to the one stored under a name.
 
 The values of x_test.star are kept beside it in x_test.baseline.json. A missing one fails; ersatz test --update
 stores those that are missing or differ.`,
-	Example: "# In a test: assert.baseline(\"error\", 1.8e-8, rtol=0.1)\nassert.fails(lambda: assert.baseline(\"new\", 1), \"--update\")",
+	Example: "# In a test: assert.baseline(\"error\", 1.8e-8, rtol=0.1)\n" +
+		"assert.fails(lambda: assert.baseline(\"new\", 1), \"--update\")",
 	Fn: func(c *bind.Call) (any, error) {
-		name, value := c.Text("name"), c.Array("value")
+		name := c.Text("name")
+		value := c.Array("value")
 		if slices.ContainsFunc(value.Floats(), func(x float64) bool { return math.IsNaN(x - x) }) {
 			return nil, failure(c, "a baseline must be finite, got "+brief(bind.ToValue(value)))
 		}
@@ -49,7 +53,8 @@ stores those that are missing or differ.`,
 		problem := fmt.Sprintf("%s has no baseline %q", path, name)
 		if old, ok := stored.Values[name]; ok {
 			want := bind.Must(array.Vector(old.Data).Reshape(old.Shape...))
-			if problem = notClose(c, value, want); problem == "" && value.Axes() != want.Axes() {
+			problem = notClose(c, value, want)
+			if problem == "" && value.Axes() != want.Axes() {
 				problem = "got an array, want a number"
 			}
 		}
@@ -62,7 +67,8 @@ stores those that are missing or differ.`,
 		stored.Values[name] = baseline{append([]int{}, value.Shape...), value.Floats()}
 		c.Session().Note("updated the baseline %q in %s", name, path)
 		return nil, atomicfile.WriteText(path, string(bind.Must(json.MarshalIndent(stored, "", "  ")))+"\n")
-	}}
+	},
+}
 
 func readBaselines(path string) (baselines, error) {
 	stored := baselines{baselineFormat, map[string]baseline{}}
@@ -74,7 +80,8 @@ func readBaselines(path string) (baselines, error) {
 		err = json.Unmarshal(text, &stored)
 	}
 	if err == nil && (stored.Format != baselineFormat || stored.Values == nil) {
-		err = fmt.Errorf("it is in format %d, and this version of Ersatz reads format %d", stored.Format, baselineFormat)
+		err = fmt.Errorf("it is in format %d, and this version of Ersatz reads format %d", stored.Format,
+			baselineFormat)
 	}
 	if err != nil {
 		return stored, fmt.Errorf("cannot read %s: %w", path, err)

@@ -56,15 +56,26 @@ func trained(name, doc string, get func(r *dnn.Record, o *dnn.Options) any) bind
 
 func networkType() *bind.Type {
 	t := models.NewType("network", "A neural network.", network.String, []bind.Attr{
-		bind.NewAttr("weights", "A list of (outputs, inputs) matrices.", func(n network) any { return n.layers(false) }),
+		bind.NewAttr("weights", "A list of (outputs, inputs) matrices.", func(n network) any {
+			return n.layers(false)
+		}),
 		bind.NewAttr("biases", "A list of vectors.", func(n network) any { return n.layers(true) }),
-		bind.NewAttr("sizes", "The inputs, each hidden width, and the outputs.", func(n network) any { return n.Sizes }),
+		bind.NewAttr("sizes", "The inputs, each hidden width, and the outputs.", func(n network) any {
+			return n.Sizes
+		}),
 		bind.NewAttr("activation", "The activation's name.", func(n network) any { return n.Activation }),
-		bind.NewAttr("precision", `"single" or "double".`, func(n network) any { return map[bool]string{true: "single", false: "double"}[n.Single] }),
+		bind.NewAttr("precision", `"single" or "double".`, func(n network) any {
+			return map[bool]string{true: "single", false: "double"}[n.Single]
+		}),
 		bind.NewAttr("parameters", "The number of weights and biases.", func(n network) any { return n.Count() }),
-		bind.NewAttr("max_weight", "The largest magnitude among them.", func(n network) any { return n.LargestWeight() }),
-		trained("loss", "The mean squared error of these weights on the samples, plus any penalty.", func(r *dnn.Record, _ *dnn.Options) any { return r.Loss() }),
-		trained("history", "The loss after 0, 1, ... epochs.", func(r *dnn.Record, _ *dnn.Options) any { return array.Vector(r.History).Freeze() }),
+		bind.NewAttr("max_weight", "The largest magnitude among them.", func(n network) any {
+			return n.LargestWeight()
+		}),
+		trained("loss", "The mean squared error of these weights on the samples, plus any penalty.",
+			func(r *dnn.Record, _ *dnn.Options) any { return r.Loss() }),
+		trained("history", "The loss after 0, 1, ... epochs.", func(r *dnn.Record, _ *dnn.Options) any {
+			return array.Vector(r.History).Freeze()
+		}),
 		trained("validation_history", "The same on the validation set; empty without one.",
 			func(r *dnn.Record, _ *dnn.Options) any { return array.Vector(r.ValidationHistory).Freeze() }),
 		trained("rates", "The learning rate of each epoch.", func(r *dnn.Record, o *dnn.Options) any {
@@ -75,9 +86,14 @@ func networkType() *bind.Type {
 			return rates
 		}),
 		trained("epochs", "How many epochs ran.", func(r *dnn.Record, _ *dnn.Options) any { return r.Epochs() }),
-		trained("best_epoch", "The epoch whose weights these are.", func(r *dnn.Record, _ *dnn.Options) any { return r.BestEpoch }),
-		trained("status", `"converged" at the tolerance, "epoch limit", "diverged", "stalled" or "interrupted".`, func(r *dnn.Record, _ *dnn.Options) any { return r.Status }),
-		volatile(trained("time", "The seconds that training took.", func(r *dnn.Record, _ *dnn.Options) any { return r.Seconds })),
+		trained("best_epoch", "The epoch whose weights these are.", func(r *dnn.Record, _ *dnn.Options) any {
+			return r.BestEpoch
+		}),
+		trained("status", `"converged" at the tolerance, "epoch limit", "diverged", "stalled" or "interrupted".`,
+			func(r *dnn.Record, _ *dnn.Options) any { return r.Status }),
+		volatile(trained("time", "The seconds that training took.", func(r *dnn.Record, _ *dnn.Options) any {
+			return r.Seconds
+		})),
 		volatile(trained("device", `"cpu" or "gpu".`, func(r *dnn.Record, _ *dnn.Options) any { return r.Device })),
 	})
 	return models.Opens(t, func(core *dnn.Network, a models.About) network {
@@ -88,34 +104,59 @@ func networkType() *bind.Type {
 // Module returns the module.
 func Module() bind.Module {
 	const samples = "X = sample.uniform(100, 1, seed=1)\n"
-	return bind.Module{Name: "dnn", Doc: "Fully connected neural networks.", Types: append([]*bind.Type{networkType()}, theoryTypes()...), Defs: append([]bind.Def{
-		{Sig: "train(X, y, " + trainingParams + ")", Doc: trainingDoc,
-			Example: samples + "net = dnn.train(X, X[:, 0]**2, layers=2, width=20, tol=1e-4)\nassert.eq(net.status, \"converged\")",
-			Fn: func(c *bind.Call) (any, error) {
-				networks, err := train(c, []starlark.Value{starlark.Tuple{c.Value("X"), c.Value("y")}}, true)
-				if err != nil {
-					return nil, err
-				}
-				return networks[0], nil
-			}},
-		{Sig: "train_all(data, " + trainingParams + ")", Doc: `Trains a network for each pair (X, y) of a list, across the cores or as one batch on a GPU.
+	return bind.Module{
+		Name:  "dnn",
+		Doc:   "Fully connected neural networks.",
+		Types: append([]*bind.Type{networkType()}, theoryTypes()...),
+		Defs: append([]bind.Def{
+			{
+				Sig: "train(X, y, " + trainingParams + ")",
+				Doc: trainingDoc,
+				Example: samples +
+					"net = dnn.train(X, X[:, 0]**2, layers=2, width=20, tol=1e-4)\n" +
+					"assert.eq(net.status, \"converged\")",
+				Fn: func(c *bind.Call) (any, error) {
+					networks, err := train(c, []starlark.Value{starlark.Tuple{c.Value("X"), c.Value("y")}}, true)
+					if err != nil {
+						return nil, err
+					}
+					return networks[0], nil
+				},
+			},
+			{
+				Sig: "train_all(data, " + trainingParams + ")",
+				Doc: `Trains a network for each pair (X, y) of a list, across the cores or as one batch on a GPU.
 
 The options are those of dnn.train. As in the paper, all trials start from the same weights, unless seed is
 a list with an entry for each.`,
-			Example: samples + "nets = dnn.train_all([(X, X[:, 0]**k) for k in [1, 2]], layers=1, width=10, epochs=100)\nassert.eq(len(nets), 2)",
-			Fn:      func(c *bind.Call) (any, error) { return train(c, bind.ToList("data", c.Value("data")), false) }},
-		{Sig: `network(weights, biases, activation="relu", precision=None, block="plain")`,
-			Doc:     "A network from a list of (outputs, inputs) matrices and a list of vectors.\n\nThe precision is by default that of the weights.",
-			Example: "absolute = dnn.network([[[1], [-1]], [[1, 1]]], [[0, 0], [0]])\nassert.eq(absolute([-3, 2]), [3, 2])", Fn: newNetwork},
-		{Sig: "fit(X, y, effort=1, bounds=None, seed=0)", Doc: `The most accurate network that Ersatz can train: fit, with networks alone.
+				Example: samples +
+					"nets = dnn.train_all([(X, X[:, 0]**k) for k in [1, 2]], layers=1, width=10, epochs=100)\n" +
+					"assert.eq(len(nets), 2)",
+				Fn: func(c *bind.Call) (any, error) {
+					return train(c, bind.ToList("data", c.Value("data")), false)
+				},
+			},
+			{
+				Sig: `network(weights, biases, activation="relu", precision=None, block="plain")`,
+				Doc: "A network from a list of (outputs, inputs) matrices and a list of vectors.\n\n" +
+					"The precision is by default that of the weights.",
+				Example: "absolute = dnn.network([[[1], [-1]], [[1, 1]]], [[0, 0], [0]])\n" +
+					"assert.eq(absolute([-3, 2]), [3, 2])",
+				Fn: newNetwork,
+			},
+			{
+				Sig: "fit(X, y, effort=1, bounds=None, seed=0)",
+				Doc: `The most accurate network that Ersatz can train: fit, with networks alone.
 
 It chooses the scaling, the architectures, the activations, their first frequencies and the penalties from the
 samples, trains by Levenberg-Marquardt, and returns a blend of the best.
 
 ` + models.SamplesDoc,
-			Example: samples + "assert.close(dnn.fit(X, exp(X[:, 0]), effort=0.02)(0.5), exp(0.5), rtol=1e-6)",
-			Fn:      func(c *bind.Call) (any, error) { return fitting.Fit(c, model.Families{dnn.Family}), nil }},
-	}, theoryDefs()...)}
+				Example: samples + "assert.close(dnn.fit(X, exp(X[:, 0]), effort=0.02)(0.5), exp(0.5), rtol=1e-6)",
+				Fn:      func(c *bind.Call) (any, error) { return fitting.Fit(c, model.Families{dnn.Family}), nil },
+			},
+		}, theoryDefs()...),
+	}
 }
 
 func isSingle(c *bind.Call, otherwise bool) bool {
@@ -135,10 +176,16 @@ func newNetwork(c *bind.Call) (any, error) {
 		if w.Axes() != 2 || w.Size() == 0 {
 			bind.Failf("weights[%d] must be an (outputs, inputs) matrix, got shape %s", l, array.ShapeString(w.Shape))
 		}
-		weights, single = append(weights, w.Dense()), single && w.DType == array.Single
+		weights = append(weights, w.Dense())
+		single = single && w.DType == array.Single
 	}
-	arch := dnn.Architecture{Activation: dnn.Activation(c.Text("activation")), Residual: isResidual(c), Single: isSingle(c, single)}
-	return network{Network: bind.Must(dnn.New(arch, weights, bind.ListOf("biases", c.Value("biases"), bind.ToVector)))}, nil
+	arch := dnn.Architecture{
+		Activation: dnn.Activation(c.Text("activation")),
+		Residual:   isResidual(c),
+		Single:     isSingle(c, single),
+	}
+	return network{Network: bind.Must(dnn.New(arch, weights,
+		bind.ListOf("biases", c.Value("biases"), bind.ToVector)))}, nil
 }
 
 func volatile(a bind.Attr) bind.Attr {

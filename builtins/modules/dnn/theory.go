@@ -42,12 +42,19 @@ func (n sparseNetwork) String() string {
 func theoryTypes() []*bind.Type {
 	return []*bind.Type{
 		models.NewType("posterior", "The mean of draws from a posterior over networks.", func(p posterior) string {
-			return fmt.Sprintf("posterior(%d draws kept, r_hat %.3f, effective size %.0f)", len(p.draws.Networks), p.draws.RHat, p.draws.Size)
+			return fmt.Sprintf("posterior(%d draws kept, r_hat %.3f, effective size %.0f)", len(p.draws.Networks),
+				p.draws.RHat, p.draws.Size)
 		}, []bind.Attr{
-			bind.NewAttr("converged", "Whether r_hat is below 1.05 and the effective size at least 100.", func(p posterior) any { return p.draws.Converged() }),
-			bind.NewAttr("r_hat", "The worst split R-hat of the values at 16 samples; it tends to 1.", func(p posterior) any { return p.draws.RHat }),
-			bind.NewAttr("effective_size", "The least effective number of draws there.", func(p posterior) any { return p.draws.Size }),
-			bind.NewAttr("noise", "The mean standard deviation of the noise.", func(p posterior) any { return p.draws.Noise }),
+			bind.NewAttr("converged", "Whether r_hat is below 1.05 and the effective size at least 100.",
+				func(p posterior) any { return p.draws.Converged() }),
+			bind.NewAttr("r_hat", "The worst split R-hat of the values at 16 samples; it tends to 1.",
+				func(p posterior) any { return p.draws.RHat }),
+			bind.NewAttr("effective_size", "The least effective number of draws there.", func(p posterior) any {
+				return p.draws.Size
+			}),
+			bind.NewAttr("noise", "The mean standard deviation of the noise.", func(p posterior) any {
+				return p.draws.Noise
+			}),
 			bind.NewAttr("draws", "The networks that were kept.", func(p posterior) any {
 				var list []network
 				for _, n := range p.draws.Networks {
@@ -62,38 +69,55 @@ func theoryTypes() []*bind.Type {
 
 func theoryDefs() []bind.Def {
 	return []bind.Def{
-		{Sig: `bayes(X, y, layers=2, width=3, activation="relu", bound=5, sparsity=0, noise=None, chains=4, draws=2000, keep=400, seed=0)`,
+		{
+			Sig: `bayes(X, y, layers=2, width=3, activation="relu", bound=5, sparsity=0, noise=None, chains=4, ` +
+				`draws=2000, keep=400, seed=0)`,
 			Doc: `The posterior mean of Imaizumi and Fukumizu, by Markov chain Monte Carlo.
 
 Under the prior each weight and bias is zero with probability sparsity, and otherwise uniform within bound. noise
 is the standard deviation of the normal noise, and is inferred if left out. Each chain warms up for as many draws
 as it then makes, and keep of them in all make up the mean. It warns if the chains have not converged.`,
-			Example: "X = linspace(-1, 1, 50)\np = dnn.bayes(X, 2 * X + sample.normal(50, std=0.1), width=[], draws=500)\nassert.close(p(0.5), 1, atol=0.1)",
-			Fn:      bayes},
-		{Sig: "emulate(polynomial, delta=1e-9, X=None, y=None, mu=None)", Doc: `A ReLU network that is within delta of a polynomial on its box (Proposition C.9).
+			Example: "X = linspace(-1, 1, 50)\n" +
+				"p = dnn.bayes(X, 2 * X + sample.normal(50, std=0.1), width=[], draws=500)\n" +
+				"assert.close(p(0.5), 1, atol=0.1)",
+			Fn: bayes,
+		},
+		{
+			Sig: "emulate(polynomial, delta=1e-9, X=None, y=None, mu=None)",
+			Doc: `A ReLU network that is within delta of a polynomial on its box (Proposition C.9).
 
 With samples X and y it is Theorem 5.5 instead, and polynomial may be just an index set: the last hidden layer
 gives each term within delta, and only the weights after it are trained, by the weighted square-root LASSO. mu is
 that of equation 18, and is cross-validated if left out.`,
-			Example: "p = poly.polynomial([1, 2, 3], poly.tensor(1, 2))\nassert.close(dnn.emulate(p, delta=1e-6)(0.3), p(0.3), atol=1e-6)",
-			Fn:      emulatePolynomial},
+			Example: "p = poly.polynomial([1, 2, 3], poly.tensor(1, 2))\n" +
+				"assert.close(dnn.emulate(p, delta=1e-6)(0.3), p(0.3), atol=1e-6)",
+			Fn: emulatePolynomial,
+		},
 	}
 }
 
 func bayes(c *bind.Call) (any, error) {
 	X, Y, a := models.Samples(c)
 	b := dnn.Bayes{
-		Bound: c.Float("bound"), Sparsity: c.Float("sparsity"), Chains: c.Int("chains"), Draws: c.Int("draws"), Keep: c.Int("keep"), Seed: c.Seed(),
+		Bound:    c.Float("bound"),
+		Sparsity: c.Float("sparsity"),
+		Chains:   c.Int("chains"),
+		Draws:    c.Int("draws"),
+		Keep:     c.Int("keep"),
+		Seed:     c.Seed(),
 		Architecture: dnn.Architecture{
-			Sizes: slices.Concat([]int{X.RawMatrix().Cols}, widthsArg(c), []int{Y.RawMatrix().Cols}), Activation: dnn.Activation(c.Text("activation")),
+			Sizes:      slices.Concat([]int{X.RawMatrix().Cols}, widthsArg(c), []int{Y.RawMatrix().Cols}),
+			Activation: dnn.Activation(c.Text("activation")),
 		},
 	}
 	if c.Has("noise") {
 		b.Noise = c.Float("noise")
 	}
 	p := bind.Must(b.Sample(c.ReleaseLock(), dnn.Data{X: X, Y: Y}))
-	if c.AcquireLock(); !p.Converged() && celltrace.Of(c) == nil {
-		c.Warn("dnn.bayes: the chains have not converged (r_hat %.2f, effective size %.0f); try more draws", p.RHat, p.Size)
+	c.AcquireLock()
+	if !p.Converged() && celltrace.Of(c) == nil {
+		c.Warn("dnn.bayes: the chains have not converged (r_hat %.2f, effective size %.0f); try more draws", p.RHat,
+			p.Size)
 	}
 	return posterior{&fit.Surrogate{Model: model.Mean(p.Networks), Domain: a.Bounds}, a, p}, nil
 }
@@ -102,14 +126,16 @@ func emulatePolynomial(c *bind.Call) (any, error) {
 	p, given := bind.DataOf[polymodule.Polynomial](c.Value("polynomial"))
 	delta := c.Float("delta")
 	if !c.Has("X") && !c.Has("y") && !c.Has("mu") {
-		p = bind.ToData[polymodule.Polynomial]("polynomial", "a polynomial, unless X and y are given", c.Value("polynomial"))
+		p = bind.ToData[polymodule.Polynomial]("polynomial", "a polynomial, unless X and y are given",
+			c.Value("polynomial"))
 		return sparseNetwork{bind.Must(emulate.Polynomial(c.ReleaseLock(), p.Polynomial, delta)), p.About}, nil
 	}
 	var b poly.Basis
 	if given {
 		b = p.Basis
 	} else {
-		b = bind.Must(poly.NewBasis(bind.ToData[polymodule.IndexSet]("polynomial", "a polynomial or an index set", c.Value("polynomial")).Set, nil, ""))
+		b = bind.Must(poly.NewBasis(bind.ToData[polymodule.IndexSet]("polynomial", "a polynomial or an index set",
+			c.Value("polynomial")).Set, nil, ""))
 	}
 	var goal *l1.Goal
 	if c.Has("mu") {
@@ -123,29 +149,35 @@ func emulatePolynomial(c *bind.Call) (any, error) {
 }
 
 func sparseNetworkType() *bind.Type {
-	t := models.NewType("sparse_network", "A ReLU network that stores only the weights that are not zero.", sparseNetwork.String, []bind.Attr{
-		bind.NewAttr("depth", "The number of activated layers.", func(n sparseNetwork) any { return len(n.Layers) - 1 }),
-		bind.NewAttr("size", "The number of weights and biases that are not zero.", func(n sparseNetwork) any {
-			size, _ := n.Size()
-			return size
-		}),
-		bind.NewAttr("layers", "For each layer: the rows, columns and values of its weights, and its biases.", func(n sparseNetwork) any {
-			var layers []starlark.Tuple
-			for _, l := range n.Layers {
-				rows, columns := make([]float64, len(l.Columns)), make([]float64, len(l.Columns))
-				for i := range l.Biases {
-					for k := l.Starts[i]; k < l.Starts[i+1]; k++ {
-						rows[k], columns[k] = float64(i), float64(l.Columns[k])
+	t := models.NewType("sparse_network", "A ReLU network that stores only the weights that are not zero.",
+		sparseNetwork.String, []bind.Attr{
+			bind.NewAttr("depth", "The number of activated layers.", func(n sparseNetwork) any {
+				return len(n.Layers) - 1
+			}),
+			bind.NewAttr("size", "The number of weights and biases that are not zero.", func(n sparseNetwork) any {
+				size, _ := n.Size()
+				return size
+			}),
+			bind.NewAttr("layers", "For each layer: the rows, columns and values of its weights, and its biases.",
+				func(n sparseNetwork) any {
+					var layers []starlark.Tuple
+					for _, l := range n.Layers {
+						rows := make([]float64, len(l.Columns))
+						columns := make([]float64, len(l.Columns))
+						for i := range l.Biases {
+							for k := l.Starts[i]; k < l.Starts[i+1]; k++ {
+								rows[k], columns[k] = float64(i), float64(l.Columns[k])
+							}
+						}
+						layers = append(layers, starlark.Tuple{
+							bind.ToValue(array.Of(array.Int, rows, len(rows))),
+							bind.ToValue(array.Of(array.Int, columns, len(rows))),
+							bind.ToValue(slices.Clone(l.Weights)), bind.ToValue(slices.Clone(l.Biases)),
+						})
 					}
-				}
-				layers = append(layers, starlark.Tuple{
-					bind.ToValue(array.Of(array.Int, rows, len(rows))), bind.ToValue(array.Of(array.Int, columns, len(rows))),
-					bind.ToValue(slices.Clone(l.Weights)), bind.ToValue(slices.Clone(l.Biases)),
-				})
-			}
-			return layers
-		}),
-	})
+					return layers
+				}),
+		})
 	return models.Opens(t, func(core *emulate.Network, a models.About) sparseNetwork {
 		return sparseNetwork{core, a}
 	})

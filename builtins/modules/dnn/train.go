@@ -19,7 +19,8 @@ type Devices struct {
 
 func devicesOf(c *bind.Call) *Devices { return bind.State[Devices](c.Session()) }
 
-const trainingParams = `layers=5, width=50, activation="relu", optimizer="adam", precision=None, device=None, epochs=None, ` +
+const trainingParams = `layers=5, width=50, activation="relu", optimizer="adam", precision=None, device=None, ` +
+	`epochs=None, ` +
 	`tol=None, rate=1e-3, schedule="exponential", batch=None, init="normal", seed=0, final_rate=None, l1=0, l2=0, ` +
 	`weight_decay=0.01, block="plain", restarts=1, validation=None`
 
@@ -88,12 +89,19 @@ func trainingOptions(c *bind.Call) dnn.Options {
 	start, continuing := bind.DataOf[network](c.Value("init"))
 	optimizer := dnn.Optimizer(c.Text("optimizer"))
 	o := dnn.Recipe(0, 1, isSingle(c, (!continuing || start.Single) && !optimizer.SecondOrder()))
-	if o.Widths, o.Optimizer = widthsArg(c), optimizer; optimizer.SecondOrder() {
+	o.Widths = widthsArg(c)
+	o.Optimizer = optimizer
+	if optimizer.SecondOrder() {
 		o.Epochs, o.Tol = map[dnn.Optimizer]int{"lm": 1000, "lbfgs": 20_000}[optimizer], 1e-32
 	}
-	o.Activation, o.Residual = dnn.Activation(c.Text("activation")), isResidual(c)
-	o.Schedule, o.Restarts = dnn.Schedule(c.Text("schedule")), c.Int("restarts")
-	o.Rate, o.L1, o.L2, o.WeightDecay = c.Float("rate"), c.Float("l1"), c.Float("l2"), c.Float("weight_decay")
+	o.Activation = dnn.Activation(c.Text("activation"))
+	o.Residual = isResidual(c)
+	o.Schedule = dnn.Schedule(c.Text("schedule"))
+	o.Restarts = c.Int("restarts")
+	o.Rate = c.Float("rate")
+	o.L1 = c.Float("l1")
+	o.L2 = c.Float("l2")
+	o.WeightDecay = c.Float("weight_decay")
 	if c.Has("epochs") {
 		o.Epochs = c.Int("epochs")
 	}
@@ -116,8 +124,10 @@ func trainingOptions(c *bind.Call) dnn.Options {
 	}
 	o.Start = start.Network
 	hidden := start.Sizes[1:start.Layers()]
-	if c.Passed("activation") && o.Activation != start.Activation || c.Passed("block") && o.Residual != start.Residual ||
-		c.Passed("layers") && len(o.Widths) != len(hidden) || c.Passed("width") && !slices.Equal(slices.Compact(o.Widths), slices.Compact(slices.Clone(hidden))) {
+	if c.Passed("activation") && o.Activation != start.Activation ||
+		c.Passed("block") && o.Residual != start.Residual ||
+		c.Passed("layers") && len(o.Widths) != len(hidden) ||
+		c.Passed("width") && !slices.Equal(slices.Compact(o.Widths), slices.Compact(slices.Clone(hidden))) {
 		bind.Failf("init is a %s network, which the other arguments contradict", start.Architecture)
 	}
 	return o
@@ -141,7 +151,8 @@ func chooseDevice(c *bind.Call, multiplications float64) dnn.Device {
 
 // train trains a network for each pair. If it is interrupted, the interpreter keeps what there is.
 func train(c *bind.Call, pairs []starlark.Value, alone bool) ([]any, error) {
-	o, seeds := trainingOptions(c), []uint64{}
+	o := trainingOptions(c)
+	seeds := []uint64{}
 	if c.Has("seed") {
 		seeds = bind.ListOf("seed", c.Value("seed"), bind.ToSeed)
 	} else {
@@ -150,7 +161,8 @@ func train(c *bind.Call, pairs []starlark.Value, alone bool) ([]any, error) {
 	if len(seeds) != 1 && len(seeds) != len(pairs) {
 		bind.Failf("there are %d seeds for %d trials", len(seeds), len(pairs))
 	}
-	problems, facts := make([]dnn.Problem, len(pairs)), make([]models.About, len(pairs))
+	problems := make([]dnn.Problem, len(pairs))
+	facts := make([]models.About, len(pairs))
 	for i, pair := range pairs {
 		problems[i].Data, facts[i] = toTrial(c, i, len(pairs), pair)
 		problems[i].Seed = seeds[i%len(seeds)]
@@ -168,12 +180,17 @@ func train(c *bind.Call, pairs []starlark.Value, alone bool) ([]any, error) {
 		if n == nil {
 			continue
 		}
-		if networks[i] = (network{n, facts[i], &o}); n.Record.Status == dnn.Diverged {
-			c.Warn("training diverged at epoch %d; these are the best weights before that. Try a lower rate, or scale the data", n.Record.Epochs())
+		networks[i] = (network{n, facts[i], &o})
+		if n.Record.Status == dnn.Diverged {
+			c.Warn("training diverged at epoch %d; these are the best weights before that. Try a lower rate, or "+
+				"scale the data", n.Record.Epochs())
 		}
 	}
-	if errors.Is(err, c.Context().Err()) && err != nil && slices.ContainsFunc(networks, func(n any) bool { return n != nil }) {
-		if c.Session().Rescued = c.Session().ToValue(networks); alone {
+	if errors.Is(err, c.Context().Err()) && err != nil && slices.ContainsFunc(networks, func(n any) bool {
+		return n != nil
+	}) {
+		c.Session().Rescued = c.Session().ToValue(networks)
+		if alone {
 			c.Session().Rescued = c.Session().ToValue(networks[0])
 		}
 	}

@@ -64,7 +64,12 @@ func (s surrogate) byOutput(rows func(r fit.Report) [][]table.Field) any {
 func (s surrogate) leaderboard() any {
 	return s.byOutput(func(r fit.Report) (rows [][]table.Field) {
 		for _, e := range r.Leaderboard {
-			rows = append(rows, []table.Field{{Name: "model", Cell: e.Model}, {Name: "held-out error", Cell: e.Error}, {Name: "weight", Cell: e.Weight}})
+			rows = append(rows,
+				[]table.Field{
+					{Name: "model", Cell: e.Model},
+					{Name: "held-out error", Cell: e.Error},
+					{Name: "weight", Cell: e.Weight},
+				})
 		}
 		return rows
 	})
@@ -87,33 +92,45 @@ func (s surrogate) figures(get func(fit.Report) float64, several func([]float64)
 
 func surrogateType() *bind.Type {
 	estimate := func(r fit.Report) float64 { return r.ErrorEstimate }
-	each, worst := func(x []float64) any { return x }, func(x []float64) any { return slices.Max(x) }
-	t := models.NewType("surrogate", "What fit and dnn.fit return: a weighted sum of models, each in coordinates of its own.", surrogate.String, []bind.Attr{
-		bind.NewAttr("error_estimate", "The relative L2 error against the function itself, without noise; the worst of several outputs.",
-			func(s surrogate) any { return s.figures(estimate, worst) }),
-		bind.NewAttr("error_estimates", "The same for each output, as an array.", func(s surrogate) any {
-			if all := s.figures(estimate, each); all != nil {
-				return bind.ToArray("", bind.ToValue(all)).Ravel()
-			}
-			return nil
-		}),
-		bind.NewAttr("held_out_error", "The relative error at samples that were held out, with their noise; one for each output.",
-			func(s surrogate) any { return s.figures(func(r fit.Report) float64 { return r.HeldOutError }, each) }),
-		bind.NewAttr("noise", "The standard deviation of what looks like noise, or 0; one for each output.",
-			func(s surrogate) any { return s.figures(func(r fit.Report) float64 { return r.Noise }, each) }),
-		bind.NewAttr("learnt", "Whether every output is predicted better than by its mean.", func(s surrogate) any {
-			return !slices.ContainsFunc(s.Reports, func(r fit.Report) bool { return !r.Learnt })
-		}),
-		bind.NewAttr("leaderboard", "A table of the best models that were tried, and their weights in the blend.", surrogate.leaderboard),
-		bind.NewAttr("held_out", "A table of the held-out rows: row, actual and predicted. It is not saved.", func(s surrogate) any {
-			return s.byOutput(func(r fit.Report) (rows [][]table.Field) {
-				for i, row := range r.Rows {
-					rows = append(rows, []table.Field{{Name: "row", Cell: row}, {Name: "actual", Cell: r.Actual[i]}, {Name: "predicted", Cell: r.Predicted[i]}})
+	each := func(x []float64) any { return x }
+	worst := func(x []float64) any { return slices.Max(x) }
+	t := models.NewType("surrogate",
+		"What fit and dnn.fit return: a weighted sum of models, each in coordinates of its own.", surrogate.String,
+		[]bind.Attr{
+			bind.NewAttr("error_estimate",
+				"The relative L2 error against the function itself, without noise; the worst of several outputs.",
+				func(s surrogate) any { return s.figures(estimate, worst) }),
+			bind.NewAttr("error_estimates", "The same for each output, as an array.", func(s surrogate) any {
+				if all := s.figures(estimate, each); all != nil {
+					return bind.ToArray("", bind.ToValue(all)).Ravel()
 				}
-				return rows
-			})
-		}),
-	})
+				return nil
+			}),
+			bind.NewAttr("held_out_error",
+				"The relative error at samples that were held out, with their noise; one for each output.",
+				func(s surrogate) any { return s.figures(func(r fit.Report) float64 { return r.HeldOutError }, each) }),
+			bind.NewAttr("noise", "The standard deviation of what looks like noise, or 0; one for each output.",
+				func(s surrogate) any { return s.figures(func(r fit.Report) float64 { return r.Noise }, each) }),
+			bind.NewAttr("learnt", "Whether every output is predicted better than by its mean.", func(s surrogate) any {
+				return !slices.ContainsFunc(s.Reports, func(r fit.Report) bool { return !r.Learnt })
+			}),
+			bind.NewAttr("leaderboard", "A table of the best models that were tried, and their weights in the blend.",
+				surrogate.leaderboard),
+			bind.NewAttr("held_out", "A table of the held-out rows: row, actual and predicted. It is not saved.",
+				func(s surrogate) any {
+					return s.byOutput(func(r fit.Report) (rows [][]table.Field) {
+						for i, row := range r.Rows {
+							rows = append(rows,
+								[]table.Field{
+									{Name: "row", Cell: row},
+									{Name: "actual", Cell: r.Actual[i]},
+									{Name: "predicted", Cell: r.Predicted[i]},
+								})
+						}
+						return rows
+					})
+				}),
+		})
 	t.Content = surrogateContent
 	return models.Opens(t, func(core *fit.Surrogate, a models.About) surrogate {
 		return surrogate{core, a}
@@ -122,31 +139,42 @@ func surrogateType() *bind.Type {
 
 // Module returns the module.
 func Module() bind.Module {
-	return bind.Module{Name: "fitting", Global: true, Doc: "The most accurate model that can be had from some samples.", Types: []*bind.Type{surrogateType()}, Defs: []bind.Def{
-		{Sig: `fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False)`,
-			Doc: `Tries polynomials, Gaussian processes and networks, and returns the best blend, with an error estimate.
+	return bind.Module{
+		Name:   "fitting",
+		Global: true,
+		Doc:    "The most accurate model that can be had from some samples.",
+		Types:  []*bind.Type{surrogateType()},
+		Defs: []bind.Def{
+			{
+				Sig: `fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False)`,
+				Doc: `Tries polynomials, Gaussian processes and networks, and returns the best blend, with an ` +
+					`error estimate.
 
 families may name some of "poly", "gp" and "dnn". It prints a leaderboard unless quiet, or in a sweep. effort
 scales the work that networks get. Work is counted in multiplications and not in seconds, so results repeat; at 1,
 each output takes up to half a minute on 2 cores.
 
 ` + models.SamplesDoc + "\n\n" + bounds.Doc,
-			Example: models.ExampleSamples + "model = fit(X, y)\nassert.close(model([0.5, 0.5]), 1)\nassert.lt(model.error_estimate, 1e-12)",
-			Fn: func(c *bind.Call) (any, error) {
-				quiet := c.Bool("quiet") || celltrace.Of(c) != nil
-				families := fit.Fittable(models.Families(c.Session()))
-				if c.Has("families") {
-					families = bind.ListOf("families", c.Value("families"), func(name string, v starlark.Value) model.Family {
-						return toFamily(c, name, v)
-					})
-				}
-				s := Fit(c, families)
-				if !quiet {
-					c.Session().Println(c.Session().ToValue(s.leaderboard()).String())
-				}
-				return s, nil
-			}},
-	}}
+				Example: models.ExampleSamples +
+					"model = fit(X, y)\nassert.close(model([0.5, 0.5]), 1)\nassert.lt(model.error_estimate, 1e-12)",
+				Fn: func(c *bind.Call) (any, error) {
+					quiet := c.Bool("quiet") || celltrace.Of(c) != nil
+					families := fit.Fittable(models.Families(c.Session()))
+					if c.Has("families") {
+						families = bind.ListOf("families", c.Value("families"),
+							func(name string, v starlark.Value) model.Family {
+								return toFamily(c, name, v)
+							})
+					}
+					s := Fit(c, families)
+					if !quiet {
+						c.Session().Println(c.Session().ToValue(s.leaderboard()).String())
+					}
+					return s, nil
+				},
+			},
+		},
+	}
 }
 
 func toFamily(c *bind.Call, name string, v starlark.Value) model.Family {
@@ -165,7 +193,8 @@ func Fit(c *bind.Call, families model.Families) surrogate {
 	c.AcquireLock()
 	for k, r := range s.Reports {
 		if !r.Learnt {
-			c.Warn("nothing was learnt of %s: no model predicts held-out samples better than their mean, which is what this one returns", s.OutputName(k))
+			c.Warn("nothing was learnt of %s: no model predicts held-out samples better than their mean, which is "+
+				"what this one returns", s.OutputName(k))
 		}
 	}
 	return s

@@ -152,7 +152,8 @@ func newCommand(c *bind.Call) (any, error) {
 		f.Parallel = c.IntIn("parallel", 1, mostParallel)
 	}
 	if celltrace.Of(c) != nil && spec.Folder != "" {
-		shared, key := celltrace.SimulatorsOf(c.Session()).Commands, fmt.Sprint(spec.Key(), f.Parallel, f.Lenient)
+		shared := celltrace.SimulatorsOf(c.Session()).Commands
+		key := fmt.Sprint(spec.Key(), f.Parallel, f.Lenient)
 		if shared[key] == nil {
 			shared[key] = f
 		}

@@ -20,8 +20,14 @@ import (
 
 // Module returns the module.
 func Module() bind.Module {
-	return bind.Module{Name: "io", Doc: "Files, and programs as functions. docs/tables.md, arrays.md and files.md describe the formats.", Types: []*bind.Type{commandType(), models.GenericType()}, Defs: []bind.Def{
-		{Sig: "read(path, sep=None, decimal=None, header=None)", Doc: `Reads a file, by its extension.
+	return bind.Module{
+		Name:  "io",
+		Doc:   "Files, and programs as functions. docs/tables.md, arrays.md and files.md describe the formats.",
+		Types: []*bind.Type{commandType(), models.GenericType()},
+		Defs: []bind.Def{
+			{
+				Sig: "read(path, sep=None, decimal=None, header=None)",
+				Doc: `Reads a file, by its extension.
 
   .npy                     an array
   .npz, .mat               a dict of arrays; from MAT versions 5 to 7.3 also strings, structs and cells
@@ -31,8 +37,13 @@ func Module() bind.Module {
 
 A table's separator, decimal mark and header are found from the file. If it leaves them in doubt, the error says
 so, and sep (" " for any blanks), decimal or header settles it.`,
-			Example: "io.write(\"runs.csv\", \"x;y\\n0,5;1,25\\n\")\nassert.eq(io.read(\"runs.csv\")[\"y\"], [1.25])", Fn: readFile},
-		{Sig: "write(path, value)", Doc: `Writes a file atomically, by its extension, with every digit.
+				Example: "io.write(\"runs.csv\", \"x;y\\n0,5;1,25\\n\")\n" +
+					"assert.eq(io.read(\"runs.csv\")[\"y\"], [1.25])",
+				Fn: readFile,
+			},
+			{
+				Sig: "write(path, value)",
+				Doc: `Writes a file atomically, by its extension, with every digit.
 
   a model                  .safetensors, or .onnx for other programs
   a table                  .csv, .tsv, .txt, .dat, .json, .md, .tex, .npz, .mat
@@ -41,11 +52,13 @@ so, and sep (" " for any blanks), decimal or header settles it.`,
   a string                 any file, as it is
 
 A relative path is under the runner's --out, where io.read then finds it.`,
-			Example: "io.write(\"data.mat\", {\"A\": eye(2)})\nassert.eq(io.read(\"data.mat\")[\"A\"], eye(2))",
-			Fn:      writeFile},
-		outputs.ProtectDef,
-		commandDef,
-	}}
+				Example: "io.write(\"data.mat\", {\"A\": eye(2)})\nassert.eq(io.read(\"data.mat\")[\"A\"], eye(2))",
+				Fn:      writeFile,
+			},
+			outputs.ProtectDef,
+			commandDef,
+		},
+	}
 }
 
 func readFile(c *bind.Call) (any, error) {
@@ -64,7 +77,8 @@ func readFile(c *bind.Call) (any, error) {
 		trace.Inputs[path] = sweep.FileDigest(path)
 	}
 	value := bind.Must(files.Read(c.ReleaseLock(), path, o))
-	switch c.AcquireLock(); value := value.(type) {
+	c.AcquireLock()
+	switch value := value.(type) {
 	case files.JSON:
 		return starlark.Call(c.Thread(), json.Module.Members["decode"], starlark.Tuple{starlark.String(value)}, nil)
 	case *files.Tensors:
@@ -142,7 +156,9 @@ func plain(v starlark.Value, depth int) starlark.Value {
 		}
 		return dict
 	case starlark.Sequence:
-		return starlark.Tuple(bind.ListOf("the value", v, func(_ string, v starlark.Value) starlark.Value { return plain(v, depth+1) }))
+		return starlark.Tuple(bind.ListOf("the value", v, func(_ string, v starlark.Value) starlark.Value {
+			return plain(v, depth+1)
+		}))
 	}
 	return v
 }

@@ -17,12 +17,16 @@ const maxLeftOutWarnings = 10
 // part is None, so that the others keep their places.
 func fromNamed(c *bind.Call, path string, entries []files.Named) starlark.Value {
 	leftOut := 0
-	converter := namedConverter{session: c.Session(), seen: map[*array.Array]bool{}, leaveOut: func(place string, what error) {
-		leftOut++
-		if leftOut <= maxLeftOutWarnings {
-			c.Warn("%s: %q is left out: it is %v", path, place, what)
-		}
-	}}
+	converter := namedConverter{
+		session: c.Session(),
+		seen:    map[*array.Array]bool{},
+		leaveOut: func(place string, what error) {
+			leftOut++
+			if leftOut <= maxLeftOutWarnings {
+				c.Warn("%s: %q is left out: it is %v", path, place, what)
+			}
+		},
+	}
 	dict := converter.dict("", entries)
 	if leftOut > maxLeftOutWarnings {
 		c.Warn("%s: %d more are left out", path, leftOut-maxLeftOutWarnings)

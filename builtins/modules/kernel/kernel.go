@@ -25,7 +25,8 @@ func (m machine) String() string {
 	n := m.Centres.RawMatrix().Rows
 	switch {
 	case m.Variances != nil:
-		return fmt.Sprintf("gaussian_process(%s, %d centres, noise %.1e)", m.Kind, n, math.Sqrt(m.Penalty*slices.Max(m.Variances)))
+		return fmt.Sprintf("gaussian_process(%s, %d centres, noise %.1e)", m.Kind, n,
+			math.Sqrt(m.Penalty*slices.Max(m.Variances)))
 	case m.Kind == kernel.Polynomial:
 		return fmt.Sprintf("kernel_ridge(polynomial, degree %d, penalty %g)", m.Degree, m.Penalty)
 	}
@@ -53,7 +54,9 @@ func kernelTypes() []*bind.Type {
 			func(s trigonometric) string {
 				return fmt.Sprintf("series(frequency %d, %d terms)", s.Frequency, s.Sizes[1])
 			}, []bind.Attr{
-				bind.NewAttr("frequency", "The highest in each input, in periods per box.", func(s trigonometric) any { return s.Frequency }),
+				bind.NewAttr("frequency", "The highest in each input, in periods per box.", func(s trigonometric) any {
+					return s.Frequency
+				}),
 				bind.NewAttr("score", scoreDoc, func(s trigonometric) any { return bind.OrNone(s.Score) }),
 			}),
 	}
@@ -62,40 +65,54 @@ func kernelTypes() []*bind.Type {
 // Module returns the module.
 func Module() bind.Module {
 	const wave = "X = sample.uniform(80, 1, seed=1)\ny = sin(pi * X[:, 0])\n"
-	return bind.Module{Name: "kernel", Doc: "Estimators that are linear in the values.\n\n" + models.SamplesDoc, Types: kernelTypes(), Defs: []bind.Def{
-		{Sig: `ridge(X, y, kernel="gaussian", bandwidth=None, degree=None, penalty=None)`,
-			Doc: `Kernel ridge regression: the coefficients solve (K + penalty I) c = y.
+	return bind.Module{
+		Name:  "kernel",
+		Doc:   "Estimators that are linear in the values.\n\n" + models.SamplesDoc,
+		Types: kernelTypes(),
+		Defs: []bind.Def{
+			{
+				Sig: `ridge(X, y, kernel="gaussian", bandwidth=None, degree=None, penalty=None)`,
+				Doc: `Kernel ridge regression: the coefficients solve (K + penalty I) c = y.
 
 The kernel is "gaussian", exp(-|x - z|^2 / (2 bandwidth^2)), or "polynomial", (1 + x.z)^degree. Each setting is
 a number, or a list from which the least leave-one-out error chooses. By default they are the grids of Imaizumi
 and Fukumizu: bandwidths 0.01, 0.1, 0.2, ..., 2; degrees 1 to 5; penalties 0.01, 0.4, 0.8, ..., 2.`,
-			Example: wave + "assert.close(kernel.ridge(X, y)(0.5), 1, atol=0.02)", Fn: kernelRidge},
-		{Sig: "series(X, y, frequency=None, bounds=None)", Doc: `The least-squares trigonometric series that has the box as its period.
+				Example: wave + "assert.close(kernel.ridge(X, y)(0.5), 1, atol=0.02)",
+				Fn:      kernelRidge,
+			},
+			{
+				Sig: "series(X, y, frequency=None, bounds=None)",
+				Doc: `The least-squares trigonometric series that has the box as its period.
 
 Without a frequency, the least leave-one-out error chooses it.`,
-			Example: wave + "assert.close(kernel.series(X, y)(0.5), 1)",
-			Fn: func(c *bind.Call) (any, error) {
-				X, Y, a := models.BoundedSamples(c)
-				frequency := -1
-				if c.Has("frequency") {
-					frequency = c.IntIn("frequency", 0, 1e6)
-				}
-				return trigonometric{bind.Must(series.Fit(c.ReleaseLock(), X, Y, a.Bounds, frequency)), a}, nil
-			}},
-		{Sig: "gp(X, y, kernel=None, bounds=None)", Doc: `A Gaussian process, with a length scale per input and a noise level by marginal likelihood.
+				Example: wave + "assert.close(kernel.series(X, y)(0.5), 1)",
+				Fn: func(c *bind.Call) (any, error) {
+					X, Y, a := models.BoundedSamples(c)
+					frequency := -1
+					if c.Has("frequency") {
+						frequency = c.IntIn("frequency", 0, 1e6)
+					}
+					return trigonometric{bind.Must(series.Fit(c.ReleaseLock(), X, Y, a.Bounds, frequency)), a}, nil
+				},
+			},
+			{
+				Sig: "gp(X, y, kernel=None, bounds=None)",
+				Doc: `A Gaussian process, with a length scale per input and a noise level by marginal likelihood.
 
 kernel is "gaussian", "matern52" or "matern32", and by default the likeliest. The likelihood is that of at most
 1000 samples. Beyond 5000, the process has 2000 centres that are fitted to all the samples.`,
-			Example: wave + "assert.close(kernel.gp(X, y)(0.5), 1, atol=1e-5)",
-			Fn: func(c *bind.Call) (any, error) {
-				X, Y, a := models.BoundedSamples(c)
-				kinds := kernel.ProcessKinds
-				if c.Has("kernel") {
-					kinds = []kernel.Kind{kernel.Kind(c.Text("kernel"))}
-				}
-				return machine{bind.Must(kernel.Process(c.ReleaseLock(), X, Y, kinds)), a, math.NaN()}, nil
-			}},
-	}}
+				Example: wave + "assert.close(kernel.gp(X, y)(0.5), 1, atol=1e-5)",
+				Fn: func(c *bind.Call) (any, error) {
+					X, Y, a := models.BoundedSamples(c)
+					kinds := kernel.ProcessKinds
+					if c.Has("kernel") {
+						kinds = []kernel.Kind{kernel.Kind(c.Text("kernel"))}
+					}
+					return machine{bind.Must(kernel.Process(c.ReleaseLock(), X, Y, kinds)), a, math.NaN()}, nil
+				},
+			},
+		},
+	}
 }
 
 func kernelRidge(c *bind.Call) (any, error) {
@@ -106,9 +123,12 @@ func kernelRidge(c *bind.Call) (any, error) {
 		return slices.Clone(c.Array(name).Floats())
 	}
 	X, Y, a := models.Samples(c)
-	kind, settings, other := kernel.Kind(c.Text("kernel")), grid("bandwidth", kernel.Bandwidths), "degree"
+	kind := kernel.Kind(c.Text("kernel"))
+	settings := grid("bandwidth", kernel.Bandwidths)
+	other := "degree"
 	if kind == kernel.Polynomial {
-		settings, other = grid("degree", kernel.Degrees), "bandwidth"
+		settings = grid("degree", kernel.Degrees)
+		other = "bandwidth"
 	}
 	if c.Has(other) {
 		bind.Failf("the %s kernel has no %s", kind, other)
@@ -119,22 +139,36 @@ func kernelRidge(c *bind.Call) (any, error) {
 }
 
 func kernelModelType() *bind.Type {
-	t := models.NewType("kernel_model", "A combination of kernels, from kernel.ridge or kernel.gp.", machine.String, []bind.Attr{
-		bind.NewAttr("kernel", "The kernel's name.", func(m machine) any { return m.Kind }),
-		bind.NewAttr("length_scales", "One for each input.", func(m machine) any { return slices.Clone(m.Lengths) }),
-		bind.NewAttr("bandwidth", "The first of them, which in a ridge regression is all of them.", func(m machine) any { return m.Lengths[0] }),
-		bind.NewAttr("degree", "Of a polynomial kernel.", func(m machine) any { return m.Degree }),
-		bind.NewAttr("penalty", "What was added to the diagonal of the kernel matrix.", func(m machine) any { return m.Penalty }),
-		bind.NewAttr("coefficients", "One for each centre.", func(m machine) any { return models.ReadOnly(m.Coefficients) }),
-		bind.NewAttr("signal", "In a Gaussian process, the prior's standard deviation.", func(m machine) any { return m.deviations(1) }),
-		bind.NewAttr("noise", "And that of the noise.", func(m machine) any { return m.deviations(m.Penalty) }),
-		bind.NewAttr("score", scoreDoc, func(m machine) any { return bind.OrNone(m.score) }),
-	}, bind.Def{Sig: "variance(X)", Doc: "A Gaussian process's variance at the points, without the noise.",
-		Example: "X = linspace(0, 1, 8)\ngp = kernel.gp(X, sin(3 * X))\nassert.lt(gp.variance(0.5), gp.variance(2))",
-		Fn: func(c *bind.Call) (any, error) {
-			m := bind.Self[machine](c)
-			return models.Evaluate(c, model.Of(m.Variance), len(m.Lengths), m.About)
-		}})
+	t := models.NewType("kernel_model", "A combination of kernels, from kernel.ridge or kernel.gp.", machine.String,
+		[]bind.Attr{
+			bind.NewAttr("kernel", "The kernel's name.", func(m machine) any { return m.Kind }),
+			bind.NewAttr("length_scales", "One for each input.", func(m machine) any {
+				return slices.Clone(m.Lengths)
+			}),
+			bind.NewAttr("bandwidth", "The first of them, which in a ridge regression is all of them.",
+				func(m machine) any { return m.Lengths[0] }),
+			bind.NewAttr("degree", "Of a polynomial kernel.", func(m machine) any { return m.Degree }),
+			bind.NewAttr("penalty", "What was added to the diagonal of the kernel matrix.", func(m machine) any {
+				return m.Penalty
+			}),
+			bind.NewAttr("coefficients", "One for each centre.", func(m machine) any {
+				return models.ReadOnly(m.Coefficients)
+			}),
+			bind.NewAttr("signal", "In a Gaussian process, the prior's standard deviation.", func(m machine) any {
+				return m.deviations(1)
+			}),
+			bind.NewAttr("noise", "And that of the noise.", func(m machine) any { return m.deviations(m.Penalty) }),
+			bind.NewAttr("score", scoreDoc, func(m machine) any { return bind.OrNone(m.score) }),
+		}, bind.Def{
+			Sig: "variance(X)",
+			Doc: "A Gaussian process's variance at the points, without the noise.",
+			Example: "X = linspace(0, 1, 8)\ngp = kernel.gp(X, sin(3 * X))\n" +
+				"assert.lt(gp.variance(0.5), gp.variance(2))",
+			Fn: func(c *bind.Call) (any, error) {
+				m := bind.Self[machine](c)
+				return models.Evaluate(c, model.Of(m.Variance), len(m.Lengths), m.About)
+			},
+		})
 	return models.Opens(t, func(core *kernel.Machine, a models.About) machine {
 		a.Samples = core.Centres
 		return machine{core, a, math.NaN()}

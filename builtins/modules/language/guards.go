@@ -124,7 +124,8 @@ func sortedList(
 		}
 		order[i] = keyed{v, i}
 	}
-	ctx, before := bind.ContextOf(thread), syntax.LT
+	ctx := bind.ContextOf(thread)
+	before := syntax.LT
 	if reverse {
 		before = syntax.GT
 	}

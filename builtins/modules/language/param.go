@@ -23,7 +23,19 @@ func (e UsageError) Unwrap() error { return e.error }
 func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
 // RunnerFlags are the flags that belong to the ersatz command, which a script cannot declare.
-var RunnerFlags = []string{"threads", "device", "out", "help", "interactive", "slurm", "sbatch", "shard", "slurm-sweep", "reuse", "recompute"}
+var RunnerFlags = []string{
+	"threads",
+	"device",
+	"out",
+	"help",
+	"interactive",
+	"slurm",
+	"sbatch",
+	"shard",
+	"slurm-sweep",
+	"reuse",
+	"recompute",
+}
 
 // flagState holds the script's flags.
 type flagState struct {
@@ -45,10 +57,12 @@ func givenFlags(in *bind.Session) (map[string]*string, error) {
 	for args := stateOf(in).args; len(args) > 0; args = args[1:] {
 		flag, ok := strings.CutPrefix(args[0], "--")
 		if !ok {
-			return nil, Usagef("unexpected argument %q: a script's flags are written --name value, and a list as 1,2,3", args[0])
+			return nil, Usagef("unexpected argument %q: a script's flags are written --name value, and a "+
+				"list as 1,2,3", args[0])
 		}
 		name, value, joined := strings.Cut(flag, "=")
-		if given[bind.FlagName(name)] = nil; joined {
+		given[bind.FlagName(name)] = nil
+		if joined {
 			given[bind.FlagName(name)] = &value
 		} else if len(args) > 1 && !strings.HasPrefix(args[1], "--") {
 			given[bind.FlagName(name)], args = &args[1], args[1:]
@@ -64,7 +78,8 @@ func CheckFlags(in *bind.Session, known []string) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(known, name) {
 			suggestion := dialect.Suggest(name, slices.Concat(known, RunnerFlags))
-			return Usagef("the script has no flag --%s%s; --help lists its flags", name, strings.Replace(suggestion, "mean ", "mean --", 1))
+			return Usagef("the script has no flag --%s%s; --help lists its flags", name,
+				strings.Replace(suggestion, "mean ", "mean --", 1))
 		}
 	}
 	return err
@@ -80,7 +95,8 @@ func Flags(in *bind.Session, name, source string) (flags []Flag, complete bool) 
 	seen := map[string]bool{}
 	var scan func(name, source string)
 	scan = func(name, source string) {
-		source, seen[name] = dialect.Normalize(source), true
+		source = dialect.Normalize(source)
+		seen[name] = true
 		file, err := in.Scope.Parse(name, source)
 		if err != nil {
 			complete = false // running it will say why
@@ -97,7 +113,8 @@ func Flags(in *bind.Session, name, source string) (flags []Flag, complete bool) 
 			case *syntax.CallExpr:
 				if id, ok := node.Fn.(*syntax.Ident); ok && id.Name == "param" {
 					flag, literal := describeFlag(source, node)
-					if complete = complete && literal; literal {
+					complete = complete && literal
+					if literal {
 						flags = append(flags, flag)
 					}
 				}
@@ -118,7 +135,8 @@ func describeFlag(source string, call *syntax.CallExpr) (flag Flag, literal bool
 			_, argument, _ = strings.Cut(argument, "=")
 			call.Args[i] = keyword.Y
 		}
-		if parts[name] = strings.TrimSpace(argument); name != "default" {
+		parts[name] = strings.TrimSpace(argument)
+		if name != "default" {
 			text, ok := call.Args[i].(*syntax.Literal)
 			if !ok || text.Token != syntax.STRING {
 				return Flag{Name: bind.FlagName(parts["name"]), Default: parts["default"]}, name != "name"
@@ -129,15 +147,19 @@ func describeFlag(source string, call *syntax.CallExpr) (flag Flag, literal bool
 	return Flag{bind.FlagName(parts["name"]), parts["default"], parts["help"]}, true
 }
 
-var paramDef = bind.Def{Sig: `param(name, default=None, help="")`, Doc: `Declares a flag of the script, and returns its value.
+var paramDef = bind.Def{
+	Sig: `param(name, default=None, help="")`,
+	Doc: `Declares a flag of the script, and returns its value.
 
 The default's type says how to read it: a number, a string, a list such as --sizes 100,200, or for True and
 False a flag that needs no value. With None it is a number if it looks like one. The script's --help lists
 its opening comment and its flags.`,
 	Example: `m = param("m", 500, "training samples")`,
 	Fn: func(c *bind.Call) (any, error) {
-		name, like := bind.FlagName(c.Text("name")), c.Value("default")
-		if c.Text("help"); slices.Contains(RunnerFlags, name) {
+		name := bind.FlagName(c.Text("name"))
+		like := c.Value("default")
+		c.Text("help")
+		if slices.Contains(RunnerFlags, name) {
 			bind.Failf("--%s is a flag of ersatz itself; choose another name", name)
 		}
 		c.Session().DeclareFlag(name, like.Type() == "bool")
@@ -151,11 +173,13 @@ its opening comment and its flags.`,
 			return nil, Usagef("--%s needs a value", name)
 		}
 		return true, nil
-	}}
+	},
+}
 
 func parseFlag(name, text string, like starlark.Value) starlark.Value {
 	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	whole, want := err == nil && number == float64(int64(number)), "a number"
+	whole := err == nil && number == float64(int64(number))
+	want := "a number"
 	switch like := like.(type) {
 	case starlark.String:
 		return starlark.String(text)

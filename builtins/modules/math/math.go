@@ -16,60 +16,120 @@ import (
 )
 
 var constants = starlark.StringDict{
-	"pi": starlark.Float(math.Pi), "inf": starlark.Float(math.Inf(1)), "nan": starlark.Float(math.NaN()), "newaxis": starlark.None,
+	"pi":      starlark.Float(math.Pi),
+	"inf":     starlark.Float(math.Inf(1)),
+	"nan":     starlark.Float(math.NaN()),
+	"newaxis": starlark.None,
 }
 
 // functionDocs has, for each of array.Functions, what it is and a fact about it.
 var functionDocs = map[string][2]string{
-	"sqrt": {"The square root.", "sqrt(9), 3"}, "cbrt": {"The cube root.", "cbrt(-8), -2"}, "square": {"The square.", "square(3), 9"},
-	"exp": {"The exponential.", "exp(1), 2.718281828459045"}, "expm1": {"exp(x) - 1, accurately near 0.", "expm1(1e-20), 1e-20"},
-	"log": {"The natural logarithm.", "log(exp(2)), 2"}, "log1p": {"log(1 + x), accurately near 0.", "log1p(1e-20), 1e-20"},
-	"log2": {"The logarithm to base 2.", "log2(8), 3"}, "log10": {"The logarithm to base 10.", "log10(1000), 3"},
-	"sin": {"The sine.", "sin(pi / 6), 0.5"}, "cos": {"The cosine.", "cos(pi / 3), 0.5"}, "tan": {"The tangent.", "tan(pi / 4), 1"},
-	"arcsin": {"The inverse sine.", "arcsin(1), pi / 2"}, "arccos": {"The inverse cosine.", "arccos(-1), pi"},
-	"arctan": {"The inverse tangent.", "arctan(1), pi / 4"}, "sinh": {"The hyperbolic sine.", "sinh(log(2)), 0.75"},
-	"cosh": {"The hyperbolic cosine.", "cosh(log(2)), 1.25"}, "tanh": {"The hyperbolic tangent.", "tanh(log(2)), 0.6"},
-	"arcsinh": {"The inverse hyperbolic sine.", "arcsinh(0.75), log(2)"}, "arccosh": {"The inverse hyperbolic cosine.", "arccosh(1.25), log(2)"},
-	"arctanh": {"The inverse hyperbolic tangent.", "arctanh(0.6), log(2)"}, "erf": {"The error function.", "erf(inf), 1"},
-	"gamma": {"The gamma function.", "gamma(5), 24"}, "sign": {"-1, 0 or 1.", "sign(-3), -1"},
-	"floor": {"The whole number at or below x.", "floor(-1.5), -2"}, "ceil": {"The whole number at or above x.", "ceil(1.5), 2"},
-	"isnan": {"Whether x is NaN.", "isnan([nan, 1]), [True, False]"}, "isinf": {"Whether x is infinite.", "isinf([inf, 1]), [True, False]"},
+	"sqrt":     {"The square root.", "sqrt(9), 3"},
+	"cbrt":     {"The cube root.", "cbrt(-8), -2"},
+	"square":   {"The square.", "square(3), 9"},
+	"exp":      {"The exponential.", "exp(1), 2.718281828459045"},
+	"expm1":    {"exp(x) - 1, accurately near 0.", "expm1(1e-20), 1e-20"},
+	"log":      {"The natural logarithm.", "log(exp(2)), 2"},
+	"log1p":    {"log(1 + x), accurately near 0.", "log1p(1e-20), 1e-20"},
+	"log2":     {"The logarithm to base 2.", "log2(8), 3"},
+	"log10":    {"The logarithm to base 10.", "log10(1000), 3"},
+	"sin":      {"The sine.", "sin(pi / 6), 0.5"},
+	"cos":      {"The cosine.", "cos(pi / 3), 0.5"},
+	"tan":      {"The tangent.", "tan(pi / 4), 1"},
+	"arcsin":   {"The inverse sine.", "arcsin(1), pi / 2"},
+	"arccos":   {"The inverse cosine.", "arccos(-1), pi"},
+	"arctan":   {"The inverse tangent.", "arctan(1), pi / 4"},
+	"sinh":     {"The hyperbolic sine.", "sinh(log(2)), 0.75"},
+	"cosh":     {"The hyperbolic cosine.", "cosh(log(2)), 1.25"},
+	"tanh":     {"The hyperbolic tangent.", "tanh(log(2)), 0.6"},
+	"arcsinh":  {"The inverse hyperbolic sine.", "arcsinh(0.75), log(2)"},
+	"arccosh":  {"The inverse hyperbolic cosine.", "arccosh(1.25), log(2)"},
+	"arctanh":  {"The inverse hyperbolic tangent.", "arctanh(0.6), log(2)"},
+	"erf":      {"The error function.", "erf(inf), 1"},
+	"gamma":    {"The gamma function.", "gamma(5), 24"},
+	"sign":     {"-1, 0 or 1.", "sign(-3), -1"},
+	"floor":    {"The whole number at or below x.", "floor(-1.5), -2"},
+	"ceil":     {"The whole number at or above x.", "ceil(1.5), 2"},
+	"isnan":    {"Whether x is NaN.", "isnan([nan, 1]), [True, False]"},
+	"isinf":    {"Whether x is infinite.", "isinf([inf, 1]), [True, False]"},
 	"isfinite": {"Whether x is neither NaN nor infinite.", "isfinite([inf, 1]), [False, True]"},
 }
 
 // Module returns the module.
 func Module() bind.Module {
-	m := bind.Module{Name: "math", Global: true, Values: constants, Doc: "Functions of numbers, and of arrays element by element.\n\nThe constants are pi, inf and nan. " +
-		"Outside its domain a function gives nan or inf, as in numpy."}
+	m := bind.Module{
+		Name:   "math",
+		Global: true,
+		Values: constants,
+		Doc: "Functions of numbers, and of arrays element by element.\n\nThe constants are pi, inf and nan. " +
+			"Outside its domain a function gives nan or inf, as in numpy.",
+	}
 	for _, name := range slices.Sorted(maps.Keys(array.Functions)) {
-		m.Defs = append(m.Defs, bind.Def{Sig: name + "(x)", Doc: functionDocs[name][0], Example: "assert.close(" + functionDocs[name][1] + ")",
-			Fn: func(c *bind.Call) (any, error) { return applyFunction(c, name) }})
+		m.Defs = append(m.Defs, bind.Def{
+			Sig:     name + "(x)",
+			Doc:     functionDocs[name][0],
+			Example: "assert.close(" + functionDocs[name][1] + ")",
+			Fn:      func(c *bind.Call) (any, error) { return applyFunction(c, name) },
+		})
 	}
 	pair := func(name, doc, fact string, op *array.Op) bind.Def {
-		return bind.Def{Sig: name + "(x, y)", Doc: doc, Example: "assert.close(" + fact + ")", Fn: func(c *bind.Call) (any, error) { return apply(c, op, "x", "y") }}
+		return bind.Def{
+			Sig:     name + "(x, y)",
+			Doc:     doc,
+			Example: "assert.close(" + fact + ")",
+			Fn:      func(c *bind.Call) (any, error) { return apply(c, op, "x", "y") },
+		}
 	}
 	m.Defs = append(m.Defs,
 		pair("minimum", "The lesser of each pair.", "minimum([1, 5], 3), [1, 3]", array.Minimum),
 		pair("maximum", "The greater of each pair.", "maximum([1, 5], 3), [3, 5]", array.Maximum),
-		pair("arctan2", "The angle whose sine and cosine are in the ratio x to y.", "arctan2(1, -1), 3 * pi / 4", array.Arctan2),
+		pair("arctan2", "The angle whose sine and cosine are in the ratio x to y.", "arctan2(1, -1), 3 * pi / 4",
+			array.Arctan2),
 		pair("hypot", "sqrt(x**2 + y**2), without overflow.", "hypot(3, 4), 5", array.Hypot),
-		bind.Def{Sig: "abs(x)", Doc: "The absolute value.", Example: "assert.eq(abs(array([-1, 2])), [1, 2])",
+		bind.Def{
+			Sig:     "abs(x)",
+			Doc:     "The absolute value.",
+			Example: "assert.eq(abs(array([-1, 2])), [1, 2])",
 			Fn: func(c *bind.Call) (any, error) {
 				if _, whole := c.Value("x").(starlark.Int); whole {
 					return bind.Universal(c, "abs", c.Value("x"))
 				}
 				return apply(c, array.Abs, "x")
-			}},
-		bind.Def{Sig: "pow(x, y)", Doc: "x ** y.", Example: "assert.eq(pow(2, 10), 1024)",
-			Fn: func(c *bind.Call) (any, error) { return dialect.Operate(c.Thread(), "**", c.Value("x"), c.Value("y")) }},
-		bind.Def{Sig: "xor(x, y)", Doc: "The exclusive or of the bits of two whole numbers.\n\nBetween numbers ^ is an error, because it is so often meant as a power.",
+			},
+		},
+		bind.Def{
+			Sig:     "pow(x, y)",
+			Doc:     "x ** y.",
+			Example: "assert.eq(pow(2, 10), 1024)",
+			Fn: func(c *bind.Call) (any, error) {
+				return dialect.Operate(c.Thread(), "**", c.Value("x"), c.Value("y"))
+			},
+		},
+		bind.Def{
+			Sig: "xor(x, y)",
+			Doc: "The exclusive or of the bits of two whole numbers.\n\n" +
+				"Between numbers ^ is an error, because it is so often meant as a power.",
 			Example: "assert.eq(xor(10, 3), 9)",
-			Fn:      func(c *bind.Call) (any, error) { return starlark.Binary(syntax.CIRCUMFLEX, c.Value("x"), c.Value("y")) }},
-		bind.Def{Sig: "round(x, decimals=None)", Doc: "Rounds to some decimals, or to a whole number. Halves go to the even neighbour.",
-			Example: "assert.eq(round(pi, 2), 3.14)", Fn: round},
-		bind.Def{Sig: "clip(x, low, high)", Doc: "Limits values to a range. Either end may be None.", Example: "assert.eq(clip([-2, 0.5, 2], 0, 1), [0, 0.5, 1])",
-			Fn: clip},
-		bind.Def{Sig: "where(condition, x=None, y=None)", Doc: "x where the condition holds and y elsewhere.\n\nWith the condition alone, a tuple of the positions where it holds, with an array for each axis.",
+			Fn: func(c *bind.Call) (any, error) {
+				return starlark.Binary(syntax.CIRCUMFLEX, c.Value("x"), c.Value("y"))
+			},
+		},
+		bind.Def{
+			Sig:     "round(x, decimals=None)",
+			Doc:     "Rounds to some decimals, or to a whole number. Halves go to the even neighbour.",
+			Example: "assert.eq(round(pi, 2), 3.14)",
+			Fn:      round,
+		},
+		bind.Def{
+			Sig:     "clip(x, low, high)",
+			Doc:     "Limits values to a range. Either end may be None.",
+			Example: "assert.eq(clip([-2, 0.5, 2], 0, 1), [0, 0.5, 1])",
+			Fn:      clip,
+		},
+		bind.Def{
+			Sig: "where(condition, x=None, y=None)",
+			Doc: "x where the condition holds and y elsewhere.\n\n" +
+				"With the condition alone, a tuple of the positions where it holds, with an array for each axis.",
 			Example: "a = array([-1, 2])\nassert.eq(where(a > 0, a, 0), [0, 2])",
 			Fn: func(c *bind.Call) (any, error) {
 				if !c.Has("x") && !c.Has("y") {
@@ -78,18 +138,25 @@ func Module() bind.Module {
 				chosen := bind.Must(array.Where(c.Array("condition"), c.Array("x"), c.Array("y")))
 				bind.CheckNotAmong(chosen, c.Value("x"), c.Value("y"))
 				return chosen, nil
-			}},
-		bind.Def{Sig: "allclose(a, b, rtol=1e-5, atol=1e-8)", Doc: "Whether every |a - b| is at most atol + rtol |b|.", Example: "assert.true(allclose([1, 2], [1, 2 + 1e-9]))",
+			},
+		},
+		bind.Def{
+			Sig:     "allclose(a, b, rtol=1e-5, atol=1e-8)",
+			Doc:     "Whether every |a - b| is at most atol + rtol |b|.",
+			Example: "assert.true(allclose([1, 2], [1, 2 + 1e-9]))",
 			Fn: func(c *bind.Call) (any, error) {
-				return closeness.Compare(c.Array("a"), c.Array("b"), c.Float("rtol"), c.Float("atol")).Failures == 0, nil
-			}},
+				return closeness.Compare(c.Array("a"), c.Array("b"), c.Float("rtol"), c.Float("atol")).Failures ==
+					0, nil
+			},
+		},
 	)
 	return m
 }
 
 // applyFunction applies one of array.Functions to the argument "x".
 func applyFunction(c *bind.Call, name string) (any, error) {
-	v, op := c.Value("x"), array.Functions[name]
+	v := c.Value("x")
+	op := array.Functions[name]
 	t, x, isNumber := bind.AsScalar(v)
 	rounds := name == "floor" || name == "ceil"
 	switch {
@@ -112,7 +179,8 @@ func apply(c *bind.Call, op *array.Op, names ...string) (any, error) {
 		if !ok || t == array.Int && math.Abs(value) >= array.ExactLimit && op.Result(t) == array.Int {
 			return applyToArrays(c, op, names), nil
 		}
-		common, x[i] = max(common, t), value
+		common = max(common, t)
+		x[i] = value
 	}
 	return bind.Scalar(op.Result(common), op.Scalar(x[0], x[1], x[2])), nil
 }
@@ -164,7 +232,8 @@ func nonzero(a *array.Array) starlark.Tuple {
 	positions := make([][]float64, a.Axes())
 	for i, x := range a.Floats() {
 		for axis := a.Axes() - 1; axis >= 0 && x != 0; axis-- {
-			positions[axis], i = append(positions[axis], float64(i%a.Shape[axis])), i/a.Shape[axis]
+			positions[axis] = append(positions[axis], float64(i%a.Shape[axis]))
+			i = i / a.Shape[axis]
 		}
 	}
 	var tuple starlark.Tuple

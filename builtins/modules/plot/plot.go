@@ -39,14 +39,28 @@ const (
 
 // Module returns the module.
 func Module() bind.Module {
-	figureType := bind.NewType("chart", "A chart. A script or prompt that neither saves nor keeps one draws it in the terminal.",
+	figureType := bind.NewType("chart",
+		"A chart. A script or prompt that neither saves nor keeps one draws it in the terminal.",
 		func(f *figure) string { return fmt.Sprintf("chart(%d panels)", len(f.Panels)) }, nil,
-		bind.Def{Sig: "save(path)", Doc: "Writes the chart as .png, .svg or .pdf.", Example: `plot.line([1, 4, 9]).save("squares.svg")`,
-			Fn: func(c *bind.Call) (any, error) { return nil, save(c, bind.Self[*figure](c), c.Text("path")) }},
-		bind.Def{Sig: "show()", Doc: "Draws the chart in the terminal.", Example: "plot.line([1, 4, 9]).show()",
-			Fn: func(c *bind.Call) (any, error) { return nil, draw(c.Context(), c.Session(), bind.Self[*figure](c)) }})
+		bind.Def{
+			Sig:     "save(path)",
+			Doc:     "Writes the chart as .png, .svg or .pdf.",
+			Example: `plot.line([1, 4, 9]).save("squares.svg")`,
+			Fn:      func(c *bind.Call) (any, error) { return nil, save(c, bind.Self[*figure](c), c.Text("path")) },
+		},
+		bind.Def{
+			Sig:     "show()",
+			Doc:     "Draws the chart in the terminal.",
+			Example: "plot.line([1, 4, 9]).show()",
+			Fn: func(c *bind.Call) (any, error) {
+				return nil, draw(c.Context(), c.Session(), bind.Self[*figure](c))
+			},
+		})
 	figureType.Show = showUnsaved
-	return bind.Module{Name: "plot", Types: []*bind.Type{figureType}, Doc: `Charts, from arrays or straight from a table.
+	return bind.Module{
+		Name:  "plot",
+		Types: []*bind.Type{figureType},
+		Doc: `Charts, from arrays or straight from a table.
 
 With a table first, x and y name its columns; by names one or more that give a series for each of their values,
 and panels one that gives a panel each. out names a .png, .svg or .pdf file, and size is in inches. Without out,
@@ -55,45 +69,74 @@ NaN or 0 on a log axis, are left out with a warning.
 
 Labels may have any characters, as in "σ [N m⁻²]". Those that the built-in fonts lack, such as Chinese, come from
 the system's fonts; failing that, they are drawn as boxes, with a warning. Text stays text in SVG and PDF, where
-the data of a panel with over 50,000 visible points become an image of 300 dpi.`, Defs: []bind.Def{
-		{Sig: `line(data, x=None, y=None, ` + tableParams + `band=None, stat="median", ` + panelParams + ")",
-			Doc: `Lines: line(y), line(x, y) or line(table, x, y).
+the data of a panel with over 50,000 visible points become an image of 300 dpi.`,
+		Defs: []bind.Def{
+			{
+				Sig: `line(data, x=None, y=None, ` + tableParams + `band=None, stat="median", ` + panelParams + ")",
+				Doc: `Lines: line(y), line(x, y) or line(table, x, y).
 
 y may have a column for each line, and label is then a list. band=(low, high) shades a range.
 In a table, rows with the same x are summarised by stat and shaded between their quartiles; band may name two
 other statistics, such as ("min", "max"), or two columns, or be False.`,
-			Example: tabular.ExampleResults + `plot.line(results, "m", "error", by="method", logy=True, out="errors.png")`,
-			Fn:      func(c *bind.Call) (any, error) { return plotXY(c, chart.Line) }},
-		{Sig: "scatter(data, x=None, y=None, " + tableParams + panelParams + ")", Doc: "Points: scatter(x, y) or scatter(table, x, y).",
-			Example: "X = sample.sobol(64, 2)\nplot.scatter(X[:, 0], X[:, 1], out=\"points.pdf\")",
-			Fn:      func(c *bind.Call) (any, error) { return plotXY(c, chart.Points) }},
-		{Sig: "box(data, x=None, y=None, " + tableParams + panelParams + ")",
-			Doc:     "Box plots: box(table, x, y) has a box for each value of x, and box(dict) one for each named list.\n\nWhiskers reach the last values within 1.5 box heights.",
-			Example: `plot.box({"wide": sample.normal(50), "narrow": sample.normal(50, std=0.2)}, out="spread.png")`, Fn: plotBoxes},
-		{Sig: "hist(data, x=None, " + tableParams + "bins=30, " + panelParams + ")", Doc: "Histograms: hist(values), hist(dict) or hist(table, x).",
-			Example: `plot.hist(sample.normal(1000), out="normal.png")`, Fn: plotHistograms},
-		{Sig: "heatmap(z, bounds=None, label=None, log=False, xlabel=None, ylabel=None, " + chartParams + ")",
-			Doc:     "A matrix in colour, with its first row at the bottom; or a function of two inputs.\n\nbounds gives the ranges of x and y.",
-			Example: `plot.heatmap(funcs.piecewise, bounds=(0, 1), out="piecewise.png")`, Fn: plotHeat},
-		{Sig: "overlay(charts, " + chartParams + ")", Doc: "Draws several charts on the axes of the first.",
-			Example: `plot.overlay([plot.scatter([0, 1], [0, 1], label="data"), plot.line([0, 1], [0, 1], label="fit")], out="fit.png")`,
-			Fn: func(c *bind.Call) (any, error) {
-				panels := panelsArg(c)
-				for _, p := range panels[1:] {
-					panels[0].Series = slices.Concat(panels[0].Series, p.Series)
-				}
-				return finish(c, &chart.Chart{Panels: panels[:1]})
-			}},
-		{Sig: "panels(charts, columns=None, " + chartParams + ")", Doc: "Sets charts side by side, with one legend.",
-			Example: `plot.panels([plot.line([1, 2]), plot.hist([1, 2, 2])], out="both.png")`,
-			Fn: func(c *bind.Call) (any, error) {
-				all := &chart.Chart{Panels: panelsArg(c)}
-				if c.Has("columns") {
-					all.Columns = c.IntIn("columns", 1, chart.MaxPanels)
-				}
-				return finish(c, all)
-			}},
-	}}
+				Example: tabular.ExampleResults +
+					`plot.line(results, "m", "error", by="method", logy=True, out="errors.png")`,
+				Fn: func(c *bind.Call) (any, error) { return plotXY(c, chart.Line) },
+			},
+			{
+				Sig:     "scatter(data, x=None, y=None, " + tableParams + panelParams + ")",
+				Doc:     "Points: scatter(x, y) or scatter(table, x, y).",
+				Example: "X = sample.sobol(64, 2)\nplot.scatter(X[:, 0], X[:, 1], out=\"points.pdf\")",
+				Fn:      func(c *bind.Call) (any, error) { return plotXY(c, chart.Points) },
+			},
+			{
+				Sig: "box(data, x=None, y=None, " + tableParams + panelParams + ")",
+				Doc: "Box plots: box(table, x, y) has a box for each value of x, and box(dict) one for each " +
+					"named list.\n\nWhiskers reach the last values within 1.5 box heights.",
+				Example: `plot.box({"wide": sample.normal(50), "narrow": sample.normal(50, std=0.2)}, ` +
+					`out="spread.png")`,
+				Fn: plotBoxes,
+			},
+			{
+				Sig:     "hist(data, x=None, " + tableParams + "bins=30, " + panelParams + ")",
+				Doc:     "Histograms: hist(values), hist(dict) or hist(table, x).",
+				Example: `plot.hist(sample.normal(1000), out="normal.png")`,
+				Fn:      plotHistograms,
+			},
+			{
+				Sig: "heatmap(z, bounds=None, label=None, log=False, xlabel=None, ylabel=None, " + chartParams +
+					")",
+				Doc: "A matrix in colour, with its first row at the bottom; or a function of two inputs.\n\n" +
+					"bounds gives the ranges of x and y.",
+				Example: `plot.heatmap(funcs.piecewise, bounds=(0, 1), out="piecewise.png")`,
+				Fn:      plotHeat,
+			},
+			{
+				Sig: "overlay(charts, " + chartParams + ")",
+				Doc: "Draws several charts on the axes of the first.",
+				Example: `plot.overlay([plot.scatter([0, 1], [0, 1], label="data"), plot.line([0, 1], [0, 1], ` +
+					`label="fit")], out="fit.png")`,
+				Fn: func(c *bind.Call) (any, error) {
+					panels := panelsArg(c)
+					for _, p := range panels[1:] {
+						panels[0].Series = slices.Concat(panels[0].Series, p.Series)
+					}
+					return finish(c, &chart.Chart{Panels: panels[:1]})
+				},
+			},
+			{
+				Sig:     "panels(charts, columns=None, " + chartParams + ")",
+				Doc:     "Sets charts side by side, with one legend.",
+				Example: `plot.panels([plot.line([1, 2]), plot.hist([1, 2, 2])], out="both.png")`,
+				Fn: func(c *bind.Call) (any, error) {
+					all := &chart.Chart{Panels: panelsArg(c)}
+					if c.Has("columns") {
+						all.Columns = c.IntIn("columns", 1, chart.MaxPanels)
+					}
+					return finish(c, all)
+				},
+			},
+		},
+	}
 }
 
 func panelsArg(c *bind.Call) []chart.Panel {
@@ -109,7 +152,8 @@ func panelsArg(c *bind.Call) []chart.Panel {
 
 // finish gives a chart its title and size, and saves it if out says so.
 func finish(c *bind.Call, ch *chart.Chart) (any, error) {
-	if ch.Size = c.VectorOrNil("size"); len(ch.Panels) == 1 {
+	ch.Size = c.VectorOrNil("size")
+	if len(ch.Panels) == 1 {
 		ch.Panels[0].Title = c.TextOr("title", ch.Panels[0].Title)
 	} else {
 		ch.Title = c.TextOr("title", "")
@@ -133,7 +177,8 @@ func save(c *bind.Call, f *figure, path string) error {
 	})
 	f.saved = true
 	if len(boxed) > 0 {
-		c.Warn("the chart has boxes for %.20q, which no font here has; install one that does, or save it as .svg", string(boxed))
+		c.Warn("the chart has boxes for %.20q, which no font here has; install one that does, or save it as .svg",
+			string(boxed))
 	}
 	c.Session().Note("wrote %s", path)
 	return nil
@@ -148,7 +193,9 @@ func newPanel(c *bind.Call, x, y string) chart.Panel {
 }
 
 // plotTable makes a panel for each part of a table, from its parts by the argument "by".
-func plotTable(c *bind.Call, t *table.Table, ylabel string, fill func(p *chart.Panel, whole *table.Table, parts []tabular.Part)) (any, error) {
+func plotTable(
+	c *bind.Call, t *table.Table, ylabel string, fill func(p *chart.Panel, whole *table.Table, parts []tabular.Part),
+) (any, error) {
 	ch := &chart.Chart{}
 	for _, panel := range tabular.Split(c, t, "panels", "") {
 		p := newPanel(c, c.Text("x"), ylabel)
@@ -169,7 +216,12 @@ func plotXY(c *bind.Call, kind chart.Kind) (any, error) {
 	if t, ok := bind.DataOf[*table.Table](c.Value("data")); ok {
 		return plotTable(c, t, c.Text("y"), func(p *chart.Panel, _ *table.Table, parts []tabular.Part) {
 			for _, part := range parts {
-				s := chart.Series{Kind: kind, Label: part.Label, X: numbersOf(part.Table, c.Text("x")), Y: numbersOf(part.Table, c.Text("y"))}
+				s := chart.Series{
+					Kind:  kind,
+					Label: part.Label,
+					X:     numbersOf(part.Table, c.Text("x")),
+					Y:     numbersOf(part.Table, c.Text("y")),
+				}
 				if kind == chart.Line {
 					summariseLine(c, &s, part.Table)
 				}
@@ -180,7 +232,8 @@ func plotXY(c *bind.Call, kind chart.Kind) (any, error) {
 	if c.Has("by") || c.Has("panels") {
 		bind.Failf("by and panels name columns, and need a table")
 	}
-	values, p := cmp.Or(c.OneOf("x", "y"), "data"), newPanel(c, "", "")
+	values := cmp.Or(c.OneOf("x", "y"), "data")
+	p := newPanel(c, "", "")
 	Y := bind.ToMatrix("y", c.Value(values))
 	m, lines := Y.Dims()
 	x := floats.Span(make([]float64, m+1), 0, float64(m))[:m]
@@ -189,7 +242,9 @@ func plotXY(c *bind.Call, kind chart.Kind) (any, error) {
 	}
 	labels := make([]string, lines)
 	if c.Has("label") {
-		labels = bind.ListOf("label", c.Value("label"), func(_ string, v starlark.Value) string { return dialect.Text(v) })
+		labels = bind.ListOf("label", c.Value("label"), func(_ string, v starlark.Value) string {
+			return dialect.Text(v)
+		})
 	}
 	if len(x) != m || len(labels) != lines {
 		bind.Failf("there are %d values of x and %d labels for y of shape (%d, %d)", len(x), len(labels), m, lines)
@@ -198,10 +253,14 @@ func plotXY(c *bind.Call, kind chart.Kind) (any, error) {
 		s := chart.Series{Kind: kind, Label: label, X: x, Y: mat.Col(nil, j, Y)}
 		if kind == chart.Line && c.Value("band").Truth() {
 			band := bind.ListOf("band", c.Value("band"), bind.ToMatrix)
-			if len(band) != 2 || slices.ContainsFunc(band, func(b *mat.Dense) bool { r, c := b.Dims(); return r != m || c != lines }) {
+			if len(band) != 2 || slices.ContainsFunc(band, func(b *mat.Dense) bool {
+				r, c := b.Dims()
+				return r != m || c != lines
+			}) {
 				bind.Failf("band is (low, high), each in the shape of y")
 			}
-			s.Low, s.High = mat.Col(nil, j, band[0]), mat.Col(nil, j, band[1])
+			s.Low = mat.Col(nil, j, band[0])
+			s.High = mat.Col(nil, j, band[1])
 		}
 		p.Series = append(p.Series, s)
 	}
@@ -210,11 +269,13 @@ func plotXY(c *bind.Call, kind chart.Kind) (any, error) {
 
 // summariseLine orders a table's line by x, and replaces the rows at each x by a statistic and a band.
 func summariseLine(c *bind.Call, s *chart.Series, t *table.Table) {
-	y, band := bind.Must(t.Column(c.Text("y"))), []string{"q25", "q75"}
+	y := bind.Must(t.Column(c.Text("y")))
+	band := []string{"q25", "q75"}
 	if c.Value("band") == starlark.False {
 		band = nil
 	} else if c.Has("band") {
-		if band = bind.ListOf("band", c.Value("band"), bind.ToString); len(band) != 2 {
+		band = bind.ListOf("band", c.Value("band"), bind.ToString)
+		if len(band) != 2 {
 			bind.Failf("band is two statistics or two columns, or False")
 		}
 	}
@@ -222,13 +283,15 @@ func summariseLine(c *bind.Call, s *chart.Series, t *table.Table) {
 	for i, name := range band {
 		summary := table.Summary{Name: strings.Repeat("\x00", i+2), Statistic: name, Of: y}
 		if column, err := t.Column(name); err == nil && c.Has("band") {
-			summary.Statistic, summary.Of = c.Text("stat"), column
+			summary.Statistic = c.Text("stat")
+			summary.Of = column
 		}
 		summaries = append(summaries, summary)
 	}
 	t = bind.Must(t.Summarise(c.Context(), bind.Must(t.Select(c.Text("x"))), summaries))
 	columns := bind.Must(t.Sort(c.Context(), bind.Must(t.With(t.Columns[0])), false)).Columns
-	if s.X, s.Y = columns[0].Numbers, columns[1].Numbers; band != nil {
+	s.X, s.Y = columns[0].Numbers, columns[1].Numbers
+	if band != nil {
 		s.Low, s.High = columns[2].Numbers, columns[3].Numbers
 	}
 }
@@ -237,11 +300,14 @@ func summariseLine(c *bind.Call, s *chart.Series, t *table.Table) {
 func namedLists(c *bind.Call) (labels []string, lists [][]float64) {
 	if _, ok := c.Value("data").(*starlark.Dict); ok {
 		labels, values := bind.ToItems("data", c.Value("data"))
-		return labels, bind.ListOf("data", starlark.Tuple(values), func(name string, v starlark.Value) []float64 { return slices.Clone(bind.ToVector(name, v)) })
+		return labels, bind.ListOf("data", starlark.Tuple(values), func(name string, v starlark.Value) []float64 {
+			return slices.Clone(bind.ToVector(name, v))
+		})
 	}
 	values := c.Matrix("data")
 	for j := range values.RawMatrix().Cols {
-		labels, lists = append(labels, fmt.Sprint(j)), append(lists, mat.Col(nil, j, values))
+		labels = append(labels, fmt.Sprint(j))
+		lists = append(lists, mat.Col(nil, j, values))
 	}
 	if len(lists) == 1 {
 		labels[0] = c.TextOr("label", "")
@@ -264,7 +330,9 @@ func plotBoxes(c *bind.Call) (any, error) {
 		return finish(c, &chart.Chart{Panels: []chart.Panel{p}})
 	}
 	return plotTable(c, t, c.Text("y"), func(p *chart.Panel, whole *table.Table, parts []tabular.Part) {
-		category := func(t *table.Table, row int) string { return table.Text(bind.Must(t.Column(c.Text("x"))).Cell(row)) }
+		category := func(t *table.Table, row int) string {
+			return table.Text(bind.Must(t.Column(c.Text("x"))).Cell(row))
+		}
 		places := map[string]int{}
 		for _, rows := range tabular.ColumnsOf(c, whole, "x").Groups(whole.Len()) {
 			places[category(whole, rows[0])] = len(p.X.Categories)
@@ -274,7 +342,14 @@ func plotBoxes(c *bind.Call) (any, error) {
 		for k, part := range parts {
 			for _, rows := range tabular.ColumnsOf(c, part.Table, "x").Groups(part.Len()) {
 				x := float64(places[category(part.Table, rows[0])]) - 0.4 + slot*(float64(k)+0.5)
-				p.Series = append(p.Series, chart.Series{Kind: chart.Box, Label: part.Label, X: []float64{x}, Y: numbersOf(part.Take(rows), c.Text("y")), Width: 0.7 * slot})
+				p.Series = append(p.Series,
+					chart.Series{
+						Kind:  chart.Box,
+						Label: part.Label,
+						X:     []float64{x},
+						Y:     numbersOf(part.Take(rows), c.Text("y")),
+						Width: 0.7 * slot,
+					})
 			}
 		}
 	})
@@ -295,7 +370,8 @@ func plotHistograms(c *bind.Call) (any, error) {
 			var labels []string
 			var lists [][]float64
 			for _, part := range parts {
-				labels, lists = append(labels, part.Label), append(lists, numbersOf(part.Table, c.Text("x")))
+				labels = append(labels, part.Label)
+				lists = append(lists, numbersOf(part.Table, c.Text("x")))
 			}
 			fill(p, labels, lists)
 		})
@@ -307,8 +383,13 @@ func plotHistograms(c *bind.Call) (any, error) {
 }
 
 func plotHeat(c *bind.Call) (any, error) {
-	heat, box := &chart.Heat{Scale: chart.Axis{Label: c.TextOr("label", ""), Log: c.Bool("log")}}, bounds.Domain(c, 2)
-	p := chart.Panel{Heat: heat, X: chart.Axis{Label: c.TextOr("xlabel", "")}, Y: chart.Axis{Label: c.TextOr("ylabel", "")}}
+	heat := &chart.Heat{Scale: chart.Axis{Label: c.TextOr("label", ""), Log: c.Bool("log")}}
+	box := bounds.Domain(c, 2)
+	p := chart.Panel{
+		Heat: heat,
+		X:    chart.Axis{Label: c.TextOr("xlabel", "")},
+		Y:    chart.Axis{Label: c.TextOr("ylabel", "")},
+	}
 	if _, ok := c.Value("z").(starlark.Callable); ok {
 		const n = 200
 		if box == nil {
@@ -325,8 +406,10 @@ func plotHeat(c *bind.Call) (any, error) {
 		heat.Values = mat.DenseCopyOf(c.Matrix("z"))
 	}
 	rows, columns := heat.Values.Dims()
-	if p.X.Limits, p.Y.Limits = []float64{-0.5, float64(columns) - 0.5}, []float64{-0.5, float64(rows) - 0.5}; box != nil {
-		p.X.Limits, p.Y.Limits = box[0].Spec().Parameters, box[1].Spec().Parameters
+	p.X.Limits, p.Y.Limits = []float64{-0.5, float64(columns) - 0.5}, []float64{-0.5, float64(rows) - 0.5}
+	if box != nil {
+		p.X.Limits = box[0].Spec().Parameters
+		p.Y.Limits = box[1].Spec().Parameters
 	}
 	return finish(c, &chart.Chart{Panels: []chart.Panel{p}})
 }

@@ -51,11 +51,16 @@ func solvedAttr(name, doc string, get func(r poly.Recovery) any) bind.Attr {
 }
 
 func polyTypes() []*bind.Type {
-	set := bind.NewType("index_set", "A list of multi-indices, in lexicographic order. len(I) is their number, and I[k] is a tuple of degrees.",
+	set := bind.NewType("index_set",
+		"A list of multi-indices, in lexicographic order. len(I) is their number, and I[k] is a tuple of degrees.",
 		func(s IndexSet) string { return fmt.Sprintf("index_set(d=%d, %d terms)", s.Inputs, s.Len()) }, []bind.Attr{
 			bind.NewAttr("d", "The number of inputs.", func(s IndexSet) any { return s.Inputs }),
-		}, bind.Def{Sig: "array()", Doc: "The degrees, with a row per term.", Example: "assert.eq(poly.tensor(1, 2).array(), [[0], [1], [2]])",
-			Fn: func(c *bind.Call) (any, error) { return bind.Self[IndexSet](c).degrees(), nil }})
+		}, bind.Def{
+			Sig:     "array()",
+			Doc:     "The degrees, with a row per term.",
+			Example: "assert.eq(poly.tensor(1, 2).array(), [[0], [1], [2]])",
+			Fn:      func(c *bind.Call) (any, error) { return bind.Self[IndexSet](c).degrees(), nil },
+		})
 	set.Content = func(data any, _ bind.Inquiry) starlark.Value { return bind.ToValue(data.(IndexSet).degrees()) }
 	bind.CollectionOf(set, IndexSet.Len, func(s IndexSet, key starlark.Value) any {
 		degrees := make([]int, s.Inputs)
@@ -71,41 +76,71 @@ const basisDoc = `basis is "legendre", "chebyshev" or "hermite"; by default, whi
 
 // Module returns the module.
 func Module() bind.Module {
-	return bind.Module{Name: "poly", Types: polyTypes(), Doc: `Approximation by orthonormal polynomials.
+	return bind.Module{
+		Name:  "poly",
+		Types: polyTypes(),
+		Doc: `Approximation by orthonormal polynomials.
 
 I is an index set, or an array of degrees with a row per term. anisotropy gives each input a number a >= 1
-that makes its degrees costlier. ` + basisDoc + "\n\n" + bounds.Doc, Defs: slices.Concat(indexSets(), basisMatrices(), []bind.Def{
-		{Sig: "project(f, I, rule)", Doc: "The coefficients of f, by quadrature, in the basis that is orthonormal on the rule's domain.",
-			Example: "c = poly.project(lambda X: X[:, 0], poly.tensor(1, 2), quad.gauss(1, 3))\nassert.close(c, [0, 1 / sqrt(3), 0], atol=1e-15)",
-			Fn: func(c *bind.Call) (any, error) {
-				f, set, rule := models.Func(c, "f"), indexSetArg(c), quadmodule.RuleArg(c)
-				return models.ReadOnly(bind.Must(poly.Project(c.ReleaseLock(), f, set, rule)).Coefficients).Copy(), nil
-			}},
-		{Sig: "polynomial(coefficients, I, basis=None, bounds=None)", Doc: "The model with the given coefficients.",
-			Example: "p = poly.polynomial([2, 1], poly.tensor(1, 1))\nassert.close(p([1]), [2 + sqrt(3)])",
-			Fn: func(c *bind.Call) (any, error) {
-				p := bind.Must(poly.New(basisArg(c, ""), mat.DenseCopyOf(c.Matrix("coefficients"))))
-				return Polynomial{p, models.About{Bounds: p.Domain}, "given", nil}, nil
-			}},
-		{Sig: "lstsq(X, y, I, basis=None, bounds=None)", Doc: "The polynomial with the least squared error at the samples.",
-			Example: models.ExampleSamples + "p = poly.lstsq(X, y, poly.total_degree(2, 2))\nassert.close(p([0.5, 0.5]), 1)",
-			Fn: func(c *bind.Call) (any, error) {
-				X, y, b, a := samplesAndBasis(c)
-				return Polynomial{bind.Must(poly.LeastSquares(c.ReleaseLock(), X, y, b)), a, "least squares", nil}, nil
-			}},
-		{Sig: "fit(X, y, basis=None, bounds=None)", Doc: `The least-squares polynomial on an index set that it grows from the samples.
+that makes its degrees costlier. ` + basisDoc + "\n\n" + bounds.Doc,
+		Defs: slices.Concat(indexSets(), basisMatrices(), []bind.Def{
+			{
+				Sig: "project(f, I, rule)",
+				Doc: "The coefficients of f, by quadrature, in the basis that is orthonormal on the rule's domain.",
+				Example: "c = poly.project(lambda X: X[:, 0], poly.tensor(1, 2), quad.gauss(1, 3))\n" +
+					"assert.close(c, [0, 1 / sqrt(3), 0], atol=1e-15)",
+				Fn: func(c *bind.Call) (any, error) {
+					f := models.Func(c, "f")
+					set := indexSetArg(c)
+					rule := quadmodule.RuleArg(c)
+					return models.ReadOnly(bind.Must(poly.Project(c.ReleaseLock(), f, set,
+						rule)).Coefficients).Copy(), nil
+				},
+			},
+			{
+				Sig:     "polynomial(coefficients, I, basis=None, bounds=None)",
+				Doc:     "The model with the given coefficients.",
+				Example: "p = poly.polynomial([2, 1], poly.tensor(1, 1))\nassert.close(p([1]), [2 + sqrt(3)])",
+				Fn: func(c *bind.Call) (any, error) {
+					p := bind.Must(poly.New(basisArg(c, ""), mat.DenseCopyOf(c.Matrix("coefficients"))))
+					return Polynomial{p, models.About{Bounds: p.Domain}, "given", nil}, nil
+				},
+			},
+			{
+				Sig: "lstsq(X, y, I, basis=None, bounds=None)",
+				Doc: "The polynomial with the least squared error at the samples.",
+				Example: models.ExampleSamples +
+					"p = poly.lstsq(X, y, poly.total_degree(2, 2))\nassert.close(p([0.5, 0.5]), 1)",
+				Fn: func(c *bind.Call) (any, error) {
+					X, y, b, a := samplesAndBasis(c)
+					return Polynomial{
+						bind.Must(poly.LeastSquares(c.ReleaseLock(), X, y, b)),
+						a,
+						"least squares",
+						nil,
+					}, nil
+				},
+			},
+			{
+				Sig: "fit(X, y, basis=None, bounds=None)",
+				Doc: `The least-squares polynomial on an index set that it grows from the samples.
 
 It suits up to about 100 inputs, and stops adding terms when they explain no more than chance would.
 
 ` + models.SamplesDoc,
-			Example: models.ExampleSamples + "p = poly.fit(X, y)\nassert.eq(len(p.indices), 3)\nassert.close(p([0.5, 0.5]), 1)",
-			Fn: func(c *bind.Call) (any, error) {
-				X, y, a := models.BoundedSamples(c)
-				b := bind.Must(poly.NewBasis(poly.Set{Inputs: len(a.Bounds)}, a.Bounds, poly.Sequence(c.TextOr("basis", ""))))
-				return Polynomial{bind.Must(poly.Adapt(c.ReleaseLock(), X, y, b)), a, "adaptive", nil}, nil
-			}},
-		{Sig: `cs(X, y, I, eta=None, weighted=True, solver="auto", f=None, rule=None, truth=None, mu=None, basis=None, bounds=None)`,
-			Doc: `Compressed sensing: the sparse polynomial of equation 8, or of equation 6 with weighted=False.
+				Example: models.ExampleSamples +
+					"p = poly.fit(X, y)\nassert.eq(len(p.indices), 3)\nassert.close(p([0.5, 0.5]), 1)",
+				Fn: func(c *bind.Call) (any, error) {
+					X, y, a := models.BoundedSamples(c)
+					b := bind.Must(poly.NewBasis(poly.Set{Inputs: len(a.Bounds)}, a.Bounds,
+						poly.Sequence(c.TextOr("basis", ""))))
+					return Polynomial{bind.Must(poly.Adapt(c.ReleaseLock(), X, y, b)), a, "adaptive", nil}, nil
+				},
+			},
+			{
+				Sig: `cs(X, y, I, eta=None, weighted=True, solver="auto", f=None, rule=None, truth=None, mu=None, ` +
+					`basis=None, bounds=None)`,
+				Doc: `Compressed sensing: the sparse polynomial of equation 8, or of equation 6 with weighted=False.
 
 eta bounds the root mean square of the residual at the samples (the scale of equation 5). Left out, it is
 chosen by five-fold cross-validation. For the eta of equation 11, give the function f and a rule, or the true
@@ -113,16 +148,24 @@ coefficients from poly.project as truth. mu solves the square-root LASSO of equa
 
 solver is "auto", which is the exact active set unless its factors would not fit in memory, or "spgl1".
 The columns of y are separate outputs that share one matrix.`,
-			Example: models.ExampleSamples + "p = poly.cs(X, y, poly.hyperbolic_cross(2, size=200))\nassert.close(p([0.5, 0.5]), 1)", Fn: compressedSensing},
-	})}
+				Example: models.ExampleSamples +
+					"p = poly.cs(X, y, poly.hyperbolic_cross(2, size=200))\nassert.close(p([0.5, 0.5]), 1)",
+				Fn: compressedSensing,
+			},
+		}),
+	}
 }
 
 func indexSets() []bind.Def {
 	return []bind.Def{
-		{Sig: "hyperbolic_cross(d, s=None, size=None, anisotropy=None)", Doc: "The indices with prod((nu + 1)**a) <= s + 1 (equation 4).\n\nWith size, the smallest such set of at least that many terms.",
+		{
+			Sig: "hyperbolic_cross(d, s=None, size=None, anisotropy=None)",
+			Doc: "The indices with prod((nu + 1)**a) <= s + 1 (equation 4).\n\n" +
+				"With size, the smallest such set of at least that many terms.",
 			Example: "assert.eq(len(poly.hyperbolic_cross(8, s=26)), 3023)",
 			Fn: func(c *bind.Call) (any, error) {
-				name, build := c.OneOf("s", "size"), poly.HyperbolicCross
+				name := c.OneOf("s", "size")
+				build := poly.HyperbolicCross
 				switch name {
 				case "":
 					bind.Failf("give the degree s, or a size")
@@ -130,39 +173,58 @@ func indexSets() []bind.Def {
 					build = poly.HyperbolicCrossOfSize
 				}
 				return IndexSet{bind.Must(build(c.Int("d"), c.Int(name), c.VectorOrNil("anisotropy")))}, nil
-			}},
-		{Sig: "total_degree(d, s, anisotropy=None)", Doc: "The indices with sum(a * nu) <= s.", Example: "assert.eq(len(poly.total_degree(3, 2)), 10)",
+			},
+		},
+		{
+			Sig:     "total_degree(d, s, anisotropy=None)",
+			Doc:     "The indices with sum(a * nu) <= s.",
+			Example: "assert.eq(len(poly.total_degree(3, 2)), 10)",
 			Fn: func(c *bind.Call) (any, error) {
 				return IndexSet{bind.Must(poly.TotalDegree(c.Int("d"), c.Int("s"), c.VectorOrNil("anisotropy")))}, nil
-			}},
-		{Sig: "tensor(d, s, anisotropy=None)", Doc: "The indices with max(a * nu) <= s.", Example: "assert.eq(len(poly.tensor(2, 4, anisotropy=[1, 2])), 15)",
+			},
+		},
+		{
+			Sig:     "tensor(d, s, anisotropy=None)",
+			Doc:     "The indices with max(a * nu) <= s.",
+			Example: "assert.eq(len(poly.tensor(2, 4, anisotropy=[1, 2])), 15)",
 			Fn: func(c *bind.Call) (any, error) {
 				return IndexSet{bind.Must(poly.Tensor(c.Int("d"), c.Int("s"), c.VectorOrNil("anisotropy")))}, nil
-			}},
+			},
+		},
 	}
 }
 
 func basisMatrices() []bind.Def {
 	matrix := func(family poly.Sequence, measure, values string) bind.Def {
-		return bind.Def{Sig: string(family) + "(X, I, bounds=None)",
-			Doc:     "The m x n matrix of the polynomials that are orthonormal for the " + measure + " distribution.\n\nIt is not divided by sqrt(m).",
+		return bind.Def{
+			Sig: string(family) + "(X, I, bounds=None)",
+			Doc: "The m x n matrix of the polynomials that are orthonormal for the " + measure +
+				" distribution.\n\nIt is not divided by sqrt(m).",
 			Example: fmt.Sprintf("assert.close(poly.%s([1], poly.tensor(1, 1)), [%s])", family, values),
 			Fn: func(c *bind.Call) (any, error) {
-				X, b, single := c.Matrix("X"), basisArg(c, family), c.Array("X").DType == array.Single
+				X := c.Matrix("X")
+				b := basisArg(c, family)
+				single := c.Array("X").DType == array.Single
 				a := array.OfView(bind.Must(b.Matrix(c.ReleaseLock(), X, 1)).View())
 				if single {
 					return a.As(array.Single)
 				}
 				return a, nil
-			}}
+			},
+		}
 	}
 	return []bind.Def{
-		matrix(poly.Legendre, "uniform", "[1, sqrt(3)]"), matrix(poly.Chebyshev, "arcsine", "[1, sqrt(2)]"), matrix(poly.Hermite, "standard normal", "[1, 1]"),
-		{Sig: `weights(I, basis="legendre")`, Doc: "The weights of equation 9: each polynomial's largest magnitude.\n\nHermite polynomials are unbounded, and get Legendre's.",
+		matrix(poly.Legendre, "uniform", "[1, sqrt(3)]"), matrix(poly.Chebyshev, "arcsine", "[1, sqrt(2)]"),
+		matrix(poly.Hermite, "standard normal", "[1, 1]"),
+		{
+			Sig: `weights(I, basis="legendre")`,
+			Doc: "The weights of equation 9: each polynomial's largest magnitude.\n\n" +
+				"Hermite polynomials are unbounded, and get Legendre's.",
 			Example: "assert.close(poly.weights(poly.tensor(1, 2)), sqrt([1, 3, 5]))",
 			Fn: func(c *bind.Call) (any, error) {
 				return bind.Must(poly.NewBasis(indexSetArg(c), nil, poly.Sequence(c.Text("basis")))).Weights(), nil
-			}},
+			},
+		},
 	}
 }
 
@@ -190,7 +252,8 @@ func basisArg(c *bind.Call, family poly.Sequence) poly.Basis {
 func samplesAndBasis(c *bind.Call) (X, y *mat.Dense, b poly.Basis, a models.About) {
 	X, y, a = models.Samples(c)
 	set := indexSetArg(c)
-	b = bind.Must(poly.NewBasis(set, bounds.NamedDomain(c, set.Inputs, a.InputNames, nil), poly.Sequence(c.TextOr("basis", ""))))
+	b = bind.Must(poly.NewBasis(set, bounds.NamedDomain(c, set.Inputs, a.InputNames, nil),
+		poly.Sequence(c.TextOr("basis", ""))))
 	a.Bounds = b.Domain
 	return X, y, b, a
 }
@@ -210,7 +273,8 @@ func compressedSensing(c *bind.Call) (any, error) {
 	case "truth":
 		o.Truth = bind.Must(poly.New(b, c.Matrix("truth")))
 	case "f":
-		f, rule := models.Func(c, "f"), quadmodule.RuleArg(c)
+		f := models.Func(c, "f")
+		rule := quadmodule.RuleArg(c)
 		o.Truth = bind.Must(poly.Project(c.ReleaseLock(), f, b.Set, rule))
 	}
 	var err error
@@ -222,7 +286,8 @@ func compressedSensing(c *bind.Call) (any, error) {
 func WarnUnsolved(c *bind.Call, solved []poly.Recovery) {
 	for _, r := range solved {
 		if r.Status == l1.Infeasible {
-			c.Warn("no polynomial gets within eta = %.3g of the samples; this is the nearest, at %.3g", r.Eta, r.Residual)
+			c.Warn("no polynomial gets within eta = %.3g of the samples; this is the nearest, at %.3g", r.Eta,
+				r.Residual)
 		} else if !r.Converged() {
 			c.Warn("the optimum is not certified (%s, with a gap of %.1e)", r.Status, r.Gap)
 		}
@@ -234,13 +299,18 @@ func polynomialType() *bind.Type {
 		func(p Polynomial) string {
 			return fmt.Sprintf("polynomial(%s, %d of %d terms)", p.method, len(p.Support()), p.Len())
 		}, []bind.Attr{
-			bind.NewAttr("coefficients", "One for each term of the index set, with a column per output if there are several.",
+			bind.NewAttr("coefficients",
+				"One for each term of the index set, with a column per output if there are several.",
 				func(p Polynomial) any { return models.ReadOnly(p.Coefficients) }),
 			bind.NewAttr("indices", "The index set.", func(p Polynomial) any { return IndexSet{p.Set} }),
 			solvedAttr("eta", "the noise level that was given or chosen.", func(r poly.Recovery) any { return r.Eta }),
 			solvedAttr("status", "the solver's status.", func(r poly.Recovery) any { return r.Status }),
-			solvedAttr("converged", "whether the optimum is certified.", func(r poly.Recovery) any { return r.Converged() }),
-			solvedAttr("solution", "all that the solver returned.", func(r poly.Recovery) any { return l1module.SolutionOf(r.Result) }),
+			solvedAttr("converged", "whether the optimum is certified.", func(r poly.Recovery) any {
+				return r.Converged()
+			}),
+			solvedAttr("solution", "all that the solver returned.", func(r poly.Recovery) any {
+				return l1module.SolutionOf(r.Result)
+			}),
 		})
 	return models.Opens(t, func(core *poly.Polynomial, a models.About) Polynomial {
 		return Polynomial{Polynomial: core, About: a, method: "saved"}

@@ -20,11 +20,17 @@ func Module() bind.Module {
 		func(r *quad.Rule) string {
 			return fmt.Sprintf("%s(d=%d, %d points)", r.Name, len(r.Domain), len(r.Weights))
 		}, []bind.Attr{
-			bind.NewAttr("points", "The points, one per row.", func(r *quad.Rule) any { return array.OfDense(r.Points).Freeze() }),
-			bind.NewAttr("weights", "The weights, which sum to 1.", func(r *quad.Rule) any { return array.Vector(r.Weights).Freeze() }),
+			bind.NewAttr("points", "The points, one per row.", func(r *quad.Rule) any {
+				return array.OfDense(r.Points).Freeze()
+			}),
+			bind.NewAttr("weights", "The weights, which sum to 1.", func(r *quad.Rule) any {
+				return array.Vector(r.Weights).Freeze()
+			}),
 			bind.NewAttr("bounds", "The domain.", func(r *quad.Rule) any { return bounds.Of(r.Domain) }),
 		})
-	bind.CollectionOf(rule, func(r *quad.Rule) int { return len(r.Weights) }, func(r *quad.Rule, key starlark.Value) any {
+	bind.CollectionOf(rule, func(r *quad.Rule) int {
+		return len(r.Weights)
+	}, func(r *quad.Rule, key starlark.Value) any {
 		i := bind.ToPosition(key, len(r.Weights))
 		return starlark.Tuple{bind.ToValue(array.OfDense(r.Points).Row(i).Freeze()), starlark.Float(r.Weights[i])}
 	})
@@ -32,41 +38,72 @@ func Module() bind.Module {
 		func(d quad.Distance) string {
 			return fmt.Sprintf("error(rel_l2=%.3e, l2=%.3e, linf=%.3e, method=%q)", d.RelL2, d.L2, d.LInf, d.Method)
 		}, []bind.Attr{
-			bind.NewAttr("rel_l2", "The L2 norm of f - g over that of f.", func(d quad.Distance) any { return d.RelL2 }),
+			bind.NewAttr("rel_l2", "The L2 norm of f - g over that of f.", func(d quad.Distance) any {
+				return d.RelL2
+			}),
 			bind.NewAttr("l2", "The L2 norm of f - g.", func(d quad.Distance) any { return d.L2 }),
-			bind.NewAttr("linf", "The largest |f - g| at any point that was tried.", func(d quad.Distance) any { return d.LInf }),
-			bind.NewAttr("method", `"grid" if the rule was confirmed and gave the norms, and otherwise "qmc".`, func(d quad.Distance) any { return d.Method }),
-			bind.NewAttr("grid_rel_l2", "The rule's own figure, right or not; None without a rule or for a negative sum.",
+			bind.NewAttr("linf", "The largest |f - g| at any point that was tried.", func(d quad.Distance) any {
+				return d.LInf
+			}),
+			bind.NewAttr("method", `"grid" if the rule was confirmed and gave the norms, and otherwise "qmc".`,
+				func(d quad.Distance) any { return d.Method }),
+			bind.NewAttr("grid_rel_l2",
+				"The rule's own figure, right or not; None without a rule or for a negative sum.",
 				func(d quad.Distance) any { return bind.OrNone(d.GridRelL2) }),
-			bind.NewAttr("uncertainty", "The standard error of the quasi-Monte Carlo figure, as a share of it.", func(d quad.Distance) any { return d.Uncertainty }),
+			bind.NewAttr("uncertainty", "The standard error of the quasi-Monte Carlo figure, as a share of it.",
+				func(d quad.Distance) any { return d.Uncertainty }),
 			bind.NewAttr("points", "How many points were tried.", func(d quad.Distance) any { return d.Points }),
 		})
-	return bind.Module{Name: "quad", Doc: "Quadrature rules, and the error of an approximation.\n\n" + bounds.Doc, Types: []*bind.Type{rule, distance}, Defs: []bind.Def{
-		{Sig: "sparse_grid(d, level, bounds=None)", Doc: `The Clenshaw-Curtis sparse grid.
+	return bind.Module{
+		Name:  "quad",
+		Doc:   "Quadrature rules, and the error of an approximation.\n\n" + bounds.Doc,
+		Types: []*bind.Type{rule, distance},
+		Defs: []bind.Def{
+			{
+				Sig: "sparse_grid(d, level, bounds=None)",
+				Doc: `The Clenshaw-Curtis sparse grid.
 
 Levels count from 0, which is the centre alone. The paper tests at levels 16, 15, 12 and 9 for d = 1, 2, 4 and 8.`,
-			Example: "grid = quad.sparse_grid(2, level=3)\nassert.close(grid.weights @ grid.points[:, 0]**2, 1 / 3)",
-			Fn: func(c *bind.Call) (any, error) {
-				dom, level := bounds.DomainOrCube(c), c.Int("level")
-				return quad.SparseGrid(c.ReleaseLock(), dom, level)
-			}},
-		{Sig: "gauss(d, n, bounds=None)", Doc: "The Gauss rule with n points for each of d inputs, exact to degree 2n-1 in each.",
-			Example: "rule = quad.gauss(1, 129, bounds=(0, 1))\nassert.close(rule.weights @ rule.points[:, 0]**200, 1 / 201)",
-			Fn:      func(c *bind.Call) (any, error) { return quad.Gauss(bounds.DomainOrCube(c), c.Int("n")) }},
-		{Sig: "sobol(d, n, bounds=None)", Doc: "The rule of n Sobol points with equal weights.\n\nOn a function that is not smooth, it is safer than a sparse grid.",
-			Example: "rule = quad.sobol(8, 4096)\nassert.close(rule.weights @ funcs.halfspace(rule.points), 0.5, atol=0.02)",
-			Fn: func(c *bind.Call) (any, error) {
-				dom, n := bounds.DomainOrCube(c), c.Int("n")
-				return quad.Sobol(c.ReleaseLock(), dom, n)
-			}},
-		{Sig: "error(f, g, rule=None, d=None, bounds=None)", Doc: `The error of g as an approximation of f (equation 10).
+				Example: "grid = quad.sparse_grid(2, level=3)\n" +
+					"assert.close(grid.weights @ grid.points[:, 0]**2, 1 / 3)",
+				Fn: func(c *bind.Call) (any, error) {
+					dom := bounds.DomainOrCube(c)
+					level := c.Int("level")
+					return quad.SparseGrid(c.ReleaseLock(), dom, level)
+				},
+			},
+			{
+				Sig: "gauss(d, n, bounds=None)",
+				Doc: "The Gauss rule with n points for each of d inputs, exact to degree 2n-1 in each.",
+				Example: "rule = quad.gauss(1, 129, bounds=(0, 1))\n" +
+					"assert.close(rule.weights @ rule.points[:, 0]**200, 1 / 201)",
+				Fn: func(c *bind.Call) (any, error) { return quad.Gauss(bounds.DomainOrCube(c), c.Int("n")) },
+			},
+			{
+				Sig: "sobol(d, n, bounds=None)",
+				Doc: "The rule of n Sobol points with equal weights.\n\n" +
+					"On a function that is not smooth, it is safer than a sparse grid.",
+				Example: "rule = quad.sobol(8, 4096)\n" +
+					"assert.close(rule.weights @ funcs.halfspace(rule.points), 0.5, atol=0.02)",
+				Fn: func(c *bind.Call) (any, error) {
+					dom := bounds.DomainOrCube(c)
+					n := c.Int("n")
+					return quad.Sobol(c.ReleaseLock(), dom, n)
+				},
+			},
+			{
+				Sig: "error(f, g, rule=None, d=None, bounds=None)",
+				Doc: `The error of g as an approximation of f (equation 10).
 
 A sparse grid can be wrong by any factor on a function that is not smooth, so its figure is checked against
 randomised quasi-Monte Carlo and replaced if they disagree. Without a rule, sampling goes on until the figure
 is good to about 1%, or 2 million points. With no rule, d or bounds, the domain is that of a model.`,
-			Example: "e = quad.error(lambda X: X[:, 0], lambda X: 1.01 * X[:, 0], quad.sparse_grid(2, level=4))\nassert.close(e.rel_l2, 0.01)",
-			Fn:      quadError},
-	}}
+				Example: "e = quad.error(lambda X: X[:, 0], lambda X: 1.01 * X[:, 0], quad.sparse_grid(2, " +
+					"level=4))\nassert.close(e.rel_l2, 0.01)",
+				Fn: quadError,
+			},
+		},
+	}
 }
 
 func RuleArg(c *bind.Call) *quad.Rule {
@@ -74,11 +111,13 @@ func RuleArg(c *bind.Call) *quad.Rule {
 }
 
 func quadError(c *bind.Call) (any, error) {
-	f, g := models.Func(c, "f"), models.Func(c, "g")
+	f := models.Func(c, "f")
+	g := models.Func(c, "g")
 	var rule *quad.Rule
 	var dom dist.Joint
 	if c.OneOf("rule", "bounds") == "rule" {
-		if rule = RuleArg(c); c.Has("d") && c.Int("d") != len(rule.Domain) {
+		rule = RuleArg(c)
+		if c.Has("d") && c.Int("d") != len(rule.Domain) {
 			bind.Failf("d is %d but the rule has %d inputs", c.Int("d"), len(rule.Domain))
 		}
 		dom = rule.Domain

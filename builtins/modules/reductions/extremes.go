@@ -13,18 +13,23 @@ import (
 
 // extreme declares min or max, which leave all but one array, and NaN, to Starlark.
 func extreme(name, doc, example string, r array.Reduction) bind.Def {
-	return bind.Def{Sig: name + "(*values, axis=None, keepdims=False, **key)", Doc: doc, Example: example,
+	return bind.Def{
+		Sig:     name + "(*values, axis=None, keepdims=False, **key)",
+		Doc:     doc,
+		Example: example,
 		Fn: func(c *bind.Call) (any, error) {
 			isArray := func(v starlark.Value) bool { return v.Type() == "array" }
 			switch {
 			case len(c.Others) > 0 || !c.Has("axis") && !slices.ContainsFunc(c.Rest, isArray):
 				return extremeOfValues(c, name)
 			case len(c.Rest) != 1:
-				return nil, errors.New("takes one array: write axis= for an axis, and " + name + "imum(a, b) to compare element by element")
+				return nil, errors.New("takes one array: write axis= for an axis, and " + name +
+					"imum(a, b) to compare element by element")
 			}
 			a := bind.ToArray("the argument", c.Rest[0])
 			return KeepAxis(c, a, bind.Must(r.Apply(a, AxisArg(c)))), nil
-		}}
+		},
+	}
 }
 
 // extremeOfValues is Starlark's min or max, which takes NaN for the greatest of numbers, except that the first value

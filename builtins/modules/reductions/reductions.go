@@ -13,13 +13,22 @@ import (
 
 // Module returns the module.
 func Module() bind.Module {
-	return bind.Module{Name: "reductions", Global: true, Doc: "Sums, statistics and sorting, over a whole array or along an axis.",
-		Defs: slices.Concat(reductions(), statistics(), orderings())}
+	return bind.Module{
+		Name:   "reductions",
+		Global: true,
+		Doc:    "Sums, statistics and sorting, over a whole array or along an axis.",
+		Defs:   slices.Concat(reductions(), statistics(), orderings()),
+	}
 }
 
 // reducer declares a function that removes an axis. more lists its parameters after a and axis.
-func reducer(name, more, doc, example string, f func(c *bind.Call, a *array.Array, axis int) (*array.Array, error)) bind.Def {
-	return bind.Def{Sig: name + "(a, axis=None" + more + ", keepdims=False)", Doc: doc, Example: example,
+func reducer(
+	name, more, doc, example string, f func(c *bind.Call, a *array.Array, axis int) (*array.Array, error),
+) bind.Def {
+	return bind.Def{
+		Sig:     name + "(a, axis=None" + more + ", keepdims=False)",
+		Doc:     doc,
+		Example: example,
 		Fn: func(c *bind.Call) (any, error) {
 			a := c.Array("a")
 			reduced, err := f(c, a, AxisArg(c))
@@ -27,7 +36,8 @@ func reducer(name, more, doc, example string, f func(c *bind.Call, a *array.Arra
 				return KeepAxis(c, a, bind.Must(reduced, err)), nil
 			}
 			return bind.WholeOr(reduced, err)
-		}}
+		},
+	}
 }
 
 func AxisArg(c *bind.Call) int {
@@ -105,7 +115,8 @@ func reductions() []bind.Def {
 	return []bind.Def{
 		overList(reducer("sum", "", "The sum.\n\nAs in Python, a list of arrays adds up to an array.",
 			"assert.eq(sum([[1, 2], [3, 4]], axis=1), [3, 7])", by(array.Sum)), folding(syntax.PLUS, 0)),
-		overList(reducer("prod", "", "The product.", "assert.eq(prod([2, 3, 4]), 24)", by(array.Product)), folding(syntax.STAR, 1)),
+		overList(reducer("prod", "", "The product.", "assert.eq(prod([2, 3, 4]), 24)", by(array.Product)),
+			folding(syntax.STAR, 1)),
 		extreme("min", "The least element of an array or a list, or the least of several values.\n\nNaN wins.",
 			"assert.eq(min(eye(2), axis=0), [0, 0])", array.Min),
 		extreme("max", "The greatest element of an array or a list, or the greatest of several values.\n\nNaN wins.",
@@ -114,17 +125,29 @@ func reductions() []bind.Def {
 		reducer("argmax", "", "The position of the greatest element.", "assert.eq(argmax([3, 1, 2]), 0)", position(-1)),
 		truthTest("any", "Whether some element is true.", "assert.true(any(arange(3) > 1))", array.Sum),
 		truthTest("all", "Whether every element is true.", "assert.true(all(arange(3) >= 0))", array.Product),
-		{Sig: "cumsum(a, axis=None)", Doc: "The running sum.", Example: "assert.eq(cumsum([1, 2, 3]), [1, 3, 6])",
-			Fn: func(c *bind.Call) (any, error) { return array.CumulativeSum(c.Array("a"), AxisArg(c)) }},
-		{Sig: "cumprod(a, axis=None)", Doc: "The running product.", Example: "assert.eq(cumprod([1, 2, 3]), [1, 2, 6])",
-			Fn: func(c *bind.Call) (any, error) { return array.CumulativeProduct(c.Array("a"), AxisArg(c)) }},
-		{Sig: "diff(a, axis=-1)", Doc: "The differences between neighbours.", Example: "assert.eq(diff([1, 4, 9]), [3, 5])",
+		{
+			Sig:     "cumsum(a, axis=None)",
+			Doc:     "The running sum.",
+			Example: "assert.eq(cumsum([1, 2, 3]), [1, 3, 6])",
+			Fn:      func(c *bind.Call) (any, error) { return array.CumulativeSum(c.Array("a"), AxisArg(c)) },
+		},
+		{
+			Sig:     "cumprod(a, axis=None)",
+			Doc:     "The running product.",
+			Example: "assert.eq(cumprod([1, 2, 3]), [1, 2, 6])",
+			Fn:      func(c *bind.Call) (any, error) { return array.CumulativeProduct(c.Array("a"), AxisArg(c)) },
+		},
+		{
+			Sig:     "diff(a, axis=-1)",
+			Doc:     "The differences between neighbours.",
+			Example: "assert.eq(diff([1, 4, 9]), [3, 5])",
 			Fn: func(c *bind.Call) (any, error) {
 				a := c.Array("a")
 				axis := bind.Must(array.Axis(c.Int("axis"), a.Axes()))
 				n := max(0, a.Shape[axis]-1)
 				return array.Subtract.Apply(a.Take(axis, 1, n, 1), a.Take(axis, 0, n, 1))
-			}},
+			},
+		},
 	}
 }
 
@@ -160,20 +183,25 @@ func statistics() []bind.Def {
 			func(c *bind.Call, a *array.Array, axis int) (*array.Array, error) {
 				return array.Variance(a, axis, c.Float("ddof"))
 			}),
-		reducer("std", ", ddof=0", "The standard deviation, dividing by the count less ddof.", "assert.eq(std([1, 2, 3], ddof=1), 1)",
+		reducer("std", ", ddof=0", "The standard deviation, dividing by the count less ddof.",
+			"assert.eq(std([1, 2, 3], ddof=1), 1)",
 			func(c *bind.Call, a *array.Array, axis int) (*array.Array, error) {
 				return array.StandardDeviation(a, axis, c.Float("ddof"))
 			}),
 		reducer("geomean", "", "The geometric mean.", "assert.close(geomean([1e-2, 1e-4]), 1e-3)",
 			func(_ *bind.Call, a *array.Array, axis int) (*array.Array, error) {
-				return array.Functions["exp"].Apply(bind.Must(array.Mean(bind.Must(array.Functions["log"].Apply(a)), axis)))
+				return array.Functions["exp"].Apply(bind.Must(array.Mean(bind.Must(array.Functions["log"].Apply(a)),
+					axis)))
 			}),
 		reducer("median", "", "The median.", "assert.eq(median([1, 2, 3, 10]), 2.5)",
 			func(c *bind.Call, a *array.Array, axis int) (*array.Array, error) { return quantile(c, a, axis, 0.5) }),
-		{Sig: "quantile(a, q, axis=None)", Doc: "The quantile q, from 0 to 1, or one for each of a list, interpolating linearly.",
+		{
+			Sig:     "quantile(a, q, axis=None)",
+			Doc:     "The quantile q, from 0 to 1, or one for each of a list, interpolating linearly.",
 			Example: "assert.eq(quantile([0, 10], [0.1, 0.5]), [1, 5])",
 			Fn: func(c *bind.Call) (any, error) {
-				a, q := c.Array("a"), c.Array("q")
+				a := c.Array("a")
+				q := c.Array("q")
 				if q.Axes() == 0 {
 					return quantile(c, a, AxisArg(c), q.Item())
 				}
@@ -183,22 +211,35 @@ func statistics() []bind.Def {
 					all = append(all, bind.Must(quantile(c, sorted, AxisArg(c), q)))
 				}
 				return array.Stack(all, 0)
-			}},
+			},
+		},
 	}
 }
 
 func orderings() []bind.Def {
 	return []bind.Def{
-		{Sig: "sort(a, axis=-1)", Doc: "A sorted copy, with NaN last.", Example: "assert.eq(sort([3, 1, 2]), [1, 2, 3])",
-			Fn: func(c *bind.Call) (any, error) { return sortedCopy(c, c.Array("a")) }},
-		{Sig: "argsort(a, axis=-1)", Doc: "The positions that sort an array. Equal elements keep their order.",
+		{
+			Sig:     "sort(a, axis=-1)",
+			Doc:     "A sorted copy, with NaN last.",
+			Example: "assert.eq(sort([3, 1, 2]), [1, 2, 3])",
+			Fn:      func(c *bind.Call) (any, error) { return sortedCopy(c, c.Array("a")) },
+		},
+		{
+			Sig:     "argsort(a, axis=-1)",
+			Doc:     "The positions that sort an array. Equal elements keep their order.",
 			Example: "assert.eq(argsort([3, 1, 2]), [1, 2, 0])",
 			Fn: func(c *bind.Call) (any, error) {
-				return newSorter(c).unlessStopped(array.Transform(c.Array("a"), AxisArg(c), array.Int, newSorter(c).ArgSort))
-			}},
-		{Sig: "unique(a)", Doc: "The different elements, sorted.", Example: "assert.eq(unique([2, 1, 2]), [1, 2])",
+				return newSorter(c).unlessStopped(array.Transform(c.Array("a"), AxisArg(c), array.Int,
+					newSorter(c).ArgSort))
+			},
+		},
+		{
+			Sig:     "unique(a)",
+			Doc:     "The different elements, sorted.",
+			Example: "assert.eq(unique([2, 1, 2]), [1, 2])",
 			Fn: func(c *bind.Call) (any, error) {
 				return newSorter(c).unlessStopped(newSorter(c).Unique(c.Array("a")), nil)
-			}},
+			},
+		},
 	}
 }

@@ -21,60 +21,91 @@ func Module() bind.Module {
 		}
 		return rng
 	}
-	return bind.Module{Name: "sample", Doc: `Points, one per row, by default in [-1, 1]^d.
+	return bind.Module{
+		Name: "sample",
+		Doc: `Points, one per row, by default in [-1, 1]^d.
 
 A seed fixes the points. Calls without one draw different points from a stream that is the same in every run.
 Different functions give unrelated points for one seed. With neither d nor a list of bounds the result is a
 vector, as noise needs.
 
-` + bounds.Doc, Defs: []bind.Def{
-		{Sig: "uniform(m, d=None, seed=None, bounds=None)", Doc: "Independent points, uniform unless bounds says otherwise.",
-			Example: "X = sample.uniform(100, 2, seed=1, bounds=[(0, 1), (10, 20)])\nassert.eq(X.shape, (100, 2))",
-			Fn:      func(c *bind.Call) (any, error) { return draw(c, "uniform", nil, random) }},
-		{Sig: "normal(m, d=None, seed=None, bounds=None, mean=0, std=1)", Doc: "Independent normal points.\n\nWith bounds, each input has the mean in the middle of its range and 3 standard deviations to either end.",
-			Example: "noise = sample.normal(10000, std=0.1)\nassert.close(std(noise), 0.1, rtol=0.05)",
-			Fn: func(c *bind.Call) (any, error) {
-				return draw(c, "normal", func(in dist.Uniform) dist.Marginal {
-					if c.Has("bounds") {
-						return dist.Normal{Mean: in.Coordinate().Centre, Std: in.Coordinate().Scale / 3}
+` + bounds.Doc,
+		Defs: []bind.Def{
+			{
+				Sig:     "uniform(m, d=None, seed=None, bounds=None)",
+				Doc:     "Independent points, uniform unless bounds says otherwise.",
+				Example: "X = sample.uniform(100, 2, seed=1, bounds=[(0, 1), (10, 20)])\nassert.eq(X.shape, (100, 2))",
+				Fn:      func(c *bind.Call) (any, error) { return draw(c, "uniform", nil, random) },
+			},
+			{
+				Sig: "normal(m, d=None, seed=None, bounds=None, mean=0, std=1)",
+				Doc: "Independent normal points.\n\n" +
+					"With bounds, each input has the mean in the middle of its range and 3 standard deviations to " +
+					"either end.",
+				Example: "noise = sample.normal(10000, std=0.1)\nassert.close(std(noise), 0.1, rtol=0.05)",
+				Fn: func(c *bind.Call) (any, error) {
+					return draw(c, "normal", func(in dist.Uniform) dist.Marginal {
+						if c.Has("bounds") {
+							return dist.Normal{Mean: in.Coordinate().Centre, Std: in.Coordinate().Scale / 3}
+						}
+						return dist.Normal{Mean: c.Float("mean"), Std: c.Float("std")}
+					}, random)
+				},
+			},
+			{
+				Sig:     "chebyshev(m, d=None, seed=None, bounds=None)",
+				Doc:     "Independent points from the arcsine distribution, which crowds the ends.",
+				Example: "assert.close(var(sample.chebyshev(10000)), 0.5, rtol=0.05)",
+				Fn: func(c *bind.Call) (any, error) {
+					return draw(c, "chebyshev", func(in dist.Uniform) dist.Marginal { return dist.Arcsine(in) }, random)
+				},
+			},
+			{
+				Sig:     "latin(m, d=None, seed=None, bounds=None)",
+				Doc:     "A Latin hypercube: each input has one point in each of m equally likely intervals.",
+				Example: "x = sample.latin(10, bounds=(0, 10))\nassert.eq(sort(floor(x)), arange(10))",
+				Fn: func(c *bind.Call) (any, error) {
+					return draw(c, "latin", nil, func(_ *bind.Call, _ int, rng *rand.Rand) sample.Design {
+						return sample.Latin(rng)
+					})
+				},
+			},
+			{
+				Sig:     "sobol(m, d=None, seed=None, bounds=None, scramble=True)",
+				Doc:     "Sobol points, in up to 4096 dimensions.\n\nThey are most even when m is a power of 2.",
+				Example: "X = sample.sobol(1024, 3)\nassert.close(mean(X**2), 1 / 3, rtol=1e-3)",
+				Fn: func(c *bind.Call) (any, error) {
+					return draw(c, "sobol", nil, func(c *bind.Call, d int, rng *rand.Rand) sample.Design {
+						return bind.Must(sample.NewSobol(d, scrambling(c, rng))).From(0)
+					})
+				},
+			},
+			{
+				Sig:     "halton(m, d=None, seed=None, bounds=None, scramble=True)",
+				Doc:     "Halton points, in up to 1000 dimensions.",
+				Example: "assert.eq(sample.halton(4, bounds=(0, 1), scramble=False), [0, 0.5, 0.25, 0.75])",
+				Fn: func(c *bind.Call) (any, error) {
+					return draw(c, "halton", nil, func(c *bind.Call, _ int, rng *rand.Rand) sample.Design {
+						return sample.Halton(scrambling(c, rng))
+					})
+				},
+			},
+			nextDef,
+			{
+				Sig:     "permutation(n, seed=None)",
+				Doc:     "The numbers 0 to n-1 in random order, for shuffling or splitting rows.",
+				Example: "assert.eq(sort(sample.permutation(5)), arange(5))",
+				Fn: func(c *bind.Call) (any, error) {
+					a := bind.Must(array.New(array.Int, c.Int("n")))
+					values := a.Floats()
+					for i, j := range source(c, "permutation").Perm(len(values)) {
+						values[i] = float64(j)
 					}
-					return dist.Normal{Mean: c.Float("mean"), Std: c.Float("std")}
-				}, random)
-			}},
-		{Sig: "chebyshev(m, d=None, seed=None, bounds=None)", Doc: "Independent points from the arcsine distribution, which crowds the ends.",
-			Example: "assert.close(var(sample.chebyshev(10000)), 0.5, rtol=0.05)",
-			Fn: func(c *bind.Call) (any, error) {
-				return draw(c, "chebyshev", func(in dist.Uniform) dist.Marginal { return dist.Arcsine(in) }, random)
-			}},
-		{Sig: "latin(m, d=None, seed=None, bounds=None)", Doc: "A Latin hypercube: each input has one point in each of m equally likely intervals.",
-			Example: "x = sample.latin(10, bounds=(0, 10))\nassert.eq(sort(floor(x)), arange(10))",
-			Fn: func(c *bind.Call) (any, error) {
-				return draw(c, "latin", nil, func(_ *bind.Call, _ int, rng *rand.Rand) sample.Design { return sample.Latin(rng) })
-			}},
-		{Sig: "sobol(m, d=None, seed=None, bounds=None, scramble=True)", Doc: "Sobol points, in up to 4096 dimensions.\n\nThey are most even when m is a power of 2.",
-			Example: "X = sample.sobol(1024, 3)\nassert.close(mean(X**2), 1 / 3, rtol=1e-3)",
-			Fn: func(c *bind.Call) (any, error) {
-				return draw(c, "sobol", nil, func(c *bind.Call, d int, rng *rand.Rand) sample.Design {
-					return bind.Must(sample.NewSobol(d, scrambling(c, rng))).From(0)
-				})
-			}},
-		{Sig: "halton(m, d=None, seed=None, bounds=None, scramble=True)", Doc: "Halton points, in up to 1000 dimensions.",
-			Example: "assert.eq(sample.halton(4, bounds=(0, 1), scramble=False), [0, 0.5, 0.25, 0.75])",
-			Fn: func(c *bind.Call) (any, error) {
-				return draw(c, "halton", nil, func(c *bind.Call, _ int, rng *rand.Rand) sample.Design { return sample.Halton(scrambling(c, rng)) })
-			}},
-		nextDef,
-		{Sig: "permutation(n, seed=None)", Doc: "The numbers 0 to n-1 in random order, for shuffling or splitting rows.",
-			Example: "assert.eq(sort(sample.permutation(5)), arange(5))",
-			Fn: func(c *bind.Call) (any, error) {
-				a := bind.Must(array.New(array.Int, c.Int("n")))
-				values := a.Floats()
-				for i, j := range source(c, "permutation").Perm(len(values)) {
-					values[i] = float64(j)
-				}
-				return a, nil
-			}},
-	}}
+					return a, nil
+				},
+			},
+		},
+	}
 }
 
 // source returns the generator for the argument "seed". The name keeps noise that is drawn with the seed
@@ -86,7 +117,11 @@ func source(c *bind.Call, name string) *rand.Rand {
 }
 
 // draw draws the points that a call asks for. reshape, unless nil, replaces each uniform input.
-func draw(c *bind.Call, name string, reshape func(dist.Uniform) dist.Marginal, design func(c *bind.Call, d int, rng *rand.Rand) sample.Design) (any, error) {
+func draw(
+	c *bind.Call, name string, reshape func(dist.Uniform) dist.Marginal, design func(
+		c *bind.Call, d int, rng *rand.Rand,
+	) sample.Design,
+) (any, error) {
 	dom := dist.Cube(1)
 	if c.Has("d") || c.Has("bounds") {
 		dom = bounds.DomainOrCube(c)
@@ -96,7 +131,9 @@ func draw(c *bind.Call, name string, reshape func(dist.Uniform) dist.Marginal, d
 			dom[j] = reshape(interval)
 		}
 	}
-	m, points, vector := c.Int("m"), design(c, len(dom), source(c, name)), !c.Has("d") && !bounds.AreNested(c)
+	m := c.Int("m")
+	points := design(c, len(dom), source(c, name))
+	vector := !c.Has("d") && !bounds.AreNested(c)
 	X := array.OfDense(bind.Must(sample.Draw(c.ReleaseLock(), points, m, dom)))
 	if vector {
 		X = X.Ravel()

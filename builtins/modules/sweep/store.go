@@ -61,7 +61,8 @@ func (s *sweepRun) folder() string {
 		return outputs.Path(s.Session(), s.Text("out"))
 	case o.Slurm > 0 || o.SlurmSweep > 0:
 		script := filepath.Base(strings.TrimPrefix(s.Script(), bind.LibraryPrefix))
-		return outputs.Path(s.Session(), fmt.Sprintf("%s-sweep-%d", strings.TrimSuffix(script, ".star"), stateOf(s.Session()).count))
+		return outputs.Path(s.Session(),
+			fmt.Sprintf("%s-sweep-%d", strings.TrimSuffix(script, ".star"), stateOf(s.Session()).count))
 	case o.Shards > 0:
 		bind.Failf("--shard needs out=, a folder in which the shards leave their results")
 	}
@@ -145,7 +146,8 @@ func (s *sweepRun) restore(final bool) {
 			s.store.Dir, len(stale), strings.Join(contents.Changes(stale[0]), ", "))
 	}
 	if contents.HasAdopted() {
-		s.Session().Note("%s holds cells from release 0.1.0, which did not record a polynomial's basis, a network's block, a "+
+		s.Session().Note("%s holds cells from release 0.1.0, which did not record a polynomial's basis, a "+
+			"network's block, a "+
 			"simulator's cache or a loaded file's folder. They are taken to match today's; "+
 			"if one of those has changed, use another out=", s.store.Dir)
 		if err := contents.KeepAdoptions(); err != nil {
@@ -159,7 +161,8 @@ func (s *sweepRun) restore(final bool) {
 
 // distribute computes the missing cells wherever the options say.
 func (s *sweepRun) distribute() error {
-	o, missing := stateOf(s.Session()).Options, s.jobs(1, 0)
+	o := stateOf(s.Session()).Options
+	missing := s.jobs(1, 0)
 	switch {
 	case len(missing) == 0 && o.SlurmSweep != stateOf(s.Session()).count:
 		return nil
@@ -185,7 +188,8 @@ func (s *sweepRun) distribute() error {
 
 // submit runs the missing cells as a Slurm job array.
 func (s *sweepRun) submit() error {
-	o, missing := stateOf(s.Session()).Options, len(slices.Concat(s.jobs(1, 0)...))
+	o := stateOf(s.Session()).Options
+	missing := len(slices.Concat(s.jobs(1, 0)...))
 	job := sweep.Job{Shards: o.Slurm, Options: o.Sbatch, Logs: filepath.Join(s.store.Dir, "logs")}
 	job.Command = append(slices.Clone(o.Command), "--slurm-sweep", strconv.Itoa(stateOf(s.Session()).count))
 	job.Tasks = func(shards int) (busy []int) {
@@ -196,7 +200,8 @@ func (s *sweepRun) submit() error {
 		}
 		return busy
 	}
-	bar, done := work.Start(s.Context(), "Slurm", missing), make(chan struct{})
+	bar := work.Start(s.Context(), "Slurm", missing)
+	done := make(chan struct{})
 	defer bar.End()
 	var watcher sync.WaitGroup
 	watcher.Go(func() {

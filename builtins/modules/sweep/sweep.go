@@ -29,7 +29,8 @@ import (
 const maxCells = 5_000_000
 
 func Def() bind.Def {
-	return bind.Def{Sig: "sweep(fn, params, trials=1, out=None, batch=False, changed=None)",
+	return bind.Def{
+		Sig: "sweep(fn, params, trials=1, out=None, batch=False, changed=None)",
 		Doc: `Calls fn(seed=..., **settings) for every combination of params and every trial, on all cores.
 
 params is a dict of lists. In place of a list, a dict gives each value a label for the table. fn returns a dict
@@ -45,7 +46,8 @@ With batch=True, fn gets the trials of a combination at once, as seeds= (and tri
 an entry for each. That lets it train them as one batch on a GPU.`,
 		Example: "def cell(seed, m):\n    return {\"miss\": abs(mean(sample.uniform(m, seed=seed)))}\n\n" +
 			"results = sweep(cell, {\"m\": [10, 1000]}, trials=5)\nprint(results.summarize(\"m\", miss=\"median\"))",
-		Fn: runSweep}
+		Fn: runSweep,
+	}
 }
 
 // A sweepRun is one call of sweep.
@@ -90,7 +92,8 @@ func runSweep(c *bind.Call) (any, error) {
 func (s *sweepRun) expand() (opaque []map[string]starlark.Value) {
 	names, lists := bind.ToItems("params", s.Value("params"))
 	combinations := s.countCombinations(names, lists)
-	labels, values := make([][]any, len(names)), make([][]starlark.Value, len(names))
+	labels := make([][]any, len(names))
+	values := make([][]starlark.Value, len(names))
 	for j, name := range names {
 		if slices.Contains([]string{"seed", "seeds", "trial", "trials", "failure"}, name) {
 			bind.Failf("params cannot have %q, which the sweep itself provides", name)
@@ -99,7 +102,8 @@ func (s *sweepRun) expand() (opaque []map[string]starlark.Value) {
 	}
 	for k := range combinations {
 		bind.Check(s.Context().Err())
-		settings, kwargs := make(sweep.Row, len(names)), make([]starlark.Tuple, len(names))
+		settings := make(sweep.Row, len(names))
+		kwargs := make([]starlark.Tuple, len(names))
 		var hidden map[string]starlark.Value
 		for j, rest := len(names)-1, k; j >= 0; j, rest = j-1, rest/len(values[j]) {
 			label, value := labels[j][rest%len(values[j])], values[j][rest%len(values[j])]
@@ -112,7 +116,8 @@ func (s *sweepRun) expand() (opaque []map[string]starlark.Value) {
 				hidden[names[j]] = value
 			}
 		}
-		s.kwargs, opaque = append(s.kwargs, kwargs), append(opaque, hidden)
+		s.kwargs = append(s.kwargs, kwargs)
+		opaque = append(opaque, hidden)
 		for trial := range s.trials {
 			s.cells = append(s.cells, sweep.Cell{Settings: settings, Trial: trial})
 		}
@@ -153,15 +158,19 @@ func (s *sweepRun) settingsOf(name string, v starlark.Value) (labels []any, valu
 	seen := map[string]bool{}
 	for _, key := range keys {
 		bind.Check(s.Context().Err())
-		label, value := tabular.ToCell(key), key
+		label := tabular.ToCell(key)
+		value := key
 		if dict, ok := v.(*starlark.Dict); ok {
 			value, _, _ = dict.Get(key)
 		}
 		id := sweep.Cell{Settings: sweep.Row{{Cell: label}}}.Key()
 		if x, ok := label.(float64); ok && math.IsNaN(x) || seen[id] {
-			bind.Failf("the values of %s must differ, but %v is NaN or comes twice; a dict gives each a label", name, label)
+			bind.Failf("the values of %s must differ, but %v is NaN or comes twice; a dict gives each a label", name,
+				label)
 		}
-		labels, values, seen[id] = append(labels, label), append(values, value), true
+		labels = append(labels, label)
+		values = append(values, value)
+		seen[id] = true
 	}
 	return labels, values
 }
@@ -206,7 +215,8 @@ func (s *sweepRun) compute(jobs [][]int) (err error) {
 		}()
 		keep = writer.Add
 	}
-	bar, reports := work.Start(s.Context(), fmt.Sprintf("sweep of %d cells", len(s.cells)), len(jobs)), 0
+	bar := work.Start(s.Context(), fmt.Sprintf("sweep of %d cells", len(s.cells)), len(jobs))
+	reports := 0
 	defer bar.End()
 	var mu sync.Mutex
 	s.ReleaseLock()
@@ -223,7 +233,8 @@ func (s *sweepRun) compute(jobs [][]int) (err error) {
 		}
 		const mostReports = 3
 		if failure != nil {
-			if reports++; reports <= mostReports {
+			reports++
+			if reports <= mostReports {
 				s.Session().Note("the cell %s failed:\n%s", cells[0].Cell, *failure)
 			}
 		}
@@ -260,7 +271,8 @@ func (s *sweepRun) call(job []int) (cells []*sweep.Record, failure *string) {
 			r.Values = sweep.Digests(s.settings[job[0]/s.trials])
 		}
 		if err != nil {
-			r.Rows, r.Failure = nil, bind.Summary(*failure)
+			r.Rows = nil
+			r.Failure = bind.Summary(*failure)
 		}
 	}
 	return cells, failure
@@ -281,7 +293,8 @@ func (s *sweepRun) invoke(ctx context.Context, job []int, trace *celltrace.Trace
 	}
 	return s.Spawn(ctx, stream, func(thread *starlark.Thread) error {
 		trace.Follow(thread)
-		kwargs, declared := slices.Clone(s.kwargs[job[0]/s.trials]), s.Session().Parameters(s.fn)
+		kwargs := slices.Clone(s.kwargs[job[0]/s.trials])
+		declared := s.Session().Parameters(s.fn)
 		own, isOwn := s.fn.(*starlark.Function)
 		for k, f := range extra {
 			if slices.Contains(declared, f.Name) || k == 0 && isOwn && own.HasKwargs() {
@@ -330,7 +343,8 @@ func resultRows(result starlark.Value, cell sweep.Cell) (rows []sweep.Row) {
 
 // finish returns the table, and counts the cells that failed.
 func (s *sweepRun) finish(err error) (any, error) {
-	if s.AcquireLock(); err != nil {
+	s.AcquireLock()
+	if err != nil {
 		return nil, err
 	}
 	failed := slices.DeleteFunc(slices.Clone(s.records), func(r *sweep.Record) bool { return r.Failure == "" })

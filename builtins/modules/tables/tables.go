@@ -34,16 +34,17 @@ A column of text compares with a string element by element: t["kind"] == "a" is 
 read from a file are written as they were there.`,
 		(*table.Table).String, []bind.Attr{
 			bind.NewAttr("columns", "The columns' names.", func(t *table.Table) any { return t.Names() }),
-			bind.NewAttr("lines", "For a table from a file, the line of each row; otherwise None.", func(t *table.Table) any {
-				if t.Lines == nil {
-					return nil
-				}
-				lines := make([]float64, len(t.Lines))
-				for i, line := range t.Lines {
-					lines[i] = float64(line)
-				}
-				return array.Of(array.Int, lines, len(lines))
-			}),
+			bind.NewAttr("lines", "For a table from a file, the line of each row; otherwise None.",
+				func(t *table.Table) any {
+					if t.Lines == nil {
+						return nil
+					}
+					lines := make([]float64, len(t.Lines))
+					for i, line := range t.Lines {
+						lines[i] = float64(line)
+					}
+					return array.Of(array.Int, lines, len(lines))
+				}),
 		}, slices.Concat(tableSelections(), tableSummaries())...)
 	bind.CollectionOf(tableType, (*table.Table).Len, tableItem)
 	tableType.Content = tableContent
@@ -51,11 +52,21 @@ read from a file are written as they were there.`,
 		t := data.(*table.Table)
 		return fmt.Sprintf("table of %d rows: %.70s", t.Len(), strings.Join(t.Names(), ", "))
 	}
-	return bind.Module{Name: "tables", Global: true, Doc: "Tables, and sweeps that fill them.", Types: []*bind.Type{tableType}, Defs: []bind.Def{
-		{Sig: "table(data, columns=None)", Doc: "A table from a dict of columns, a list of dicts, or a matrix and its columns' names.",
-			Example: `assert.eq(table([{"a": 1}, {"a": 2}])["a"], [1, 2])`, Fn: newTable},
-		sweepmodule.Def(),
-	}}
+	return bind.Module{
+		Name:   "tables",
+		Global: true,
+		Doc:    "Tables, and sweeps that fill them.",
+		Types:  []*bind.Type{tableType},
+		Defs: []bind.Def{
+			{
+				Sig:     "table(data, columns=None)",
+				Doc:     "A table from a dict of columns, a list of dicts, or a matrix and its columns' names.",
+				Example: `assert.eq(table([{"a": 1}, {"a": 2}])["a"], [1, 2])`,
+				Fn:      newTable,
+			},
+			sweepmodule.Def(),
+		},
+	}
 }
 
 func toColumn(name string, v starlark.Value) *table.Column {
@@ -84,7 +95,8 @@ func newTable(c *bind.Call) (any, error) {
 	case c.Has("columns") || data.Type() == "array":
 		t := bind.Must(table.OfArray(bind.ToMatrixArray("data", data)))
 		if c.Has("columns") {
-			if names = bind.ListOf("columns", c.Value("columns"), bind.ToString); len(names) != len(t.Columns) {
+			names = bind.ListOf("columns", c.Value("columns"), bind.ToString)
+			if len(names) != len(t.Columns) {
 				bind.Failf("there are %d names for %d columns", len(names), len(t.Columns))
 			}
 		}
@@ -160,31 +172,62 @@ func namesArg(c *bind.Call) []string {
 
 func tableSelections() []bind.Def {
 	return []bind.Def{
-		{Sig: "array()", Doc: "The numbers, with a row per row.", Example: exampleTable + "assert.eq(t.array().shape, (3, 2))",
-			Fn: func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).Array() }},
-		{Sig: "select(*names)", Doc: "Only the named columns.", Example: exampleTable + `assert.eq(t.select("m").columns, ["m"])`,
-			Fn: func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).Select(namesArg(c)...) }},
-		{Sig: "drop(*names)", Doc: "All but the named columns.", Example: exampleTable + `assert.eq(t.drop("m").columns, ["error"])`,
-			Fn: func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).Drop(namesArg(c)...) }},
-		{Sig: "assign(*dicts, **columns)", Doc: "Adds or replaces columns, given as keywords or in a dict.",
-			Example: exampleTable + `assert.eq(t.assign(twice=2 * t["m"])["twice"], [20, 20, 40])`, Fn: assignColumns},
-		{Sig: "filter(keep=None, **values)", Doc: "The rows that a mask or a function of the row keeps, and whose columns have the given values.\n\nA list gives several values.",
-			Example: exampleTable + `assert.eq(len(t.filter(lambda row: row["error"] > 2, m=10)), 1)`, Fn: filterRows},
-		{Sig: "sort(by, reverse=False)", Doc: "The rows in the order of one or more columns.", Example: exampleTable + `assert.eq(t.sort("error")["m"], [20, 10, 10])`,
+		{
+			Sig:     "array()",
+			Doc:     "The numbers, with a row per row.",
+			Example: exampleTable + "assert.eq(t.array().shape, (3, 2))",
+			Fn:      func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).Array() },
+		},
+		{
+			Sig:     "select(*names)",
+			Doc:     "Only the named columns.",
+			Example: exampleTable + `assert.eq(t.select("m").columns, ["m"])`,
+			Fn:      func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).Select(namesArg(c)...) },
+		},
+		{
+			Sig:     "drop(*names)",
+			Doc:     "All but the named columns.",
+			Example: exampleTable + `assert.eq(t.drop("m").columns, ["error"])`,
+			Fn:      func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).Drop(namesArg(c)...) },
+		},
+		{
+			Sig:     "assign(*dicts, **columns)",
+			Doc:     "Adds or replaces columns, given as keywords or in a dict.",
+			Example: exampleTable + `assert.eq(t.assign(twice=2 * t["m"])["twice"], [20, 20, 40])`,
+			Fn:      assignColumns,
+		},
+		{
+			Sig: "filter(keep=None, **values)",
+			Doc: "The rows that a mask or a function of the row keeps, and whose columns have the given " +
+				"values.\n\nA list gives several values.",
+			Example: exampleTable + `assert.eq(len(t.filter(lambda row: row["error"] > 2, m=10)), 1)`,
+			Fn:      filterRows,
+		},
+		{
+			Sig:     "sort(by, reverse=False)",
+			Doc:     "The rows in the order of one or more columns.",
+			Example: exampleTable + `assert.eq(t.sort("error")["m"], [20, 10, 10])`,
 			Fn: func(c *bind.Call) (any, error) {
 				t := bind.Self[*table.Table](c)
-				by, reverse := tabular.ColumnsOf(c, t, "by"), c.Bool("reverse")
+				by := tabular.ColumnsOf(c, t, "by")
+				reverse := c.Bool("reverse")
 				return t.Sort(c.ReleaseLock(), by, reverse)
-			}},
-		{Sig: "head(n=10)", Doc: "The first rows.", Example: exampleTable + "assert.eq(len(t.head(2)), 2)",
+			},
+		},
+		{
+			Sig:     "head(n=10)",
+			Doc:     "The first rows.",
+			Example: exampleTable + "assert.eq(len(t.head(2)), 2)",
 			Fn: func(c *bind.Call) (any, error) {
 				return bind.Self[*table.Table](c).Head(c.Int("n")), nil
-			}},
+			},
+		},
 	}
 }
 
 func assignColumns(c *bind.Call) (any, error) {
-	t, pairs := bind.Self[*table.Table](c), c.Others
+	t := bind.Self[*table.Table](c)
+	pairs := c.Others
 	for _, v := range c.Rest {
 		names, values := bind.ToItems("an argument", v)
 		for i, name := range names {
@@ -193,7 +236,8 @@ func assignColumns(c *bind.Call) (any, error) {
 	}
 	var columns []*table.Column
 	for _, pair := range pairs {
-		name, values := dialect.Text(pair[0]), pair[1]
+		name := dialect.Text(pair[0])
+		values := pair[1]
 		if _, ok := values.(starlark.Sequence); !ok {
 			values = slices.Repeat(starlark.Tuple{values}, t.Len())
 		}
@@ -206,7 +250,8 @@ func filterRows(c *bind.Call) (any, error) {
 	t := bind.Self[*table.Table](c)
 	if keep, ok := c.Value("keep").(starlark.Callable); ok {
 		t = t.Where(func(i int) bool {
-			return bool(bind.Must(starlark.Call(c.Thread(), keep, starlark.Tuple{bind.ToValue(rowOf(t, i))}, nil)).Truth())
+			return bool(bind.Must(starlark.Call(c.Thread(), keep, starlark.Tuple{bind.ToValue(rowOf(t, i))},
+				nil)).Truth())
 		})
 	} else if c.Has("keep") {
 		mask := c.Vector("keep")
@@ -217,29 +262,38 @@ func filterRows(c *bind.Call) (any, error) {
 	}
 	for _, pair := range c.Others {
 		column := bind.Must(t.Column(dialect.Text(pair[0])))
-		t = t.Matching(column, bind.ListOf("a value", pair[1], func(_ string, v starlark.Value) any { return tabular.ToCell(v) }))
+		t = t.Matching(column, bind.ListOf("a value", pair[1], func(_ string, v starlark.Value) any {
+			return tabular.ToCell(v)
+		}))
 	}
 	return t, nil
 }
 
 func tableSummaries() []bind.Def {
 	return []bind.Def{
-		{Sig: "group(by)", Doc: "A list of tables, one for each value of one or more columns.", Example: exampleTable + `assert.eq([len(g) for g in t.group("m")], [2, 1])`,
+		{
+			Sig:     "group(by)",
+			Doc:     "A list of tables, one for each value of one or more columns.",
+			Example: exampleTable + `assert.eq([len(g) for g in t.group("m")], [2, 1])`,
 			Fn: func(c *bind.Call) (any, error) {
 				var groups []*table.Table
 				for _, part := range tabular.Split(c, bind.Self[*table.Table](c), "by", "") {
 					groups = append(groups, part.Table)
 				}
 				return groups, nil
-			}},
-		{Sig: "summarize(by=None, **statistics)", Doc: "A row for each value of the columns by, with statistics of other columns.\n\n" +
-			"Each keyword is a column, with a statistic or a list of them. " + statisticsDoc,
+			},
+		},
+		{
+			Sig: "summarize(by=None, **statistics)",
+			Doc: "A row for each value of the columns by, with statistics of other columns.\n\n" +
+				"Each keyword is a column, with a statistic or a list of them. " + statisticsDoc,
 			Example: exampleTable + `assert.eq(t.summarize("m", error=["mean", "max"])["error_mean"], [2, 0.5])`,
 			Fn: func(c *bind.Call) (any, error) {
 				t := bind.Self[*table.Table](c)
 				var summaries []table.Summary
 				for _, pair := range c.Others {
-					column, statistics := bind.Must(t.Column(dialect.Text(pair[0]))), bind.ListOf("a statistic", pair[1], bind.ToString)
+					column := bind.Must(t.Column(dialect.Text(pair[0])))
+					statistics := bind.ListOf("a statistic", pair[1], bind.ToString)
 					for _, statistic := range statistics {
 						s := table.Summary{Name: column.Name, Statistic: statistic, Of: column}
 						if pair[1].Type() != "string" {
@@ -250,19 +304,34 @@ func tableSummaries() []bind.Def {
 				}
 				by := tabular.ColumnsOf(c, t, "by")
 				return t.Summarise(c.ReleaseLock(), by, summaries)
-			}},
-		{Sig: `pivot(rows, columns, values, stat="median")`, Doc: "A statistic of the column values, with a row and a column for each value of other columns.",
-			Example: tabular.ExampleResults + `assert.eq(results.pivot("m", "method", "error").columns, ["m", "a", "b"])`,
+			},
+		},
+		{
+			Sig: `pivot(rows, columns, values, stat="median")`,
+			Doc: "A statistic of the column values, with a row and a column for each value of other columns.",
+			Example: tabular.ExampleResults +
+				`assert.eq(results.pivot("m", "method", "error").columns, ["m", "a", "b"])`,
 			Fn: func(c *bind.Call) (any, error) {
 				t := bind.Self[*table.Table](c)
-				by, across := tabular.ColumnsOf(c, t, "rows"), tabular.ColumnsOf(c, t, "columns")
-				values, statistic := bind.Must(t.Column(c.Text("values"))), c.Text("stat")
+				by := tabular.ColumnsOf(c, t, "rows")
+				across := tabular.ColumnsOf(c, t, "columns")
+				values := bind.Must(t.Column(c.Text("values")))
+				statistic := c.Text("stat")
 				return t.Pivot(c.ReleaseLock(), by, across, values, statistic)
-			}},
-		{Sig: "markdown()", Doc: "The table as Markdown text.", Example: exampleTable + "print(t.markdown())",
-			Fn: func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).Markdown(), nil }},
-		{Sig: "latex()", Doc: "The table as a LaTeX tabular.", Example: exampleTable + "print(t.latex())",
-			Fn: func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).LaTeX(), nil }},
+			},
+		},
+		{
+			Sig:     "markdown()",
+			Doc:     "The table as Markdown text.",
+			Example: exampleTable + "print(t.markdown())",
+			Fn:      func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).Markdown(), nil },
+		},
+		{
+			Sig:     "latex()",
+			Doc:     "The table as a LaTeX tabular.",
+			Example: exampleTable + "print(t.latex())",
+			Fn:      func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).LaTeX(), nil },
+		},
 	}
 }
 

@@ -51,7 +51,8 @@ func (m moments) value(which int) *array.Array { return figures(m.Values, which,
 func (m moments) errorOf(which int) *array.Array { return figures(m.Errors, which, which+1, true) }
 
 func (m moments) String() string {
-	mean, variance := bind.ToValue(m.value(uq.Mean)), bind.ToValue(m.value(uq.Variance))
+	mean := bind.ToValue(m.value(uq.Mean))
+	variance := bind.ToValue(m.value(uq.Variance))
 	return fmt.Sprintf("moments(mean=%s, variance=%s, method=%q)", mean, variance, method(m.Estimate))
 }
 
@@ -68,11 +69,17 @@ func (s indices) half(m *mat.Dense, which int) *array.Array {
 }
 
 func (s indices) table() *table.Table {
-	outputs, d := s.Values.RawMatrix().Rows, s.Values.RawMatrix().Cols/2
+	outputs := s.Values.RawMatrix().Rows
+	d := s.Values.RawMatrix().Cols / 2
 	var rows [][]table.Field
 	for at := range outputs * d {
 		k, j := at/d, at%d
-		row := []table.Field{{Name: "output", Cell: s.OutputName(k)}, {Name: "input", Cell: j}, {Name: "first", Cell: s.Values.At(k, j)}, {Name: "total", Cell: s.Values.At(k, d+j)}}
+		row := []table.Field{
+			{Name: "output", Cell: s.OutputName(k)},
+			{Name: "input", Cell: j},
+			{Name: "first", Cell: s.Values.At(k, j)},
+			{Name: "total", Cell: s.Values.At(k, d+j)},
+		}
 		if s.InputNames != nil {
 			row[1].Cell = s.InputNames[j]
 		}
@@ -100,25 +107,40 @@ func uqTypes() []*bind.Type {
 			bind.NewAttr("std_error", errorDoc, func(m moments) any { return m.errorOf(uq.Deviation) }),
 			bind.NewAttr("method", methodDoc, func(m moments) any { return method(m.Estimate) }),
 		}),
-		bind.NewType("sobol_indices", "Each input's share of the variance, with a row per output if there are several.", func(s indices) string {
-			if !s.defined() && s.Values.RawMatrix().Rows == 1 {
-				return "sobol_indices(undefined: the function is constant)"
-			}
-			return s.table().String()
-		}, []bind.Attr{
-			bind.NewAttr("first", "The share that each input explains alone.", func(s indices) any { return s.half(s.Values, 0) }),
-			bind.NewAttr("first_error", errorDoc, func(s indices) any { return s.half(s.Errors, 0) }),
-			bind.NewAttr("total", "The share in which each input has a part.", func(s indices) any { return s.half(s.Values, 1) }),
-			bind.NewAttr("total_error", errorDoc, func(s indices) any { return s.half(s.Errors, 1) }),
-			bind.NewAttr("defined", "False if an output is constant. Its indices are then NaN.", func(s indices) any { return s.defined() }),
-			bind.NewAttr("table", "The indices as a table, under the inputs' names.", func(s indices) any { return s.table() }),
-			bind.NewAttr("method", methodDoc, func(s indices) any { return method(s.Estimate) }),
-		}),
+		bind.NewType("sobol_indices",
+			"Each input's share of the variance, with a row per output if there are several.", func(s indices) string {
+				if !s.defined() && s.Values.RawMatrix().Rows == 1 {
+					return "sobol_indices(undefined: the function is constant)"
+				}
+				return s.table().String()
+			}, []bind.Attr{
+				bind.NewAttr("first", "The share that each input explains alone.", func(s indices) any {
+					return s.half(s.Values, 0)
+				}),
+				bind.NewAttr("first_error", errorDoc, func(s indices) any { return s.half(s.Errors, 0) }),
+				bind.NewAttr("total", "The share in which each input has a part.", func(s indices) any {
+					return s.half(s.Values, 1)
+				}),
+				bind.NewAttr("total_error", errorDoc, func(s indices) any { return s.half(s.Errors, 1) }),
+				bind.NewAttr("defined", "False if an output is constant. Its indices are then NaN.",
+					func(s indices) any {
+						return s.defined()
+					}),
+				bind.NewAttr("table", "The indices as a table, under the inputs' names.", func(s indices) any {
+					return s.table()
+				}),
+				bind.NewAttr("method", methodDoc, func(s indices) any { return method(s.Estimate) }),
+			}),
 		bind.NewType("quantiles", "Quantiles of each output.", func(q quantiles) string {
-			return fmt.Sprintf("quantiles(%s, within about %.1e)", bind.ToValue(figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone)), mat.Max(q.Errors))
+			return fmt.Sprintf("quantiles(%s, within about %.1e)",
+				bind.ToValue(figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone)), mat.Max(q.Errors))
 		}, []bind.Attr{
-			bind.NewAttr("values", "One for each share.", func(q quantiles) any { return figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone) }),
-			bind.NewAttr("errors", "Their standard errors.", func(q quantiles) any { return figures(q.Errors, 0, q.Errors.RawMatrix().Cols, q.alone) }),
+			bind.NewAttr("values", "One for each share.", func(q quantiles) any {
+				return figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone)
+			}),
+			bind.NewAttr("errors", "Their standard errors.", func(q quantiles) any {
+				return figures(q.Errors, 0, q.Errors.RawMatrix().Cols, q.alone)
+			}),
 		}),
 	}
 }
@@ -130,7 +152,10 @@ func randomInputs(c *bind.Call) (model.Func, dist.Joint) {
 // Module returns the module.
 func Module() bind.Module {
 	const line = "p = poly.polynomial([5, 1, 2], [[0, 0], [1, 0], [0, 1]])\n"
-	return bind.Module{Name: "uq", Types: uqTypes(), Doc: `Statistics of a model's values when its inputs are random and independent.
+	return bind.Module{
+		Name:  "uq",
+		Types: uqTypes(),
+		Doc: `Statistics of a model's values when its inputs are random and independent.
 
 Moments and indices are exact for a polynomial on its own domain. Otherwise they come from randomised quasi-Monte
 Carlo, with standard errors, which leave out the model's own error. The inputs follow the model's bounds unless
@@ -139,33 +164,47 @@ others are given. A plain function needs d or bounds.
 Where much of the variance lies in the tails of normal or lognormal inputs, moments and indices find those places
 and sample them with weights. So the function is also tried 12 or more standard deviations out, where it may fail.
 
-` + bounds.Doc, Defs: []bind.Def{
-		{Sig: "moments(model, d=None, bounds=None)", Doc: "The mean and the variance.", Example: line + "assert.eq(uq.moments(p).mean, 5)",
-			Fn: func(c *bind.Call) (any, error) {
-				f, dom := randomInputs(c)
-				e := bind.Must(uq.Moments(c.ReleaseLock(), f, dom))
-				warnUnbounded(c, "uq.moments", e)
-				return moments{e}, nil
-			}},
-		{Sig: "sobol(model, d=None, bounds=None)", Doc: "Sobol's sensitivity indices.", Example: line + "assert.close(uq.sobol(p).first, [0.2, 0.8])",
-			Fn: func(c *bind.Call) (any, error) {
-				f, dom := randomInputs(c)
-				s := indices{Estimate: bind.Must(uq.Sobol(c.ReleaseLock(), f, dom))}
-				if m, ok := bind.DataOf[models.Data](c.Value("model")); ok {
-					s.About = m.Facts()
-				}
-				warnUnbounded(c, "uq.sobol", s.Estimate)
-				if !s.defined() {
-					c.Warn("uq.sobol: the indices of a constant are undefined")
-				}
-				return s, nil
-			}},
-		{Sig: "quantiles(model, q, d=None, bounds=None)", Doc: "The values below which the shares q of the output lie.",
-			Example: "assert.close(uq.quantiles(lambda X: X[:, 0], [0.25, 0.9], d=1).values, [-0.5, 0.8], atol=1e-3)",
-			Fn: func(c *bind.Call) (any, error) {
-				f, dom := randomInputs(c)
-				q := c.Array("q")
-				return quantiles{bind.Must(uq.Quantiles(c.ReleaseLock(), f, dom, q.Floats())), q.Axes() == 0}, nil
-			}},
-	}}
+` + bounds.Doc,
+		Defs: []bind.Def{
+			{
+				Sig:     "moments(model, d=None, bounds=None)",
+				Doc:     "The mean and the variance.",
+				Example: line + "assert.eq(uq.moments(p).mean, 5)",
+				Fn: func(c *bind.Call) (any, error) {
+					f, dom := randomInputs(c)
+					e := bind.Must(uq.Moments(c.ReleaseLock(), f, dom))
+					warnUnbounded(c, "uq.moments", e)
+					return moments{e}, nil
+				},
+			},
+			{
+				Sig:     "sobol(model, d=None, bounds=None)",
+				Doc:     "Sobol's sensitivity indices.",
+				Example: line + "assert.close(uq.sobol(p).first, [0.2, 0.8])",
+				Fn: func(c *bind.Call) (any, error) {
+					f, dom := randomInputs(c)
+					s := indices{Estimate: bind.Must(uq.Sobol(c.ReleaseLock(), f, dom))}
+					if m, ok := bind.DataOf[models.Data](c.Value("model")); ok {
+						s.About = m.Facts()
+					}
+					warnUnbounded(c, "uq.sobol", s.Estimate)
+					if !s.defined() {
+						c.Warn("uq.sobol: the indices of a constant are undefined")
+					}
+					return s, nil
+				},
+			},
+			{
+				Sig: "quantiles(model, q, d=None, bounds=None)",
+				Doc: "The values below which the shares q of the output lie.",
+				Example: "assert.close(uq.quantiles(lambda X: X[:, 0], [0.25, 0.9], d=1).values, [-0.5, " +
+					"0.8], atol=1e-3)",
+				Fn: func(c *bind.Call) (any, error) {
+					f, dom := randomInputs(c)
+					q := c.Array("q")
+					return quantiles{bind.Must(uq.Quantiles(c.ReleaseLock(), f, dom, q.Floats())), q.Axes() == 0}, nil
+				},
+			},
+		},
+	}
 }
