@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"ersatz/builtins/bind"
 	"ersatz/builtins/num/numtest"
 )
 
@@ -67,5 +68,14 @@ func TestErrorsShowTheirPlace(t *testing.T) {
 		"                   ^"
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestEachArrayMethodIsAGlobalFunction(t *testing.T) {
+	in := New(Options{})
+	for _, name := range bind.ArrayMethods {
+		if _, ok := in.session.Builtin(name).(*bind.Builtin); !ok {
+			t.Errorf("no module declares %s", name)
+		}
 	}
 }

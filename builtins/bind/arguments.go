@@ -12,6 +12,7 @@ import (
 	"ersatz/builtins/num/array"
 )
 
+// ToFloat converts a number. Like the other conversions, it ends the builtin with an error that uses the name.
 func ToFloat(name string, v starlark.Value) float64 {
 	x, ok := starlark.AsFloat(v)
 	if !ok {
@@ -20,6 +21,7 @@ func ToFloat(name string, v starlark.Value) float64 {
 	return x
 }
 
+// ToInt converts a whole number, which may be written as a float.
 func ToInt(name string, v starlark.Value) int {
 	x, ok := starlark.AsFloat(v)
 	if !ok || x != math.Trunc(x) {
@@ -31,6 +33,7 @@ func ToInt(name string, v starlark.Value) int {
 	return int(x)
 }
 
+// ToString converts a string.
 func ToString(name string, v starlark.Value) string {
 	s, ok := v.(starlark.String)
 	if !ok {
@@ -42,6 +45,7 @@ func ToString(name string, v starlark.Value) string {
 // maxList is the longest list that a builtin takes or makes. Arrays are for more.
 const maxList = dialect.MaxList
 
+// ToList returns the elements of a sequence.
 func ToList(name string, v starlark.Value) []starlark.Value {
 	sequence, ok := v.(starlark.Sequence)
 	if !ok {
@@ -65,6 +69,7 @@ func ListOf[T any](name string, v starlark.Value, convert func(name string, v st
 	return list
 }
 
+// Choose returns a choice that is one of the options.
 func Choose(name, choice string, options ...string) string {
 	if !slices.Contains(options, choice) {
 		Failf(`%s must be one of "%s", got %q%s`, name, strings.Join(options, `", "`), choice,
@@ -73,6 +78,7 @@ func Choose(name, choice string, options ...string) string {
 	return choice
 }
 
+// ToVector converts an array with one axis, or with one column.
 func ToVector(name string, v starlark.Value) []float64 {
 	a := ToArray(name, v)
 	if a.Axes() != 1 && (a.Axes() != 2 || a.Shape[1] != 1) {
@@ -81,8 +87,10 @@ func ToVector(name string, v starlark.Value) []float64 {
 	return a.Floats()
 }
 
+// ToMatrix converts a matrix that is not empty, taking a vector as one column.
 func ToMatrix(name string, v starlark.Value) *mat.Dense { return ToMatrixArray(name, v).Dense() }
 
+// ToMatrixArray is ToMatrix, but keeps the array's axes and element type.
 func ToMatrixArray(name string, v starlark.Value) *array.Array {
 	a := ToArray(name, v)
 	if a.Axes() < 1 || a.Axes() > 2 {
@@ -94,6 +102,7 @@ func ToMatrixArray(name string, v starlark.Value) *array.Array {
 	return a
 }
 
+// ToSeed converts a seed.
 func ToSeed(name string, v starlark.Value) uint64 {
 	if whole, ok := v.(starlark.Int); ok {
 		if seed, ok := whole.Uint64(); ok {

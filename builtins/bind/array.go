@@ -80,6 +80,7 @@ func (a ArrayValue) Slice(start, end, step int) starlark.Value {
 	return ArrayValue{a.Take(0, start, count, step)}
 }
 
+// ToIndices converts what stands between the brackets after an array.
 func ToIndices(key starlark.Value) []array.Index {
 	keys, several := key.(starlark.Tuple)
 	if !several {
@@ -135,6 +136,7 @@ func (a ArrayValue) SetKey(key, value starlark.Value) (err error) {
 	return a.Set(values, ToIndices(key)...)
 }
 
+// ArrayOperators are the operators that work element by element.
 var ArrayOperators = map[string]*array.Op{
 	"+":  array.Add,
 	"-":  array.Subtract,

@@ -81,6 +81,7 @@ func (a ArrayValue) AttrNames() []string {
 	return names
 }
 
+// TupleOf returns whole numbers as a tuple.
 func TupleOf(sizes []int) starlark.Tuple {
 	tuple := make(starlark.Tuple, len(sizes))
 	for i, n := range sizes {
@@ -89,6 +90,7 @@ func TupleOf(sizes []int) starlark.Tuple {
 	return tuple
 }
 
+// NestedList returns the elements of an array as nested lists.
 func NestedList(a *array.Array) starlark.Value {
 	if a.Axes() == 0 {
 		return ToValue(a)

@@ -91,7 +91,7 @@ func AsScalar(v starlark.Value) (t array.DType, x float64, ok bool) {
 	return 0, 0, false
 }
 
-// ArrayLike reports whether a value is of a kind that toArray takes.
+// ArrayLike reports whether a value is of a kind that ToArray takes.
 func ArrayLike(v starlark.Value) bool {
 	switch v.(type) {
 	case ArrayValue, starlark.Float, starlark.Int, starlark.Bool, *starlark.List, starlark.Tuple:
@@ -183,6 +183,7 @@ func ToItems(name string, v starlark.Value) (keys []string, values []starlark.Va
 	return keys, values
 }
 
+// OrNone returns a number, or nil for NaN.
 func OrNone(x float64) any {
 	if math.IsNaN(x) {
 		return nil

@@ -67,6 +67,7 @@ func (m *Module) install(globals starlark.StringDict) {
 	}
 }
 
+// ModuleValue is a Module as scripts see it.
 type ModuleValue struct {
 	dialect.Opaque
 	module  *Module

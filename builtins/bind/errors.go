@@ -21,6 +21,7 @@ func Describe(v starlark.Value) string {
 	return "a value of type " + v.Type()
 }
 
+// WrongType ends the builtin with an error that says what was wanted, and what came.
 func WrongType(name, want string, v starlark.Value) {
 	Failf("%s must be %s, got %s", name, want, Describe(v))
 }
@@ -35,18 +36,19 @@ func Check(err error) {
 	}
 }
 
-// Must is check for a call with a result.
+// Must is Check for a call with a result.
 func Must[T any](value T, err error) T {
 	Check(err)
 	return value
 }
 
+// Failf ends the builtin with an error.
 func Failf(format string, args ...any) { Check(fmt.Errorf(format, args...)) }
 
 // ErrInternal marks a panic that was recovered: a fault in Ersatz, and not in the script.
 var ErrInternal = errors.New("internal error")
 
-// Catch turns a bailout into *err. It is for code that uses check outside any builtin, and must be deferred.
+// Catch turns a bailout into *err. It is for code that uses Check outside any builtin, and must be deferred.
 func Catch(err *error) {
 	if r := recover(); r != nil {
 		*err = recovered(r)

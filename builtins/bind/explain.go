@@ -54,6 +54,7 @@ func (in *Session) inTermsOfFlags(message string) string {
 	})
 }
 
+// FlagName returns a parameter's name as the command line spells it.
 func FlagName(name string) string { return strings.ReplaceAll(name, "_", "-") }
 
 // DeclareFlag notes a flag of the script, so that messages can name it. A switch needs no value.

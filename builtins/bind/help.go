@@ -21,6 +21,7 @@ type Entry struct {
 // Signature returns the entry's full name and its parameters.
 func (e Entry) Signature() string { return e.Name + e.Sig[len(e.Def.Name()):] }
 
+// Summary returns the first line of a text.
 func Summary(doc string) string {
 	line, _, _ := strings.Cut(doc, "\n")
 	return line

@@ -15,7 +15,7 @@ import (
 	"ersatz/builtins/dialect"
 )
 
-// LibraryPrefix starts the name of a script in Options.Library.
+// LibraryPrefix starts the name of a script in Session.Library.
 const LibraryPrefix = "ersatz:"
 
 // ReadScript returns the text of a file, or of a script in the library.

@@ -169,7 +169,7 @@ func DataOf[T any](v starlark.Value) (data T, ok bool) {
 	return data, ok
 }
 
-// ToData is dataOf for an argument, which want describes.
+// ToData is DataOf for an argument, which want describes.
 func ToData[T any](name, want string, v starlark.Value) T {
 	data, ok := DataOf[T](v)
 	if !ok {

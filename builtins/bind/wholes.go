@@ -12,7 +12,7 @@ import (
 )
 
 // roundsInArray reports whether a value is a whole number that no double equals, or nested lists that hold one.
-// The value must have passed toArray.
+// The value must have passed ToArray.
 func roundsInArray(v starlark.Value) bool {
 	switch v := v.(type) {
 	case starlark.Int:

@@ -22,7 +22,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"ersatz": mai
 func TestCommands(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: map[string]func(*testscript.TestScript, bool, []string){
 		"status": func(ts *testscript.TestScript, _ bool, args []string) {
-			if got := strconv.Itoa(exitStatus(ts.Exec("ersatz", args[1:]...))); got != args[0] {
+			got := strconv.Itoa(exitStatus(ts.Exec("ersatz", args[1:]...)))
+			if got != args[0] {
 				ts.Fatalf("the exit status is %s, want %s", got, args[0])
 			}
 		},
@@ -71,7 +72,8 @@ func TestScriptedTests(t *testing.T) {
 
 func TestThePapersRun(t *testing.T) {
 	for _, name := range scriptNames() {
-		if dir := t.TempDir(); strings.HasPrefix(name, "paper/") && name != "paper/common" {
+		dir := t.TempDir()
+		if strings.HasPrefix(name, "paper/") && name != "paper/common" {
 			printed := output(t, command(t, dir, "run", name, "--tiny"))
 			if charts := numtest.Must(filepath.Glob(dir + "/*.png"))(t); printed == "" || len(charts) == 0 {
 				t.Errorf("%s printed %q and drew %v", name, printed, charts)

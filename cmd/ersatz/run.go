@@ -199,8 +199,8 @@ func findScript(name string) (string, error) {
 		return name, nil
 	}
 	builtIn := scriptNames()
-	if short := strings.TrimSuffix(strings.TrimPrefix(name, builtins.LibraryPrefix), ".star"); slices.Contains(builtIn,
-		short) {
+	short := strings.TrimSuffix(strings.TrimPrefix(name, builtins.LibraryPrefix), ".star")
+	if slices.Contains(builtIn, short) {
 		return builtins.LibraryPrefix + short + ".star", nil
 	}
 	if _, err := os.Stat(name + ".star"); err == nil {

@@ -233,7 +233,8 @@ func TestSlurm(t *testing.T) {
 			"--format=%F_3").Output()
 	}
 	output(t, exec.CommandContext(t.Context(), "scancel", strings.Fields(string(task))[0]))
-	if status := exitStatus(first.Wait()); status != 1 ||
+	status := exitStatus(first.Wait())
+	if status != 1 ||
 		!strings.Contains(complaints.String(), "its Slurm task ended early") {
 		t.Errorf("with a cancelled task the status is %d: %s", status, complaints)
 	}

@@ -101,7 +101,7 @@ func findTests(roots []string) (paths []string, err error) {
 	return paths, nil
 }
 
-// runFile runs a file's tests. The file runs afresh for each, so that none sees what another did.
+// runFile runs a file's tests. The file runs again for each, so that none sees what another did.
 func (t *tester) runFile(ctx context.Context, path string) {
 	var names []string
 	listed := false
@@ -158,8 +158,11 @@ func (t *tester) record(o outcome) {
 	if o.failure == "" && !t.verbose && (!t.UpdateBaselines || o.output == "") {
 		return
 	}
-	fmt.Printf("%-4s %s %s (%.2fs)\n", map[bool]string{true: "ok", false: "FAIL"}[o.failure == ""], o.file, o.name,
-		o.seconds)
+	verdict := "ok"
+	if o.failure != "" {
+		verdict = "FAIL"
+	}
+	fmt.Printf("%-4s %s %s (%.2fs)\n", verdict, o.file, o.name, o.seconds)
 	for line := range strings.Lines(o.output + o.failure) {
 		fmt.Println("    " + strings.TrimSuffix(line, "\n"))
 	}

@@ -11,6 +11,7 @@ import (
 	"ersatz/builtins/num/dist"
 )
 
+// Doc describes the argument, for the help of builtins that take it.
 const Doc = `bounds is (low, high) for every input, or a list with an entry per input, or a dict of entries by ` +
 	`name. An entry may
 also be ("loguniform", low, high), ("normal", mean, std), or ("lognormal", mean, std) with those of the logarithm.`
@@ -18,7 +19,7 @@ also be ("loguniform", low, high), ("normal", mean, std), or ("lognormal", mean,
 // Domain returns the argument "bounds" for d inputs, or nil for None. With d = 0 the bounds decide.
 func Domain(c *bind.Call, d int) dist.Joint { return NamedDomain(c, d, nil, nil) }
 
-// NamedDomain is domain for inputs that may have names, by which a dict is then matched. Inputs that
+// NamedDomain is Domain for inputs that may have names, by which a dict is then matched. Inputs that
 // it leaves out keep their usual bounds, if they have any.
 func NamedDomain(c *bind.Call, d int, names []string, usual dist.Joint) dist.Joint {
 	if !c.Has("bounds") {

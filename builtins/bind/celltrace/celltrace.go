@@ -11,6 +11,7 @@ import (
 	"ersatz/builtins/simulator"
 )
 
+// NoteRuns tells the user what is notable about a simulator's runs.
 func NoteRuns(c *bind.Call, program string, report simulator.Report) {
 	for _, note := range report.Notes() {
 		c.Session().Note("%s: %s", program, note)
@@ -28,6 +29,7 @@ type Trace struct {
 
 const traceKey = "cell"
 
+// ErrRehearsed ends a rehearsal.
 var ErrRehearsed = errors.New("the rehearsal has reached a simulator")
 
 func (trace *Trace) AddWitness(w simulator.Witness) {

@@ -11,15 +11,16 @@ import (
 	"ersatz/builtins/num/array"
 )
 
-// A mismatch is the worst of the elements in which two arrays are not close.
-type mismatch struct {
+// A Mismatch is the worst of the elements in which two arrays are not close.
+type Mismatch struct {
 	shape            []int
 	Failures, worst  int
 	got, want, limit float64
 }
 
-func Compare(a, b *array.Array, rtol, atol float64) mismatch {
-	m := mismatch{shape: bind.Must(array.BroadcastShape(a, b))}
+// Compare finds the elements of a that are further than atol + rtol |b| from b.
+func Compare(a, b *array.Array, rtol, atol float64) Mismatch {
+	m := Mismatch{shape: bind.Must(array.BroadcastShape(a, b))}
 	bind.Check(array.CheckShape(array.Double, m.shape))
 	wants := bind.Must(b.BroadcastTo(m.shape)).Floats()
 	excess := -1.0
@@ -54,7 +55,7 @@ func Element(shape []int, i int) string {
 	return fmt.Sprintf(" at %s", bind.ToValue(index))
 }
 
-func (m mismatch) String() string {
+func (m Mismatch) String() string {
 	if m.Failures == 0 {
 		return ""
 	}

@@ -43,6 +43,9 @@ func (a About) ByName(X starlark.Value) starlark.Value {
 	return X
 }
 
+// maxKeptCoordinates limits the points that a model keeps to 2 MiB.
+const maxKeptCoordinates = 1 << 18
+
 // ToSamples converts points and their values, of which y may name columns of the table X.
 func ToSamples(c *bind.Call, X, y starlark.Value) (points, values *mat.Dense, a About) {
 	first := y
@@ -62,7 +65,7 @@ func ToSamples(c *bind.Call, X, y starlark.Value) (points, values *mat.Dense, a 
 	a.AsColumn = a.OutputNames == nil && bind.ToArray("y", y).Axes() == 2
 	a.Ranges = dist.Around(points)
 	a.Bounds = dist.Guess(points)
-	if m, d := points.Dims(); m*d <= 1<<18 {
+	if m, d := points.Dims(); m*d <= maxKeptCoordinates {
 		a.Samples = mat.DenseCopyOf(points)
 	}
 	return points, values, a
@@ -84,7 +87,7 @@ func Samples(c *bind.Call) (X, Y *mat.Dense, a About) {
 	return ToSamples(c, c.Value("X"), c.Value("y"))
 }
 
-// BoundedSamples is samples, with the domain of the argument "bounds" if that is given.
+// BoundedSamples is Samples, with the domain of the argument "bounds" if that is given.
 func BoundedSamples(c *bind.Call) (X, Y *mat.Dense, a About) {
 	X, Y, a = Samples(c)
 	if c.Has("bounds") {

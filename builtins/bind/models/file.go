@@ -46,6 +46,7 @@ func Opened(in *bind.Session, m *modelfile.Model) any {
 // Digest stands for all that a model's file would hold.
 func Digest(m Data) starlark.String { return starlark.String(bind.Must(Saved(m).Digest())) }
 
+// Saved returns a model as its file holds it.
 func Saved(m Data) *modelfile.Model {
 	a := m.Facts()
 	return &modelfile.Model{
@@ -66,6 +67,7 @@ type Generic struct {
 
 func (m Generic) Core() model.Model { return m.Model }
 
+// GenericType returns the type of a Generic.
 func GenericType() *bind.Type {
 	return NewType("model", "A model from a file, of a family that shows nothing more.", func(m Generic) string {
 		inputs, outputs := m.Dims()

@@ -68,13 +68,13 @@ func Func(c *bind.Call, name string) model.Func {
 		c.AcquireLock()
 		defer c.ReleaseLock()
 		// The function gets a copy, which it may change or keep.
-		v, err := starlark.Call(c.Thread(), f, starlark.Tuple{bind.ArrayValue{array.OfDense(X).Copy()}}, nil)
+		v, err := starlark.Call(c.Thread(), f, starlark.Tuple{bind.ArrayValue{Array: array.OfDense(X).Copy()}}, nil)
 		if err != nil {
 			return nil, err
 		}
 		m, _ := X.Dims()
-		if y := bind.ToArray("the result of "+name, v); y.Axes() > 0 && y.Axes() <= 2 && y.Shape[0] == m &&
-			y.Size() > 0 {
+		y := bind.ToArray("the result of "+name, v)
+		if y.Axes() > 0 && y.Axes() <= 2 && y.Shape[0] == m && y.Size() > 0 {
 			return y.Dense(), nil
 		}
 		return nil, fmt.Errorf("%s was given %d points at once, as the rows of an array, and must return a value "+
@@ -100,7 +100,7 @@ var gradientMethod = bind.Def{
 		m := bind.Self[Data](c)
 		d, _ := m.Dims()
 		X, alone := pointsArg(c, d, m.Facts())
-		points := bind.ToMatrix("X", bind.ArrayValue{X})
+		points := bind.ToMatrix("X", bind.ArrayValue{Array: X})
 		G := array.OfDense(bind.Must(m.Gradient(c.ReleaseLock(), points)))
 		if G.Shape[1] > d {
 			G = bind.Must(G.Reshape(X.Shape[0], -1, d))

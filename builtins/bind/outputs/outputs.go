@@ -59,6 +59,7 @@ func (p *protection) record(path string) error {
 	return ledger.Record(path, p.author(path))
 }
 
+// ProtectDef declares io.protect.
 var ProtectDef = bind.Def{
 	Sig: "protect(outputs={}, overwrite=False)",
 	Doc: `From here on, the script replaces no file but its own untouched output, unless overwrite is true.

@@ -30,6 +30,13 @@ func (n network) String() string {
 	return fmt.Sprintf("network(%s)", n.Architecture)
 }
 
+func (n network) dtype() array.DType {
+	if n.Single {
+		return array.Single
+	}
+	return array.Double
+}
+
 // layers returns copies of the weights or of the biases, in the network's precision.
 func (n network) layers(biases bool) []*array.Array {
 	var list []*array.Array
@@ -39,7 +46,7 @@ func (n network) layers(biases bool) []*array.Array {
 		if biases {
 			a = array.OfView(column).Ravel()
 		}
-		list = append(list, bind.Must(a.As(map[bool]array.DType{true: array.Single, false: array.Double}[n.Single])))
+		list = append(list, bind.Must(a.As(n.dtype())))
 	}
 	return list
 }
@@ -65,7 +72,7 @@ func networkType() *bind.Type {
 		}),
 		bind.NewAttr("activation", "The activation's name.", func(n network) any { return n.Activation }),
 		bind.NewAttr("precision", `"single" or "double".`, func(n network) any {
-			return map[bool]string{true: "single", false: "double"}[n.Single]
+			return n.dtype().String()
 		}),
 		bind.NewAttr("parameters", "The number of weights and biases.", func(n network) any { return n.Count() }),
 		bind.NewAttr("max_weight", "The largest magnitude among them.", func(n network) any {
@@ -111,7 +118,7 @@ func Module() bind.Module {
 		Defs: append([]bind.Def{
 			{
 				Sig: "train(X, y, " + trainingParams + ")",
-				Doc: trainingDoc,
+				Doc: trainingDoc(),
 				Example: samples +
 					"net = dnn.train(X, X[:, 0]**2, layers=2, width=20, tol=1e-4)\n" +
 					"assert.eq(net.status, \"converged\")",

@@ -3,6 +3,8 @@ package dnn
 import (
 	"errors"
 	"slices"
+	"strconv"
+	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -24,11 +26,22 @@ const trainingParams = `layers=5, width=50, activation="relu", optimizer="adam",
 	`tol=None, rate=1e-3, schedule="exponential", batch=None, init="normal", seed=0, final_rate=None, l1=0, l2=0, ` +
 	`weight_decay=0.01, block="plain", restarts=1, validation=None`
 
-const trainingDoc = `Trains a network, by default with the paper's recipe, and returns the best weights seen.
+// activationNames lists the activations in words.
+func activationNames() string {
+	names := make([]string, len(dnn.Activations))
+	for i, name := range dnn.Activations {
+		names[i] = strconv.Quote(string(name))
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
+}
+
+func trainingDoc() string {
+	return `Trains a network, by default with the paper's recipe, and returns the best weights seen.
 
   layers, width  An L x N network has L+1 activated layers of width N, as in the paper's Definition 2.1.
                  width may instead be a list, with an entry for each activated layer.
-  activation     "relu", "relu6", "elu", "selu", "softplus", "softsign", "sigmoid", "tanh" or "sin".
+  activation     ` + activationNames() + `.
   block          "plain", or "residual": a hidden layer as wide as the one before adds its input.
   optimizer      "adam", "adamw" (with weight_decay), "adamax", "adagrad", "rmsprop", "sgd", or "pgd" for
                  proximal gradient descent. "lm" (Levenberg-Marquardt) and "lbfgs" reach many more digits on
@@ -49,6 +62,7 @@ const trainingDoc = `Trains a network, by default with the paper's recipe, and r
   validation     A pair (X, y). The weights returned are then those with the least loss on it.
 
 y may have a column for each of several outputs. The same seed gives the same bits on any number of threads.`
+}
 
 func toPair(c *bind.Call, name string, v starlark.Value) (dnn.Data, models.About) {
 	pair, ok := v.(starlark.Indexable)
@@ -85,6 +99,12 @@ func widthsArg(c *bind.Call) []int {
 	return widths
 }
 
+// secondOrderSteps are the default limits of the optimizers that choose their own steps.
+var secondOrderSteps = map[dnn.Optimizer]int{"lm": 1000, "lbfgs": 20_000}
+
+// secondOrderTol is about the square of double precision's rounding, so that they go on until no step helps.
+const secondOrderTol = 1e-32
+
 func trainingOptions(c *bind.Call) dnn.Options {
 	start, continuing := bind.DataOf[network](c.Value("init"))
 	optimizer := dnn.Optimizer(c.Text("optimizer"))
@@ -92,7 +112,8 @@ func trainingOptions(c *bind.Call) dnn.Options {
 	o.Widths = widthsArg(c)
 	o.Optimizer = optimizer
 	if optimizer.SecondOrder() {
-		o.Epochs, o.Tol = map[dnn.Optimizer]int{"lm": 1000, "lbfgs": 20_000}[optimizer], 1e-32
+		o.Epochs = secondOrderSteps[optimizer]
+		o.Tol = secondOrderTol
 	}
 	o.Activation = dnn.Activation(c.Text("activation"))
 	o.Residual = isResidual(c)

@@ -186,6 +186,7 @@ func toFamily(c *bind.Call, name string, v starlark.Value) model.Family {
 	return families[slices.Index(names, bind.Choose(name, bind.ToString(name, v), names...))]
 }
 
+// Fit fits the families to the arguments "X" and "y", with "bounds", "effort" and "seed".
 func Fit(c *bind.Call, families model.Families) surrogate {
 	X, Y, a := models.BoundedSamples(c)
 	o := fit.Options{Domain: a.Bounds, Families: families, Effort: c.Float("effort"), Seed: c.Seed()}

@@ -1,4 +1,4 @@
-package builtins
+package language_test
 
 import (
 	"context"
@@ -7,7 +7,21 @@ import (
 	"testing"
 
 	"go.starlark.net/starlark"
+
+	"ersatz/builtins"
 )
+
+// run returns what a script printed, and its error as a user sees it.
+func run(t *testing.T, o builtins.Options, source string) (output, failure string) {
+	t.Helper()
+	var printed strings.Builder
+	o.Stdout = &printed
+	in := builtins.New(o)
+	if err := in.Run(t.Context(), "test.star", source); err != nil {
+		failure = in.Explain(err)
+	}
+	return printed.String(), failure
+}
 
 func TestValuesThatContainThemselvesPrintAnEllipsis(t *testing.T) {
 	const cycle = "a = []\ns = struct(a=a)\na.append(s)\n"
@@ -17,7 +31,7 @@ func TestValuesThatContainThemselvesPrintAnEllipsis(t *testing.T) {
 		`print("{}".format(s))`, `print("{x!r:>9}".format(x=s))`,
 		"d = {}\nt = struct(b=1) + struct(a=[d])\nd[1] = t\nstr(t)\nprint(s)",
 	} {
-		got, failure := run(t, Options{Echo: EchoLast}, cycle+show)
+		got, failure := run(t, builtins.Options{Echo: builtins.EchoLast}, cycle+show)
 		if got != want+"\n" || failure != "" {
 			t.Errorf("%s printed %q: %s", show, got, failure)
 		}
@@ -25,7 +39,7 @@ func TestValuesThatContainThemselvesPrintAnEllipsis(t *testing.T) {
 	for use, want := range map[string]string{
 		"s == s": "recursion depth", "json.encode(s)": "cycle", "fail(s)": want, "assert.eq(s, 1)": want,
 	} {
-		if _, failure := run(t, Options{}, cycle+use); !strings.Contains(failure, want) {
+		if _, failure := run(t, builtins.Options{}, cycle+use); !strings.Contains(failure, want) {
 			t.Errorf("%s gave %q", use, failure)
 		}
 	}
@@ -37,7 +51,8 @@ func TestDeepValuesAreNotPrinted(t *testing.T) {
 			"print(a)", "str(a)", "repr(a)", "fail(a)", "format(a)", `"%s" % [a]`, `"%(a)9s" % {"a": a}`,
 			`"{}".format(a)`, `"{x:>9}".format(x=a)`, "json.encode(a)", "a",
 		} {
-			_, failure := run(t, Options{Echo: EchoLast}, "a = 0\nfor i in range(10001):\n  a = "+wrap+"\n"+show)
+			_, failure := run(t, builtins.Options{Echo: builtins.EchoLast},
+				"a = 0\nfor i in range(10001):\n  a = "+wrap+"\n"+show)
 			if !strings.Contains(failure, "nests more than 10000 deep") {
 				t.Errorf("%s of %s gave %.200q", show, wrap, failure)
 			}
@@ -61,14 +76,14 @@ func TestOneStepCannotTakeAllTheMemory(t *testing.T) {
 		"json.encode(range(10**9))": list, "sorted(range(10**9))": list, `"".join(range(10**9))`: "want string",
 		`"".join(["a" * 10**5] * 10**5)`: text, `("a" * 10**5).replace("a", "b" * 10**5)`: text,
 	} {
-		if _, failure := run(t, Options{}, source); !strings.Contains(failure, want) {
+		if _, failure := run(t, builtins.Options{}, source); !strings.Contains(failure, want) {
 			t.Errorf("%s gave %q", source, failure)
 		}
 	}
 }
 
 func TestGuardedOperationsKeepTheirMeaning(t *testing.T) {
-	_, failure := run(t, Options{}, `
+	_, failure := run(t, builtins.Options{}, `
 n, a, v = 20, [1, 2], arange(2)
 assert.eq(len(a * n), 40)
 assert.eq(n * "a", "aaaaaaaaaaaaaaaaaaaa")
@@ -102,14 +117,14 @@ func TestLongBuiltinsStopOnAnInterrupt(t *testing.T) {
 		"sort, ones(3)", "argsort, ones(3)", "unique, ones(3)", "median, ones(3)", "quantile, ones(3), [0.1, 0.9]",
 		"solve, eye(3), ones(3)", "lstsq, eye(3), ones(3)", "svdvals, eye(3)", "norm, eye(3), 2", "dot, eye(9), eye(9)",
 	} {
-		in := New(Options{})
+		in := builtins.New(builtins.Options{})
 		if err := in.Exec(t.Context(), "test.star", "call = "+call); err != nil {
 			t.Fatal(err)
 		}
 		parts := in.Scope.Get("call").(starlark.Tuple)
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		if _, err := in.Call(ctx, parts[0], parts[1:]...); !errors.Is(err, ErrInterrupted) {
+		if _, err := in.Call(ctx, parts[0], parts[1:]...); !errors.Is(err, builtins.ErrInterrupted) {
 			t.Errorf("%s gave the error %v", call, err)
 		}
 	}

@@ -145,8 +145,8 @@ func Module() bind.Module {
 			Doc:     "Whether every |a - b| is at most atol + rtol |b|.",
 			Example: "assert.true(allclose([1, 2], [1, 2 + 1e-9]))",
 			Fn: func(c *bind.Call) (any, error) {
-				return closeness.Compare(c.Array("a"), c.Array("b"), c.Float("rtol"), c.Float("atol")).Failures ==
-					0, nil
+				worst := closeness.Compare(c.Array("a"), c.Array("b"), c.Float("rtol"), c.Float("atol"))
+				return worst.Failures == 0, nil
 			},
 		},
 	)
@@ -233,7 +233,7 @@ func nonzero(a *array.Array) starlark.Tuple {
 	for i, x := range a.Floats() {
 		for axis := a.Axes() - 1; axis >= 0 && x != 0; axis-- {
 			positions[axis] = append(positions[axis], float64(i%a.Shape[axis]))
-			i = i / a.Shape[axis]
+			i /= a.Shape[axis]
 		}
 	}
 	var tuple starlark.Tuple

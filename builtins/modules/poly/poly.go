@@ -19,6 +19,7 @@ import (
 	"ersatz/builtins/num/model"
 )
 
+// IndexSet is a set of multi-indices as scripts see it.
 type IndexSet struct{ poly.Set }
 
 // Array lets an index set stand where an array is wanted.
@@ -93,8 +94,8 @@ that makes its degrees costlier. ` + basisDoc + "\n\n" + bounds.Doc,
 					f := models.Func(c, "f")
 					set := indexSetArg(c)
 					rule := quadmodule.RuleArg(c)
-					return models.ReadOnly(bind.Must(poly.Project(c.ReleaseLock(), f, set,
-						rule)).Coefficients).Copy(), nil
+					p := bind.Must(poly.Project(c.ReleaseLock(), f, set, rule))
+					return models.ReadOnly(p.Coefficients).Copy(), nil
 				},
 			},
 			{
@@ -113,12 +114,8 @@ that makes its degrees costlier. ` + basisDoc + "\n\n" + bounds.Doc,
 					"p = poly.lstsq(X, y, poly.total_degree(2, 2))\nassert.close(p([0.5, 0.5]), 1)",
 				Fn: func(c *bind.Call) (any, error) {
 					X, y, b, a := samplesAndBasis(c)
-					return Polynomial{
-						bind.Must(poly.LeastSquares(c.ReleaseLock(), X, y, b)),
-						a,
-						"least squares",
-						nil,
-					}, nil
+					p := bind.Must(poly.LeastSquares(c.ReleaseLock(), X, y, b))
+					return Polynomial{p, a, "least squares", nil}, nil
 				},
 			},
 			{
@@ -261,7 +258,10 @@ func samplesAndBasis(c *bind.Call) (X, y *mat.Dense, b poly.Basis, a models.Abou
 func compressedSensing(c *bind.Call) (any, error) {
 	X, y, b, a := samplesAndBasis(c)
 	o := poly.Sensing{Weighted: c.Bool("weighted"), SPGL1: c.Choice("solver", "auto", "active_set", "spgl1") == "spgl1"}
-	p := Polynomial{About: a, method: map[bool]string{true: "weighted l1", false: "l1"}[o.Weighted]}
+	p := Polynomial{About: a, method: "l1"}
+	if o.Weighted {
+		p.method = "weighted l1"
+	}
 	if c.Has("f") != c.Has("rule") {
 		bind.Failf("the eta of equation 11 needs both f and rule")
 	}
@@ -283,6 +283,7 @@ func compressedSensing(c *bind.Call) (any, error) {
 	return p, err
 }
 
+// WarnUnsolved warns of each output whose optimum is not certified.
 func WarnUnsolved(c *bind.Call, solved []poly.Recovery) {
 	for _, r := range solved {
 		if r.Status == l1.Infeasible {

@@ -106,6 +106,7 @@ is good to about 1%, or 2 million points. With no rule, d or bounds, the domain 
 	}
 }
 
+// RuleArg returns the argument "rule".
 func RuleArg(c *bind.Call) *quad.Rule {
 	return bind.ToData[*quad.Rule]("rule", "a rule such as quad.sparse_grid(d, level=5)", c.Value("rule"))
 }

@@ -40,6 +40,7 @@ func reducer(
 	}
 }
 
+// AxisArg returns the argument "axis", which is all axes for None.
 func AxisArg(c *bind.Call) int {
 	if !c.Has("axis") {
 		return array.AllAxes
@@ -87,7 +88,10 @@ func folding(op syntax.Token, identity int) func(*bind.Call, starlark.Value) (an
 		for element := range starlark.Elements(list.(starlark.Iterable)) {
 			switch v := element.(type) {
 			case starlark.Bool:
-				element = starlark.MakeInt(map[starlark.Bool]int{true: 1}[v])
+				element = starlark.MakeInt(0)
+				if v {
+					element = starlark.MakeInt(1)
+				}
 			case starlark.Int, starlark.Float, bind.ArrayValue:
 			default:
 				return nil, nil

@@ -28,6 +28,7 @@ import (
 // maxCells is the largest sweep.
 const maxCells = 5_000_000
 
+// Def declares the builtin.
 func Def() bind.Def {
 	return bind.Def{
 		Sig: "sweep(fn, params, trials=1, out=None, batch=False, changed=None)",
@@ -208,7 +209,8 @@ func (s *sweepRun) compute(jobs [][]int) (err error) {
 	if s.store != nil {
 		writer := bind.Must(s.store.NewWriter(stop))
 		defer func() {
-			if lost := writer.Close(); lost != nil || err != nil && s.Context().Err() == nil {
+			lost := writer.Close()
+			if lost != nil || err != nil && s.Context().Err() == nil {
 				err = fmt.Errorf("%w; the cells stored before that are safe, and a rerun continues from them",
 					cmp.Or(lost, errors.New("a write failed")))
 			}

@@ -129,7 +129,7 @@ func maskOf(holds []bool) starlark.Value {
 			mask[i] = 1
 		}
 	}
-	return bind.ArrayValue{array.Of(array.Bool, mask, len(mask))}
+	return bind.ArrayValue{Array: array.Of(array.Bool, mask, len(mask))}
 }
 
 func tableItem(t *table.Table, key starlark.Value) any {

@@ -44,7 +44,12 @@ func figures(m *mat.Dense, lo, hi int, alone bool) *array.Array {
 	return array.Of(array.Double, mat.DenseCopyOf(m.Slice(0, outputs, lo, hi)).RawMatrix().Data, shape...)
 }
 
-func method(e uq.Estimate) string { return map[bool]string{true: "exact", false: "qmc"}[e.Points == 0] }
+func method(e uq.Estimate) string {
+	if e.Points == 0 {
+		return "exact"
+	}
+	return "qmc"
+}
 
 func (m moments) value(which int) *array.Array { return figures(m.Values, which, which+1, true) }
 
@@ -197,8 +202,8 @@ and sample them with weights. So the function is also tried 12 or more standard 
 			{
 				Sig: "quantiles(model, q, d=None, bounds=None)",
 				Doc: "The values below which the shares q of the output lie.",
-				Example: "assert.close(uq.quantiles(lambda X: X[:, 0], [0.25, 0.9], d=1).values, [-0.5, " +
-					"0.8], atol=1e-3)",
+				Example: "assert.close(uq.quantiles(lambda X: X[:, 0], [0.25, 0.9], d=1).values, " +
+					"[-0.5, 0.8], atol=1e-3)",
 				Fn: func(c *bind.Call) (any, error) {
 					f, dom := randomInputs(c)
 					q := c.Array("q")
