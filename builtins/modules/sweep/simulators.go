@@ -28,8 +28,8 @@ func reportCellSimulators(c *bind.Call) {
 // whether that has changed which cells are current.
 func (s *sweepRun) checkSimulators(audit *simulator.Audit, found []sweep.Found) (changed bool) {
 	due := slices.ContainsFunc(found, func(f sweep.Found) bool { return f.Current == nil && f.Stale == nil })
-	costly := due && stateOf(s.Session()).Options.Slurm == 0 &&
-		stateOf(s.Session()).Options.Shards == 0 // not on a login node, nor once for each shard
+	costly := due && stateOf(s.Session()).Slurm == 0 &&
+		stateOf(s.Session()).Shards == 0 // not on a login node, nor once for each shard
 	type candidate struct {
 		*simulator.Witness
 		cell int

@@ -118,7 +118,7 @@ func (s *sweepRun) load(final bool) (*sweep.Contents, []sweep.Found) {
 
 // restore fills in the cells that the store holds. Failures count as missing, unless they are final.
 func (s *sweepRun) restore(final bool) {
-	policy := stateOf(s.Session()).Options.Changed
+	policy := stateOf(s.Session()).Changed
 	if s.Has("changed") && policy == "" {
 		policy = s.Choice("changed", "reuse", "recompute")
 	}

@@ -353,7 +353,7 @@ func (s *sweepRun) finish(err error) (any, error) {
 	if len(failed) == len(s.records) {
 		return nil, fmt.Errorf("every cell failed; the first with: %s", failed[0].Failure)
 	}
-	if len(failed) > 0 && stateOf(s.Session()).Options.Shards == 0 {
+	if len(failed) > 0 && stateOf(s.Session()).Shards == 0 {
 		stateOf(s.Session()).failed += len(failed)
 		s.Session().Note("%d of %d cells failed, among them %s: %s",
 			len(failed), len(s.records), failed[0].Cell, failed[0].Failure)
