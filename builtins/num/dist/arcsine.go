@@ -11,7 +11,10 @@ import (
 type Arcsine struct{ Low, High float64 }
 
 func init() {
-	Register("chebyshev", Kind{[]string{"low", "high"}, func(p []float64) Marginal { return Arcsine{p[0], p[1]} }})
+	Register("chebyshev", Kind{
+		Parameters: []string{"low", "high"},
+		New:        func(p []float64) Marginal { return Arcsine{p[0], p[1]} },
+	})
 }
 
 func (m Arcsine) Spec() Spec                   { return Spec{Kind: "chebyshev", Parameters: []float64{m.Low, m.High}} }

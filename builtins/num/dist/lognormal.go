@@ -11,7 +11,10 @@ import (
 type LogNormal struct{ Mean, Std float64 }
 
 func init() {
-	Register("lognormal", Kind{[]string{"mean", "std"}, func(p []float64) Marginal { return LogNormal{p[0], p[1]} }})
+	Register("lognormal", Kind{
+		Parameters: []string{"mean", "std"},
+		New:        func(p []float64) Marginal { return LogNormal{p[0], p[1]} },
+	})
 }
 
 func (m LogNormal) Spec() Spec { return Spec{Kind: "lognormal", Parameters: []float64{m.Mean, m.Std}} }

@@ -12,7 +12,10 @@ import (
 type LogUniform struct{ Low, High float64 }
 
 func init() {
-	Register("loguniform", Kind{[]string{"low", "high"}, func(p []float64) Marginal { return LogUniform{p[0], p[1]} }})
+	Register("loguniform", Kind{
+		Parameters: []string{"low", "high"},
+		New:        func(p []float64) Marginal { return LogUniform{p[0], p[1]} },
+	})
 }
 
 func (m LogUniform) Spec() Spec {

@@ -35,12 +35,14 @@ type Marginal interface {
 type Spec struct {
 	Kind       string
 	Parameters []float64
+	Labels     []string // in their place, for a kind whose values are names
 }
 
 // A Kind is a family of marginals.
 type Kind struct {
 	Parameters []string // their names
 	New        func(parameters []float64) Marginal
+	Labelled   func(names []string) Marginal // in place of both, for a kind whose values are names
 }
 
 var kinds = map[string]Kind{}
@@ -62,7 +64,14 @@ func New(s Spec) (Marginal, error) {
 	if !known {
 		return nil, fmt.Errorf("the distribution must be one of %v, got %.40q", Kinds(), s.Kind)
 	}
-	if len(s.Parameters) != len(kind.Parameters) {
+	if kind.Labelled != nil {
+		if s.Labels == nil || s.Parameters != nil {
+			return nil, fmt.Errorf("the distribution is written (%q, [names])", s.Kind)
+		}
+		m := kind.Labelled(s.Labels)
+		return m, Check(m)
+	}
+	if len(s.Parameters) != len(kind.Parameters) || s.Labels != nil {
 		return nil, fmt.Errorf("the distribution is written (%q, %s)", s.Kind, strings.Join(kind.Parameters, ", "))
 	}
 	m := kind.New(s.Parameters)
@@ -88,20 +97,21 @@ func (s Spec) arguments() string {
 	for i, p := range s.Parameters {
 		texts[i] = fmt.Sprintf("%g", p)
 	}
-	return "(" + strings.Join(texts, ", ") + ")"
+	return "(" + strings.Join(append(texts, s.Labels...), ", ") + ")"
 }
 
 // storedSpec is a Spec in a file. A and B are the first two parameters.
 type storedSpec struct {
-	Kind string    `json:"kind"`
-	A    *float64  `json:"a,omitempty"`
-	B    *float64  `json:"b,omitempty"`
-	More []float64 `json:"more,omitempty"`
+	Kind   string    `json:"kind"`
+	A      *float64  `json:"a,omitempty"`
+	B      *float64  `json:"b,omitempty"`
+	More   []float64 `json:"more,omitempty"`
+	Labels []string  `json:"labels,omitempty"`
 }
 
 // MarshalJSON implements json.Marshaler.
 func (s Spec) MarshalJSON() ([]byte, error) {
-	stored := storedSpec{Kind: s.Kind}
+	stored := storedSpec{Kind: s.Kind, Labels: s.Labels}
 	if len(s.Parameters) > 0 {
 		stored.A = &s.Parameters[0]
 	}
@@ -117,7 +127,7 @@ func (s *Spec) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, &stored); err != nil {
 		return err
 	}
-	*s = Spec{Kind: stored.Kind}
+	*s = Spec{Kind: stored.Kind, Labels: stored.Labels}
 	for _, p := range []*float64{stored.A, stored.B} {
 		if p != nil {
 			s.Parameters = append(s.Parameters, *p)
@@ -130,7 +140,7 @@ func (s *Spec) UnmarshalJSON(text []byte) error {
 // Equal reports whether two marginals are the same.
 func Equal(a, b Marginal) bool {
 	s, t := a.Spec(), b.Spec()
-	return s.Kind == t.Kind && slices.Equal(s.Parameters, t.Parameters)
+	return s.Kind == t.Kind && slices.Equal(s.Parameters, t.Parameters) && slices.Equal(s.Labels, t.Labels)
 }
 
 // Bounded reports whether a marginal lies in a finite interval.

@@ -14,7 +14,10 @@ import (
 type Normal struct{ Mean, Std float64 }
 
 func init() {
-	Register("normal", Kind{[]string{"mean", "std"}, func(p []float64) Marginal { return Normal{p[0], p[1]} }})
+	Register("normal", Kind{
+		Parameters: []string{"mean", "std"},
+		New:        func(p []float64) Marginal { return Normal{p[0], p[1]} },
+	})
 }
 
 func (m Normal) Spec() Spec                   { return Spec{Kind: "normal", Parameters: []float64{m.Mean, m.Std}} }

@@ -9,7 +9,10 @@ import (
 type Uniform struct{ Low, High float64 }
 
 func init() {
-	Register("uniform", Kind{[]string{"low", "high"}, func(p []float64) Marginal { return Uniform{p[0], p[1]} }})
+	Register("uniform", Kind{
+		Parameters: []string{"low", "high"},
+		New:        func(p []float64) Marginal { return Uniform{p[0], p[1]} },
+	})
 }
 
 func (m Uniform) Spec() Spec                   { return Spec{Kind: "uniform", Parameters: []float64{m.Low, m.High}} }

@@ -95,3 +95,17 @@ type Hermite struct{}
 
 // Recurrence implements Family.
 func (Hermite) Recurrence(k int) (a, b float64) { return 0, math.Sqrt(float64(k)) }
+
+// Gram is orthonormal for the uniform distribution on so many evenly spaced points from -1 to 1. It has only that many
+// polynomials: b_k is 0 from there on.
+type Gram struct{ Points int }
+
+// Recurrence implements Family.
+func (g Gram) Recurrence(k int) (a, b float64) {
+	if k >= g.Points {
+		return 0, 0
+	}
+	n, degree := float64(g.Points), float64(k)
+	_, b = Legendre{}.Recurrence(k)
+	return 0, b * math.Sqrt(n*n-degree*degree) / (n - 1)
+}

@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -17,6 +16,8 @@ import (
 type Link struct {
 	Outputs int `json:"outputs"`
 	coord.Map
+	// Ceiling, unless nil, is the greatest exponent. It keeps a model that strays from giving absurd values.
+	Ceiling *float64 `json:"ceiling,omitempty"`
 }
 
 // Dims implements model.OutputTransform.
@@ -28,6 +29,11 @@ func (l *Link) Apply(T *mat.Dense) *mat.Dense {
 	y := Y.RawMatrix().Data
 	for i, t := range y {
 		y[i] = l.Centre + l.Scale*t
+	}
+	if l.Ceiling != nil {
+		for i := range y {
+			y[i] = min(y[i], *l.Ceiling)
+		}
 	}
 	if l.Log {
 		simd.Exp(y, slices.Clone(y))
@@ -57,20 +63,28 @@ func (l *Link) slopes(T *mat.Dense) *mat.Dense {
 func (l *Link) Pushforward(T, G *mat.Dense) *mat.Dense {
 	S, inputs := l.slopes(T), G.RawMatrix().Cols/l.Outputs
 	var pushed mat.Dense
-	pushed.Apply(func(i, j int, g float64) float64 { return g * S.At(i, j/inputs) }, G)
+	pushed.Apply(func(i, j int, g float64) float64 {
+		if l.Ceiling != nil && l.Centre+l.Scale*T.At(i, j/inputs) > *l.Ceiling {
+			return 0
+		}
+		return g * S.At(i, j/inputs)
+	}, G)
 	return &pushed
 }
 
 // PushVariance implements model.OutputTransform, to first order.
 func (l *Link) PushVariance(T, V *mat.Dense) *mat.Dense {
 	S := l.slopes(T)
-	S.Apply(func(i, k int, slope float64) float64 { return math.Pow(slope, 2) * V.At(i, k) }, S)
+	S.Apply(func(i, k int, slope float64) float64 { return slope * slope * V.At(i, k) }, S)
 	return S
 }
 
 // Export implements model.OutputTransform.
 func (l *Link) Export(t *ops.Node) *ops.Node {
 	y := t.With(ops.Mul, l.Scale).With(ops.Add, l.Centre)
+	if l.Ceiling != nil {
+		y = y.With(ops.Min, *l.Ceiling)
+	}
 	if l.Log {
 		y = y.Apply(ops.Exp)
 	}

@@ -3,6 +3,7 @@ package transform
 
 import (
 	"errors"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -29,6 +30,8 @@ type Column struct {
 	coord.Map
 	// Floor is the least value whose logarithm is taken. Below it the coordinate is constant.
 	Floor float64 `json:"floor,omitempty"`
+	// Indicator makes the coordinate 1 where the input is Centre, and -1 at any other whole number.
+	Indicator bool `json:"indicator,omitempty"`
 }
 
 // ColumnOf returns the standard coordinate of an input with the given distribution.
@@ -40,6 +43,18 @@ func ColumnOf(input int, m dist.Marginal) Column {
 		c.Floor = max(low/margin, tiny)
 	}
 	return c
+}
+
+// ColumnsOf returns the coordinates of an input: its standard one, or for a category an indicator of each name.
+func ColumnsOf(input int, m dist.Marginal) []Column {
+	if !dist.IsCategory(m) || dist.Count(m) == 2 {
+		return []Column{ColumnOf(input, m)}
+	}
+	columns := make([]Column, dist.Count(m))
+	for name := range columns {
+		columns[name] = Column{Input: input, Map: coord.Map{Centre: float64(name), Scale: 1}, Indicator: true}
+	}
+	return columns
 }
 
 // Dims implements model.InputTransform.
@@ -58,6 +73,12 @@ func (s *Scaling) Apply(X *mat.Dense) *mat.Dense {
 }
 
 func (c Column) apply(x []float64) {
+	if c.Indicator {
+		for i := range x {
+			x[i] = 1 - 2*min(math.Abs(x[i]-c.Centre), 1)
+		}
+		return
+	}
 	if c.Log {
 		for i := range x {
 			x[i] = max(x[i], c.Floor)
@@ -67,7 +88,7 @@ func (c Column) apply(x []float64) {
 }
 
 func (c Column) slope(x float64) float64 {
-	if c.Log && x <= c.Floor {
+	if c.Indicator || c.Log && x <= c.Floor {
 		return 0
 	}
 	return c.Slope(x)
@@ -94,13 +115,19 @@ func (s *Scaling) Pullback(X, G *mat.Dense) *mat.Dense {
 func (s *Scaling) Export(x *ops.Node) *ops.Node {
 	columns := make([]*ops.Node, len(s.Columns))
 	for k, c := range s.Columns {
-		input := x.Columns(c.Input)
-		if c.Log {
-			input = input.With(ops.Max, c.Floor)
-		}
-		columns[k] = c.Export(input)
+		columns[k] = c.export(x.Columns(c.Input))
 	}
 	return ops.Concat(columns...)
+}
+
+func (c Column) export(x *ops.Node) *ops.Node {
+	if c.Indicator {
+		return x.With(ops.Sub, c.Centre).Apply(ops.Abs).With(ops.Min, 1).With(ops.Mul, -2).With(ops.Add, 1)
+	}
+	if c.Log {
+		x = x.With(ops.Max, c.Floor)
+	}
+	return c.Export(x)
 }
 
 // Save implements model.InputTransform.

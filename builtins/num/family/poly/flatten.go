@@ -122,7 +122,8 @@ func (s *termSum) addPolynomial(p *Polynomial, at placement) bool {
 		j := k
 		coordinate := in.Coordinate()
 		if at.columns != nil {
-			if coordinate != coord.Identity || k > 0 && at.columns[k].Input <= at.columns[k-1].Input {
+			if coordinate != coord.Identity || at.columns[k].Indicator ||
+				k > 0 && at.columns[k].Input <= at.columns[k-1].Input {
 				return false
 			}
 			j = at.columns[k].Input
