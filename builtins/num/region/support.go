@@ -1,0 +1,165 @@
+package region
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/sample"
+)
+
+// Unsupported is the ignorance above which the runs do not support a point.
+const Unsupported = 1e-3
+
+// Ignorance returns, for each row of X, the variance of effects that no run could have shown, as a share of the
+// output's. It is 0 where the runs support a point. These are guesses of an order of size, as nothing measures them.
+func (r *Region) Ignorance(ctx context.Context, X *mat.Dense) ([]float64, error) {
+	const curvature = 0.1 // the share of an unseen square term, half way between two levels
+	ignorance := make([]float64, X.RawMatrix().Rows)
+	for j, in := range r.Inputs {
+		stray := r.strayOf(j)
+		for i := range ignorance {
+			x := X.At(i, j)
+			ignorance[i] += stray(x)
+			if in.Levels == 2 && r.continuous(j) {
+				ignorance[i] += curvature * math.Pow(r.offset(j, x, in.Least)*r.offset(j, x, in.Greatest), 2)
+			}
+		}
+	}
+	for _, pair := range r.Apart {
+		a, b := pair[0], pair[1]
+		for i := range ignorance {
+			interaction := r.offset(a, X.At(i, a), r.Inputs[a].Base) * r.offset(b, X.At(i, b), r.Inputs[b].Base)
+			ignorance[i] += interaction * interaction / math.Sqrt(float64(len(r.Apart)))
+		}
+	}
+	for _, relation := range r.Relations {
+		residuals, err := relation.residuals(ctx, X)
+		if err != nil {
+			return nil, err
+		}
+		in := r.Inputs[relation.Input]
+		allowed := 1.5*relation.Widest + 1e-3*(in.Greatest-in.Least)
+		for i, residual := range residuals {
+			ignorance[i] += beyond(r.offset(relation.Input, math.Abs(residual), allowed))
+		}
+	}
+	return ignorance, nil
+}
+
+// offset returns how far one value of input j lies above another, in halves of the runs' range.
+func (r *Region) offset(j int, x, from float64) float64 {
+	if dist.IsCategory(r.Domain[j]) && x != from {
+		return 1
+	}
+	in := r.Inputs[j]
+	if in.Levels == 1 {
+		return (x - from) / max(math.Abs(in.Least), 1e-300)
+	}
+	return 2 * (x - from) / (in.Greatest - in.Least)
+}
+
+// beyond returns the ignorance at a distance past what the runs support, which is 0 for a negative one.
+func beyond(distance float64) float64 {
+	const growth, farthest = 0.25, 1e6
+	if distance <= 0 {
+		return 0
+	}
+	if !(distance < farthest) {
+		distance = farthest
+	}
+	return 2*Unsupported + growth*distance*distance
+}
+
+// strayOf returns the ignorance that a value of input j brings by itself.
+func (r *Region) strayOf(j int) func(x float64) float64 {
+	if r.Inputs[j].Indicator || dist.IsCategory(r.Domain[j]) {
+		seen := sample.Levels(mat.Col(nil, j, r.Points))
+		return func(x float64) float64 {
+			if _, found := slices.BinarySearch(seen, x); found {
+				return 0
+			}
+			return 1
+		}
+	}
+	low, high := r.Span(j)
+	return func(x float64) float64 {
+		const rounding = 1e-9
+		return beyond(max(r.offset(j, x, high), r.offset(j, low, x)) - rounding)
+	}
+}
+
+// Tied reports whether some input is a function of the others in every run.
+func (r *Region) Tied() bool { return slices.ContainsFunc(r.Relations, (*Relation).Tied) }
+
+// Warnings says in sentences what the runs cannot tell. name gives that of an input.
+func (r *Region) Warnings(name func(j int) string) (warnings []string) {
+	const closely = 0.3 // of the input's standard deviation
+	for _, relation := range r.Relations {
+		input, from := name(relation.Input), list(relation.From, name)
+		switch {
+		case relation.Tied():
+			warnings = append(warnings, fmt.Sprintf("%s is determined by %s in every run, so the runs cannot tell "+
+				"their effects apart. Leave it out, or predict only where that holds.", input, from))
+		case relation.Scatter < closely:
+			warnings = append(warnings, fmt.Sprintf("%s follows %s closely in the runs, so they cannot tell what "+
+				"happens where it does not. The error estimate is for points like the runs.", input, from))
+		}
+	}
+	var apart, twoValued, narrow []int
+	for j, in := range r.Inputs {
+		if r.isApart(j) {
+			apart = append(apart, j)
+		}
+		if in.Levels == 2 && r.continuous(j) {
+			twoValued = append(twoValued, j)
+		}
+		if r.fallsShort(j) {
+			narrow = append(narrow, j)
+		}
+	}
+	for _, finding := range []struct {
+		inputs []int
+		format string
+	}{
+		{apart, "The runs vary %s one at a time, so they cannot tell how these inputs interact."},
+		{twoValued, "The runs have only two values of %s, so they cannot tell the curvature between them."},
+		{narrow, "The runs cover only a part of the bounds of %s, so they cannot tell what happens in the rest."},
+	} {
+		if finding.inputs != nil {
+			warnings = append(warnings, fmt.Sprintf(finding.format, list(finding.inputs, name)))
+		}
+	}
+	return warnings
+}
+
+// fallsShort reports whether the runs leave out much of an input's declared distribution.
+func (r *Region) fallsShort(j int) bool {
+	const much = 0.15
+	m, in := r.Domain[j], r.Inputs[j]
+	if dist.IsCategory(m) {
+		return in.Levels < dist.Count(m)
+	}
+	low, high := r.Span(j)
+	return in.Declared && m.CDF(math.Nextafter(low, math.Inf(-1)))+1-m.CDF(high) > much
+}
+
+func list(inputs []int, name func(j int) string) string {
+	const shown = 8
+	var names []string
+	for _, j := range inputs[:min(len(inputs), shown)] {
+		names = append(names, name(j))
+	}
+	if len(inputs) > shown {
+		names = append(names, fmt.Sprint(len(inputs)-shown, " more"))
+	}
+	if len(names) < 2 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+}
