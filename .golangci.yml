@@ -1,9 +1,6 @@
 version: "2"
 linters:
   enable: [bodyclose, copyloopvar, errorlint, intrange, lll, misspell, nilerr, noctx, nolintlint, unconvert, usetesting, wastedassign]
-  exclusions:
-    rules:
-      - {path: builtins/num/fit/, linters: [lll]}
   settings:
     lll: {line-length: 120, tab-width: 4}
     errcheck:

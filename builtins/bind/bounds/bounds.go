@@ -65,6 +65,17 @@ func NamedDomain(c *bind.Call, d int, names []string, usual dist.Joint) dist.Joi
 	return dom
 }
 
+// Declared returns which of d inputs the argument "bounds" has an entry for.
+func Declared(c *bind.Call, d int, names []string) []bool {
+	declared := slices.Repeat([]bool{true}, d)
+	if dict, ok := c.Value("bounds").(*starlark.Dict); ok {
+		for j, name := range names {
+			_, declared[j], _ = dict.Get(starlark.String(name)) // a string can be hashed
+		}
+	}
+	return declared
+}
+
 // toSpec converts the entry of bounds for input j.
 func toSpec(j int, entry starlark.Value) dist.Spec {
 	parts := bind.ToList("each entry of bounds", entry)

@@ -17,6 +17,7 @@ import (
 type About struct {
 	InputNames, OutputNames []string
 	Bounds                  dist.Joint
+	Declared                []bool     // which of the bounds were given, and not guessed; nil for none
 	Ranges                  dist.Joint // of the points that it was fitted to
 	Samples                 *mat.Dense // the points that it was fitted to, unless they are many
 	// column keeps a single output as shape (m, 1), because that is how it was given. Otherwise
@@ -92,6 +93,7 @@ func BoundedSamples(c *bind.Call) (X, Y *mat.Dense, a About) {
 	X, Y, a = Samples(c)
 	if c.Has("bounds") {
 		a.Bounds = bounds.NamedDomain(c, X.RawMatrix().Cols, a.InputNames, a.Bounds)
+		a.Declared = bounds.Declared(c, len(a.Bounds), a.InputNames)
 	}
 	return X, Y, a
 }

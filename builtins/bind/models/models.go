@@ -38,19 +38,25 @@ func pointsArg(c *bind.Call, inputs int, a About) (X *array.Array, alone bool) {
 	return X, false
 }
 
-// Evaluate returns a function's values at the argument X, in the precision of X.
-func Evaluate(c *bind.Call, f model.Func, inputs int, a About) (*array.Array, error) {
-	X, alone := pointsArg(c, inputs, a)
-	if X.Size() == 0 {
-		return array.New(X.Floating(), 0)
-	}
-	Y := array.OfDense(bind.Must(f.Eval(c.ReleaseLock(), X.Dense())))
+// shaped returns values with a row per point and a column per output, less the axes that scripts do not expect.
+func (a About) shaped(values *mat.Dense, alone bool) *array.Array {
+	Y := array.OfDense(values)
 	if Y.Shape[1] == 1 && (!a.AsColumn || alone) {
 		Y = Y.Ravel()
 	}
 	if alone {
 		Y = Y.Row(0)
 	}
+	return Y
+}
+
+// Evaluate returns a function's values at the argument X, in the precision of X.
+func Evaluate(c *bind.Call, f model.Func, inputs int, a About) (*array.Array, error) {
+	X, alone := pointsArg(c, inputs, a)
+	if X.Size() == 0 {
+		return array.New(X.Floating(), 0)
+	}
+	Y := a.shaped(bind.Must(f.Eval(c.ReleaseLock(), X.Dense())), alone)
 	if X.DType == array.Single {
 		return Y.As(array.Single)
 	}

@@ -160,7 +160,7 @@ samples, trains by Levenberg-Marquardt, and returns a blend of the best.
 
 ` + models.SamplesDoc,
 				Example: samples + "assert.close(dnn.fit(X, exp(X[:, 0]), effort=0.02)(0.5), exp(0.5), rtol=1e-6)",
-				Fn:      func(c *bind.Call) (any, error) { return fitting.Fit(c, model.Families{dnn.Family}), nil },
+				Fn:      func(c *bind.Call) (any, error) { return fitting.Fit(c, []string{dnn.Family.Name}), nil },
 			},
 		}, theoryDefs()...),
 	}

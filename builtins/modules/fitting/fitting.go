@@ -90,49 +90,84 @@ func (s surrogate) figures(get func(fit.Report) float64, several func([]float64)
 	return several(values)
 }
 
-func surrogateType() *bind.Type {
+// heldOut returns the table of the held-out rows.
+func (s surrogate) heldOut() any {
+	return s.byOutput(func(r fit.Report) (rows [][]table.Field) {
+		for i, row := range r.Rows {
+			rows = append(rows, []table.Field{
+				{Name: "row", Cell: row},
+				{Name: "actual", Cell: r.Actual[i]},
+				{Name: "predicted", Cell: r.Predicted[i]},
+			})
+		}
+		return rows
+	})
+}
+
+// outliers returns the rows that were set aside for any output.
+func (s surrogate) outliers() any {
+	rows := []int{}
+	for _, r := range s.Reports {
+		rows = append(rows, r.Outliers...)
+	}
+	slices.Sort(rows)
+	return slices.Compact(rows)
+}
+
+func each(x []float64) any { return x }
+
+// figureAttr declares a figure that each output has. With sinceFormat2 it is None for a model of an earlier format.
+func figureAttr(name, doc string, sinceFormat2 bool, get func(fit.Report) float64) bind.Attr {
+	return bind.NewAttr(name, doc+" With several outputs there is one for each.", func(s surrogate) any {
+		if sinceFormat2 && s.Region == nil {
+			return nil
+		}
+		return s.figures(get, each)
+	})
+}
+
+func surrogateAttrs() []bind.Attr {
 	estimate := func(r fit.Report) float64 { return r.ErrorEstimate }
-	each := func(x []float64) any { return x }
 	worst := func(x []float64) any { return slices.Max(x) }
-	t := models.NewType("surrogate",
-		"What fit and dnn.fit return: a weighted sum of models, each in coordinates of its own.", surrogate.String,
-		[]bind.Attr{
-			bind.NewAttr("error_estimate",
-				"The relative L2 error against the function itself, without noise; the worst of several outputs.",
-				func(s surrogate) any { return s.figures(estimate, worst) }),
-			bind.NewAttr("error_estimates", "The same for each output, as an array.", func(s surrogate) any {
-				if all := s.figures(estimate, each); all != nil {
-					return bind.ToArray("", bind.ToValue(all)).Ravel()
-				}
-				return nil
-			}),
-			bind.NewAttr("held_out_error",
-				"The relative error at samples that were held out, with their noise; one for each output.",
-				func(s surrogate) any { return s.figures(func(r fit.Report) float64 { return r.HeldOutError }, each) }),
-			bind.NewAttr("noise", "The standard deviation of what looks like noise, or 0; one for each output.",
-				func(s surrogate) any { return s.figures(func(r fit.Report) float64 { return r.Noise }, each) }),
-			bind.NewAttr("learnt", "Whether every output is predicted better than by its mean.", func(s surrogate) any {
-				return !slices.ContainsFunc(s.Reports, func(r fit.Report) bool { return !r.Learnt })
-			}),
-			bind.NewAttr("leaderboard", "A table of the best models that were tried, and their weights in the blend.",
-				surrogate.leaderboard),
-			bind.NewAttr("held_out", "A table of the held-out rows: row, actual and predicted. It is not saved.",
-				func(s surrogate) any {
-					return s.byOutput(func(r fit.Report) (rows [][]table.Field) {
-						for i, row := range r.Rows {
-							rows = append(rows,
-								[]table.Field{
-									{Name: "row", Cell: row},
-									{Name: "actual", Cell: r.Actual[i]},
-									{Name: "predicted", Cell: r.Predicted[i]},
-								})
-						}
-						return rows
-					})
-				}),
-		})
+	return []bind.Attr{
+		figureAttr("rmse", "The estimated error against the function itself, without noise, in the output's units.",
+			true, func(r fit.Report) float64 { return r.RMSE }),
+		figureAttr("r2", "The share of the output's variance that it should explain in new runs.",
+			true, func(r fit.Report) float64 { return r.R2 }),
+		figureAttr("noise", "The standard deviation of what looks like noise, or 0.",
+			false, func(r fit.Report) float64 { return r.Noise }),
+		bind.NewAttr("outliers", "The rows that were set aside, ascending from 0.", surrogate.outliers),
+		bind.NewAttr("warnings", "Sentences on what was set aside, and on what the runs cannot tell.",
+			func(s surrogate) any { return append([]string{}, s.Warnings...) }),
+		bind.NewAttr("error_estimate",
+			"The relative L2 error against the function itself, without noise; the worst of several outputs.",
+			func(s surrogate) any { return s.figures(estimate, worst) }),
+		bind.NewAttr("error_estimates", "The same for each output, as an array.", func(s surrogate) any {
+			if all := s.figures(estimate, each); all != nil {
+				return bind.ToArray("", bind.ToValue(all)).Ravel()
+			}
+			return nil
+		}),
+		figureAttr("held_out_error", "The relative error at samples that were held out, with their noise.",
+			false, func(r fit.Report) float64 { return r.HeldOutError }),
+		bind.NewAttr("learnt", "Whether every output is predicted better than by its mean.", func(s surrogate) any {
+			return !slices.ContainsFunc(s.Reports, func(r fit.Report) bool { return !r.Learnt })
+		}),
+		bind.NewAttr("leaderboard", "A table of the best models that were tried, and their weights in the blend.",
+			surrogate.leaderboard),
+		bind.NewAttr("held_out", "A table of the held-out rows: row, actual and predicted. It is not saved.",
+			surrogate.heldOut),
+	}
+}
+
+func surrogateType() *bind.Type {
+	const doc = "What fit and dnn.fit return: a weighted sum of models, each in coordinates of its own."
+	t := models.NewType("surrogate", doc, surrogate.String, surrogateAttrs(), models.PredictMethod)
 	t.Content = surrogateContent
 	return models.Opens(t, func(core *fit.Surrogate, a models.About) surrogate {
+		if core.Region != nil {
+			a.Samples = core.Region.Points
+		}
 		return surrogate{core, a}
 	})
 }
@@ -143,7 +178,7 @@ func Module() bind.Module {
 		Name:   "fitting",
 		Global: true,
 		Doc:    "The most accurate model that can be had from some samples.",
-		Types:  []*bind.Type{surrogateType()},
+		Types:  []*bind.Type{surrogateType(), models.PredictionType()},
 		Defs: []bind.Def{
 			{
 				Sig: `fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False)`,
@@ -159,14 +194,11 @@ each output takes up to half a minute on 2 cores.
 					"model = fit(X, y)\nassert.close(model([0.5, 0.5]), 1)\nassert.lt(model.error_estimate, 1e-12)",
 				Fn: func(c *bind.Call) (any, error) {
 					quiet := c.Bool("quiet") || celltrace.Of(c) != nil
-					families := fit.Fittable(models.Families(c.Session()))
+					var only []string
 					if c.Has("families") {
-						families = bind.ListOf("families", c.Value("families"),
-							func(name string, v starlark.Value) model.Family {
-								return toFamily(c, name, v)
-							})
+						only = familyNames(c)
 					}
-					s := Fit(c, families)
+					s := Fit(c, only)
 					if !quiet {
 						c.Session().Println(c.Session().ToValue(s.leaderboard()).String())
 					}
@@ -177,26 +209,34 @@ each output takes up to half a minute on 2 cores.
 	}
 }
 
-func toFamily(c *bind.Call, name string, v starlark.Value) model.Family {
-	families := fit.Fittable(models.Families(c.Session()))
-	names := make([]string, len(families))
-	for i, f := range families {
-		names[i] = f.Name
+// familyNames returns the argument "families".
+func familyNames(c *bind.Call) []string {
+	var known []string
+	for _, f := range models.Families(c.Session()) {
+		if f.Fittable() {
+			known = append(known, f.Name)
+		}
 	}
-	return families[slices.Index(names, bind.Choose(name, bind.ToString(name, v), names...))]
+	return bind.ListOf("families", c.Value("families"), func(name string, v starlark.Value) string {
+		return bind.Choose(name, bind.ToString(name, v), known...)
+	})
 }
 
-// Fit fits the families to the arguments "X" and "y", with "bounds", "effort" and "seed".
-func Fit(c *bind.Call, families model.Families) surrogate {
+// Fit fits the arguments "X" and "y", with "bounds", "effort" and "seed". only, unless nil, names the families to blend.
+func Fit(c *bind.Call, only []string) surrogate {
 	X, Y, a := models.BoundedSamples(c)
-	o := fit.Options{Domain: a.Bounds, Families: families, Effort: c.Float("effort"), Seed: c.Seed()}
+	o := fit.Options{
+		Domain: a.Bounds, Declared: a.Declared, Families: models.Families(c.Session()), Only: only,
+		Effort: c.Float("effort"), Seed: c.Seed(), Inputs: a.InputNames, Outputs: a.OutputNames,
+	}
+	if t, ok := bind.DataOf[*table.Table](c.Value("X")); ok && t.Lines != nil {
+		o.RowName = func(i int) string { return fmt.Sprint("line ", t.Lines[i]) }
+	}
 	s := surrogate{bind.Must(fit.Fit(c.ReleaseLock(), X, Y, o)), a}
 	c.AcquireLock()
-	for k, r := range s.Reports {
-		if !r.Learnt {
-			c.Warn("nothing was learnt of %s: no model predicts held-out samples better than their mean, which is "+
-				"what this one returns", s.OutputName(k))
-		}
+	s.Samples = s.Region.Points // as it will have once it is saved and opened
+	for _, warning := range s.Warnings {
+		c.Warn("%s", warning)
 	}
 	return s
 }

@@ -108,7 +108,7 @@ kernel is "gaussian", "matern52" or "matern32", and by default the likeliest. Th
 					if c.Has("kernel") {
 						kinds = []kernel.Kind{kernel.Kind(c.Text("kernel"))}
 					}
-					return machine{bind.Must(kernel.Process(c.ReleaseLock(), X, Y, kinds)), a, math.NaN()}, nil
+					return machine{bind.Must(kernel.FitProcess(c.ReleaseLock(), X, Y, kinds)), a, math.NaN()}, nil
 				},
 			},
 		},

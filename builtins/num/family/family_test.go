@@ -45,7 +45,7 @@ func specimens(t *testing.T) map[string]model.Model {
 		"fit":        numtest.Must(fit.Fit(ctx, X, Y, fit.Options{Domain: box, Families: Standard(), Effort: 0.01}))(t),
 	}
 	for _, kind := range kernel.ProcessKinds {
-		models[string(kind)] = numtest.Must(kernel.Process(ctx, X, y, []kernel.Kind{kind}))(t)
+		models[string(kind)] = numtest.Must(kernel.FitProcess(ctx, X, y, []kernel.Kind{kind}))(t)
 	}
 	for _, activation := range dnn.Activations {
 		arch := dnn.Architecture{Sizes: []int{2, 3, 3, 2}, Activation: activation, Residual: true}

@@ -1,3 +1,8 @@
+// Package fit finds the most accurate model of some samples among any families, and says how far it can be trusted.
+//
+// Every candidate gives a predictive distribution. Rows that are held out show how well that is scaled, and it is then
+// judged over the whole region where the model will be used. The choice of models, their weights, the error estimate
+// and the intervals all come from there.
 package fit
 
 import (
@@ -6,70 +11,43 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/region"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/work"
 )
 
-// The names of the families that the contest tries in ways of their own.
+// Limits of Fit.
 const (
-	polynomials = "poly"
-	processes   = "gp"
-	networks    = "dnn"
+	MaxInputs = 1000
+	MinPoints = folds // the fewest different ones from which a model can be chosen and judged
 )
 
-// MaxInputs is the most inputs that Fit takes.
-const MaxInputs = 1000
-
-// Options say what Fit may try.
+// Options say what Fit may try, and what its sentences call things.
 type Options struct {
-	Domain   dist.Joint     // nil guesses a box from the samples
-	Families model.Families // those that may be in the blend
-	Effort   float64        // scales the work that networks get; 1 is about 10^12 multiplications
-	Seed     uint64
+	Domain   dist.Joint // nil guesses a box from the samples
+	Declared []bool     // which of its marginals were given, and not guessed; nil for none
+	Families model.Families
+	// Only, unless nil, names the families that may be in the blend. The others still help to choose coordinates.
+	Only   []string
+	Effort float64 // scales the work of iterative estimators; 1 is about 10^12 multiplications
+	Seed   uint64
+
+	Inputs, Outputs []string           // names; either may be nil
+	RowName         func(i int) string // may be nil
+
+	observe func(e *evidence, members [][]*trial) // in tests
 }
 
-// A Report says how one output was fitted. Its errors are relative, in the L2 norm.
-type Report struct {
-	// ErrorEstimate is the error against the function itself, and HeldOutError that against samples that
-	// were not fitted, with their noise.
-	ErrorEstimate float64 `json:"error_estimate"`
-	HeldOutError  float64 `json:"held_out_error"`
-	Noise         float64 `json:"noise"`  // its standard deviation, in the output's units; 0 if none was found
-	Learnt        bool    `json:"learnt"` // the model does better than the mean
-	Leaderboard   []Entry `json:"leaderboard"`
-	// The held-out rows, their values, and what was predicted before they were seen. They are not saved.
-	Rows              []int     `json:"-"`
-	Actual, Predicted []float64 `json:"-"`
-}
-
-// An Entry is a line of a leaderboard.
-type Entry struct {
-	Model  string  `json:"model"`
-	Error  float64 `json:"error"`
-	Weight float64 `json:"weight"`
-}
-
-// Fittable returns the families that have estimators for Fit.
-func Fittable(all model.Families) (fittable model.Families) {
-	for _, f := range all {
-		if f.Estimators != nil || f.Name == polynomials || f.Name == processes || f.Name == networks {
-			fittable = append(fittable, f)
-		}
-	}
-	return fittable
-}
-
-// Fit returns a surrogate for each column of Y, joined into one. Its bits depend on the samples and the
-// options alone.
+// Fit returns a surrogate for each column of Y, joined into one. Its bits depend on the samples and the options alone.
 func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 	if err := o.check(X, Y); err != nil {
 		return nil, err
@@ -77,35 +55,32 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 	if o.Domain == nil {
 		o.Domain = dist.Guess(X)
 	}
-	splits, err := newSplits(X, sample.Source(o.Seed))
-	if err = cmp.Or(err, o.Domain.Check(), o.Domain.CheckInside(X)); err != nil {
+	if err := cmp.Or(o.Domain.Check(), o.Domain.CheckInside(X)); err != nil {
 		return nil, err
 	}
-	s, outputs := &Surrogate{Domain: o.Domain}, Y.RawMatrix().Cols
+	quiet := work.With(ctx, &work.Board{}) // the many small tasks stay out of sight
+	r, err := region.Survey(quiet, X, o.Domain, o.Declared)
+	if err != nil {
+		return nil, err
+	}
+	probes, err := r.Draw(quiet, sample.Latin(sample.Source(o.Seed)), probeCount)
+	if err != nil {
+		return nil, err
+	}
+	s := &Surrogate{Domain: o.Domain, Region: r, Warnings: r.Warnings(o.inputName)}
 	var stack model.Stack
+	outputs := Y.RawMatrix().Cols
 	for k := range outputs {
-		c := &contest{Options: o, X: X, y: mat.Col(nil, k, Y), splits: splits, rng: sample.Source(o.Seed + 1)}
-		// A power of two loses no bits, and the sign lets a negative output have a logarithm.
-		_, exponent := math.Frexp(floats.Norm(c.y, math.Inf(1)))
-		unit := math.Copysign(math.Ldexp(1, max(exponent-1, -1000)), c.y[0])
-		floats.Scale(1/unit, c.y)
-		c.size, c.spread = rms(c.y)+1e-300, stat.PopStdDev(c.y, nil)
-		c.task = work.Start(ctx, fmt.Sprintf("fitting output %d of %d", k+1, outputs), 1000)
-		out, err := c.decide(work.With(ctx, &work.Board{})) // its many small tasks stay out of sight
-		if c.task.End(); err != nil {
+		task := work.Start(ctx, fmt.Sprintf("fitting output %d of %d", k+1, outputs), 1000)
+		p := &problem{Options: o, region: r, probes: probes, task: task}
+		b, report, err := p.fitOutput(quiet, X, mat.Col(nil, k, Y))
+		task.End()
+		if err != nil {
 			return nil, err
 		}
-		for _, members := range [][]member{out.members, out.rivals} {
-			for i := range members {
-				members[i].Weight *= unit
-			}
-		}
-		out.Noise *= math.Abs(unit)
-		floats.Scale(unit, out.Actual)
-		floats.Scale(unit, out.Predicted)
-		stack = append(stack, ensemble(out.members, len(o.Domain)))
-		s.rivals = append(s.rivals, each(out.rivals, len(o.Domain)))
-		s.Reports = append(s.Reports, out.Report)
+		stack = append(stack, b)
+		s.Reports = append(s.Reports, report)
+		s.Warnings = append(s.Warnings, o.warnings(k, report)...)
 	}
 	s.Model = stack
 	return s, nil
@@ -116,10 +91,58 @@ func (o *Options) check(X, Y *mat.Dense) error {
 	switch {
 	case !(o.Effort >= 0.01 && o.Effort <= 1000):
 		return fmt.Errorf("effort must be from 0.01 to 1000, got %g", o.Effort)
-	case len(o.Families) == 0:
+	case len(o.wanted()) == 0:
 		return errors.New("give at least one family")
 	case d > MaxInputs:
 		return fmt.Errorf("there are %d inputs, and the limit is %d; X should have a row per point", d, MaxInputs)
 	}
-	return cmp.Or(linalg.CheckSamples(X, Y), limit.Check(8*6*float64(m)*float64(d+8), "fitting %d rows", m))
+	const copies = 6
+	err := cmp.Or(linalg.CheckSamples(X, Y), limit.Check(8*copies*float64(m)*float64(d+8), "fitting %d rows", m))
+	if err != nil {
+		return err
+	}
+	if points := len(region.Repeats(X)); points < MinPoints {
+		return fmt.Errorf("there are %d different points, and choosing a model takes at least %d", points, MinPoints)
+	}
+	return nil
+}
+
+// wanted returns the families that may be in the blend.
+func (o *Options) wanted() model.Families {
+	return slices.DeleteFunc(slices.Clone(o.Families), func(f model.Family) bool {
+		return !f.Fittable() || !o.wants(f.Name)
+	})
+}
+
+func (o *Options) wants(family string) bool { return o.Only == nil || slices.Contains(o.Only, family) }
+
+// fitOutput fits one output, and fits it again without any rows that turn out to be bad.
+func (p *problem) fitOutput(ctx context.Context, X *mat.Dense, y []float64) (*blend, Report, error) {
+	p.setRows(X, y, nil)
+	s := &search{problem: p}
+	result, err := s.screen(ctx)
+	var outliers []int
+	if err == nil && result == nil {
+		outliers, err = p.findOutliers(ctx)
+	}
+	if err == nil && outliers != nil {
+		p.setRows(X, y, outliers)
+		s = &search{problem: p}
+		result, err = s.screen(ctx)
+	}
+	if err == nil && result == nil {
+		result, err = s.run(ctx)
+	}
+	if err != nil {
+		return nil, Report{}, err
+	}
+	result.report.Outliers = outliers
+	return result.blend, result.report, nil
+}
+
+// unitOf returns a power of two near the size of some values, by which they divide without losing a bit. It has the
+// sign of most of them, which lets a negative output have a logarithm.
+func unitOf(y []float64) float64 {
+	_, exponent := math.Frexp(floats.Norm(y, math.Inf(1)))
+	return math.Copysign(math.Ldexp(1, max(exponent-1, -1000)), median(y))
 }

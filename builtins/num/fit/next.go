@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,7 +13,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/dist"
-	"ersatz/builtins/num/family/kernel"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
@@ -84,23 +84,12 @@ func Next(ctx context.Context, m model.Model, samples *mat.Dense, dom dist.Joint
 // has a floor, since the model may be wrong where it is sure.
 func doubts(ctx context.Context, m model.Model, X *mat.Dense) ([]float64, error) {
 	var variances [][]float64
-	switch m := m.(type) {
-	case *Surrogate:
-		for output, rivals := range m.rivals {
-			squares, err := disagreement(ctx, m, output, rivals, X)
-			if err != nil {
-				return nil, err
-			}
-			variances = append(variances, squares)
-		}
-	case *kernel.Machine:
-		if m.Variances != nil {
-			V, err := m.Variance(ctx, X)
-			if err != nil {
-				return nil, err
-			}
-			variances = append(variances, mat.Col(nil, 0, V))
-		}
+	V, err := model.Variance(ctx, m, X)
+	if err != nil && !errors.Is(err, model.ErrNoVariance) {
+		return nil, err
+	}
+	for k := 0; err == nil && k < V.RawMatrix().Cols; k++ {
+		variances = append(variances, mat.Col(nil, k, V))
 	}
 	weights := slices.Repeat([]float64{0.01}, X.RawMatrix().Rows)
 	for _, v := range variances {

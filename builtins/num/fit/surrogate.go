@@ -1,40 +1,143 @@
-// Package fit finds the most accurate model of some samples among polynomials, Gaussian processes and small
-// networks, and estimates its error.
 package fit
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/region"
 )
 
 // Family opens surrogates.
-var Family = model.Family{Name: "fit", Open: map[string]model.Opener{"fit": open, "surrogate": openFormat1}}
+var Family = model.Family{
+	Name: "fit",
+	Open: map[string]model.Opener{"fit": open, "blend": openBlend, "surrogate": openFormat1},
+}
 
-// A Surrogate is a model that Fit chose, and what it found.
+// A Surrogate is a model that Fit chose, and what it found. One of model format 1 has no Region, and no distribution.
 type Surrogate struct {
 	model.Model `json:"-"`
-	Domain      dist.Joint `json:"domain"`
-	Reports     []Report   `json:"reports,omitempty"` // by output
-
-	rivals [][]model.Model // by output, the models that came nearest; they are not saved
+	Domain      dist.Joint     `json:"domain"`
+	Region      *region.Region `json:"region,omitempty"`
+	Reports     []Report       `json:"reports,omitempty"` // by output
+	Warnings    []string       `json:"warnings,omitempty"`
 }
+
+// ErrNeedsRefit is the error of a surrogate that was saved without its distribution.
+var ErrNeedsRefit = fmt.Errorf("%w: it was saved by Ersatz 0.1.0, and intervals need a refit", model.ErrNoVariance)
 
 // Unwrap returns the model alone.
 func (s *Surrogate) Unwrap() model.Model { return s.Model }
+
+// blends returns the model of each output, or nil if the surrogate is not made of blends.
+func (s *Surrogate) blends() (blends []*blend) {
+	stack, _ := s.Model.(model.Stack)
+	for _, m := range stack {
+		b, ok := m.(*blend)
+		if !ok {
+			return nil
+		}
+		blends = append(blends, b)
+	}
+	return blends
+}
+
+// Predict returns the distribution of a new run at each row of X, or without noise that of the function itself, and
+// the interval that holds the given share of it.
+func (s *Surrogate) Predict(
+	ctx context.Context, X *mat.Dense, level float64, noise bool,
+) (*model.Prediction, error) {
+	const columns = 3 // for each output: the standard deviation, the interval's half-width, and 1 if it is outside
+	if s.Region == nil {
+		return nil, ErrNeedsRefit
+	}
+	if !(level > 0 && level < 1) {
+		return nil, fmt.Errorf("level must be above 0 and below 1, got %g", level)
+	}
+	blends := s.blends()
+	table, err := model.InBlocks(ctx, s, X, func(X *mat.Dense) (*mat.Dense, error) {
+		ignorance, err := s.Region.Ignorance(ctx, X)
+		if err != nil {
+			return nil, err
+		}
+		inputs, table := standardInputs(s.Region, X), mat.NewDense(len(ignorance), columns*len(blends), nil)
+		for k, b := range blends {
+			p, err := b.predict(ctx, X, inputs)
+			if err != nil {
+				return nil, err
+			}
+			halfWidth := b.Calibration.halfWidth(level)
+			for i, variance := range p.Variance {
+				variance += ignorance[i] * math.Pow(unknownEffects*b.Spread, 2)
+				row := table.RawRowView(i)[columns*k:]
+				if ignorance[i] > region.Unsupported || s.isAdrift(k, b, math.Sqrt(variance)) {
+					row[2] = 1
+				}
+				if noise {
+					variance += p.Noise[i]
+				}
+				row[0] = math.Sqrt(variance) * math.Abs(b.Unit)
+				row[1] = halfWidth * row[0]
+			}
+		}
+		return table, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	mean, err := s.Eval(ctx, X)
+	if err != nil {
+		return nil, err
+	}
+	p := &model.Prediction{Mean: mean, Std: &mat.Dense{}, Low: &mat.Dense{}, High: &mat.Dense{}}
+	p.Outside = make([]bool, X.RawMatrix().Rows)
+	p.Std.Apply(func(i, k int, _ float64) float64 {
+		p.Outside[i] = p.Outside[i] || table.At(i, columns*k+2) == 1
+		return table.At(i, columns*k)
+	}, mean)
+	p.Low.Apply(func(i, k int, y float64) float64 { return y - table.At(i, columns*k+1) }, mean)
+	p.High.Apply(func(i, k int, y float64) float64 { return y + table.At(i, columns*k+1) }, mean)
+	return p, nil
+}
+
+// isAdrift reports whether a standard deviation of output k, in its blend's unit, is that of a hole among the runs:
+// far above the usual, and a good part of the spread.
+func (s *Surrogate) isAdrift(k int, b *blend, std float64) bool {
+	const farAbove, goodPart = 8, 0.1
+	return !(std <= max(farAbove*s.Reports[k].SupportedRMSE/math.Abs(b.Unit), goodPart*b.Spread, exact))
+}
+
+// Variance implements model.Uncertain.
+func (s *Surrogate) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
+	p, err := s.Predict(ctx, X, 0.5, false)
+	if err != nil {
+		return nil, err
+	}
+	p.Std.MulElem(p.Std, p.Std)
+	return p.Std, nil
+}
 
 // Save implements model.Model.
 func (s *Surrogate) Save(w *model.Writer) {
 	w.Describe("fit", s)
 	w.Part(s.Model)
+	if s.Region != nil {
+		s.Region.Save(w)
+	}
 }
 
 func open(r *model.Reader) (part model.Part, err error) {
 	s := &Surrogate{}
 	r.Fields(s)
 	s.Model, err = model.OpenPart[model.Model](r, 0)
+	if err == nil && s.Region != nil {
+		err = s.Region.Open(r, 1)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +151,9 @@ func (s *Surrogate) check() error {
 	}
 	if inputs != len(s.Domain) {
 		return errors.New("the model's domain does not suit it")
+	}
+	if s.Region != nil && (len(s.Region.Inputs) != inputs || len(s.blends()) != outputs || s.Reports == nil) {
+		return errors.New("the model's distribution does not suit it")
 	}
 	return s.Domain.Check()
 }

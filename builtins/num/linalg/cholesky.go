@@ -219,3 +219,13 @@ func ColumnSquares(a simd.Matrix[float64], rows, cols int) []float64 {
 	}
 	return sums
 }
+
+// within returns the same factors for work that stops with another context.
+func (c *Cholesky) within(ctx context.Context) *Cholesky { return &Cholesky{ctx, c.N, c.u, c.minus} }
+
+// QuadraticForms returns x' A^-1 x for each of the n columns x of the Padded matrix b, which it overwrites. It may be
+// called by several goroutines at once, and after the factors' own context has ended.
+func (c *Cholesky) QuadraticForms(ctx context.Context, b simd.Matrix[float64], n int) []float64 {
+	c.within(ctx).Whiten(b, n)
+	return ColumnSquares(b, c.N, n)
+}

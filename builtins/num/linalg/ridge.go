@@ -174,3 +174,31 @@ func (r *Ridge) whitenedSquares(v View[float64]) []float64 {
 	r.factors.Whiten(z, v.Cols)
 	return ColumnSquares(z, v.Rows, v.Cols)
 }
+
+// Undetermined returns lambda f' (A'A + lambda I)^-1 f for each of the n columns f of the Padded matrix F, which it
+// overwrites. That is the variance left in f'x, if each unknown had a variance of 1 before the equations. Like
+// QuadraticForms it has a context of its own.
+func (r *Ridge) Undetermined(ctx context.Context, F simd.Matrix[float64], n int) []float64 {
+	if r.N > r.M {
+		return r.undeterminedByDual(ctx, F, n)
+	}
+	if r.refined {
+		r.second.v.within(ctx).Whiten(F, n)
+	}
+	variances := r.factors.QuadraticForms(ctx, F, n)
+	simd.Scale(variances, variances, r.lambda)
+	return variances
+}
+
+// undeterminedByDual returns |f - A'w|^2 + lambda |w|^2 at the best w. Unlike |f|^2 - f'A'w it suffers no cancellation.
+func (r *Ridge) undeterminedByDual(ctx context.Context, F simd.Matrix[float64], n int) []float64 {
+	factors, transposed := r.factors.within(ctx), ViewOfRows(r.Columns, r.N, r.M)
+	whitened, w := Padded(r.M, n), Padded(r.M, n)
+	Gemm(ctx, whitened, 1, transposed.T(), ViewOfRows(F, r.N, n))
+	factors.Whiten(whitened, n)
+	Gemm(ctx, w, 1, ViewOfRows(factors.inverseFactor(), r.M, r.M).T(), ViewOfRows(whitened, r.M, n))
+	Gemm(ctx, F, -1, transposed, ViewOfRows(w, r.M, n))
+	variances := ColumnSquares(F, r.N, n)
+	simd.Axpy(variances, ColumnSquares(w, r.M, n), r.lambda)
+	return variances
+}

@@ -45,6 +45,12 @@ func Variance(ctx context.Context, m Model, X *mat.Dense) (*mat.Dense, error) {
 	return nil, ErrNoVariance
 }
 
+// A Prediction has a row for each point and a column for each output.
+type Prediction struct {
+	Mean, Std, Low, High *mat.Dense
+	Outside              []bool // by point: the runs do not support it
+}
+
 // An InputTransform maps points to the coordinates that a model sees.
 type InputTransform interface {
 	Part
@@ -84,30 +90,56 @@ type EstimatorFunc func(ctx context.Context, s Samples) (Fitted, error)
 // Fit implements Estimator.
 func (f EstimatorFunc) Fit(ctx context.Context, s Samples) (Fitted, error) { return f(ctx, s) }
 
-// Fitted is what an Estimator returns.
+// ErrUnfit is the error of an estimator that can make nothing of these samples. A search goes on without it.
+var ErrUnfit = errors.New("the estimator does not suit these samples")
+
+// Fitted is what an Estimator returns. All but the model and its name may be left out.
 type Fitted struct {
 	Model
-	Name string // as a leaderboard shows it
-	// WarmStart, unless nil, fits more samples by going on from this model.
+	Name  string  // as a leaderboard shows it
+	Noise float64 // the variance of a sample about the function
+	// WarmStart fits more samples by going on from this model.
 	WarmStart Estimator
+	// Improve goes on with the same samples, until they have had so many times the work of Fit. It may be called once.
+	Improve func(ctx context.Context, work float64) (Fitted, error)
+	// Larger is a relative of the estimator with more parameters.
+	Larger Estimator
+	// LeaveOneOut says what the model would make of each sample without it, but with the same settings.
+	LeaveOneOut func(ctx context.Context) LeftOut
+	// Conclusive says that the model explains the samples with so few parameters that no other need be tried, and
+	// that its variance is its whole error.
+	Conclusive bool
 }
+
+// LeftOut holds how far each sample lies above its prediction from the others, and the variance of that if it is known.
+type LeftOut struct{ Residuals, Variances []float64 }
 
 // A Problem is what a family is told before it proposes estimators. They get one output of variance 1.
 type Problem struct {
 	Rows   int
 	Inputs dist.Joint // the inputs that they get, which span [-1, 1] or are standard normal
+	Noisy  bool       // the quick estimators have found noise
 	Effort float64
 	Seed   uint64
 }
+
+// A Proposer returns estimators for a problem: the same number, in the same order, for any of its coordinates.
+type Proposer func(p Problem) []Estimator
 
 // A Family is all that the rest of Ersatz needs to know of a kind of model.
 type Family struct {
 	Name string
 	// Open makes each kind of part that the family saves.
 	Open map[string]Opener
-	// Estimators, unless nil, returns those that fit should try.
-	Estimators func(p Problem) []Estimator
+	// Quick estimators are tried in all coordinates, and show which are best. The other Estimators are tried in those,
+	// and Corrections on what the best models leave. Any may be nil.
+	Quick, Estimators, Corrections Proposer
+	// Detectors find bad rows. Their fits must leave one out, with variances.
+	Detectors Proposer
 }
+
+// Fittable reports whether the family can fit samples by itself.
+func (f Family) Fittable() bool { return f.Quick != nil || f.Estimators != nil }
 
 // Families is a set of families that can be fitted and opened.
 type Families []Family

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -41,6 +42,10 @@ func (e *Ensemble) Dims() (inputs, outputs int) { return e.Members[0].Dims() }
 // A quantity is a method of a model that gives a row for each point.
 type quantity func(m Model, ctx context.Context, X *mat.Dense) (*mat.Dense, error)
 
+func varianceOf(m Model, ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
+	return Variance(ctx, m, X)
+}
+
 func (e *Ensemble) sum(ctx context.Context, X *mat.Dense, of quantity) (*mat.Dense, error) {
 	return InBlocks(ctx, e, X, func(X *mat.Dense) (*mat.Dense, error) {
 		var total *mat.Dense
@@ -71,11 +76,13 @@ func (e *Ensemble) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, erro
 	return e.sum(ctx, X, Model.Gradient)
 }
 
-// Variance implements Uncertain, for weights that sum to 1. It is that of a mixture: the members' own variances,
-// where they have any, and their spread.
+// Variance implements Uncertain. With weights that sum to 1 it is that of a mixture: the members' own variances, where
+// they have any, and their spread. Otherwise the members are parts of a whole, whose errors are independent.
 func (e *Ensemble) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
-	if total := floats.Sum(e.Weights); total < 1-1e-9 || total > 1+1e-9 || slices.Min(e.Weights) < 0 {
-		return nil, ErrNoVariance
+	if total := floats.Sum(e.Weights); math.Abs(total-1) > 1e-9 || slices.Min(e.Weights) < 0 {
+		squared := &Ensemble{e.Members, slices.Clone(e.Weights)}
+		floats.Mul(squared.Weights, e.Weights)
+		return squared.sum(ctx, X, varianceOf)
 	}
 	return InBlocks(ctx, e, X, func(X *mat.Dense) (*mat.Dense, error) {
 		mean, err := e.Eval(ctx, X)

@@ -54,8 +54,7 @@ func (s Stack) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 
 // Variance implements Uncertain.
 func (s Stack) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
-	variance := func(m Model, ctx context.Context, X *mat.Dense) (*mat.Dense, error) { return Variance(ctx, m, X) }
-	return s.join(ctx, X, variance, 1)
+	return s.join(ctx, X, varianceOf, 1)
 }
 
 // Export implements Model.

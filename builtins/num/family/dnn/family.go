@@ -10,7 +10,12 @@ import (
 )
 
 // Family is the fully connected networks.
-var Family = model.Family{Name: "dnn", Open: map[string]model.Opener{"network": open}}
+var Family = model.Family{
+	Name:        "dnn",
+	Open:        map[string]model.Opener{"network": open, "linearised network": openLinearised},
+	Estimators:  estimators,
+	Corrections: corrections,
+}
 
 type savedFields struct {
 	Layers     int        `json:"layers"`

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/simd"
 )
 
@@ -28,7 +29,8 @@ type Design struct {
 type Learner struct {
 	Design
 	*marquardt
-	done bool
+	noise float64 // the variance of the samples about the function
+	done  bool
 }
 
 // NewLearner starts a design from random weights.
@@ -119,7 +121,8 @@ func (l *Learner) reweigh(ctx context.Context) {
 	for k, share := range l.ridge.Determined() {
 		determined[l.free[k]], freedom = share, freedom-share
 	}
-	l.lambda = l.sse / max(freedom, 1)
+	l.noise = l.sse / max(freedom, 1)
+	l.lambda = l.noise
 	if !l.Cautious {
 		l.lambda *= 0.3
 	}
@@ -155,13 +158,13 @@ func (l *Learner) reweigh(ctx context.Context) {
 	l.changed()
 }
 
-// LeaveOneOut returns the mean squared error at the samples had each been left out, by linearisation.
-func (l *Learner) LeaveOneOut(ctx context.Context) (mean float64) {
+// leaveOneOut returns the residual at each sample had it been left out, by linearisation.
+func (l *Learner) leaveOneOut(ctx context.Context) (left model.LeftOut) {
 	defer l.rest()
 	l.linearize(ctx)
 	l.factor(l.lambda)
 	for i, leverage := range l.ridge.Leverages() {
-		mean += math.Pow(l.r[i]/max(1-leverage, 1e-6), 2) / float64(l.count())
+		left.Residuals = append(left.Residuals, -l.r[i]/max(1-leverage, 1e-6))
 	}
-	return mean
+	return left
 }

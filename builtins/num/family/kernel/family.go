@@ -8,7 +8,14 @@ import (
 )
 
 // Family is the kernel machines, of which fit tries Gaussian processes.
-var Family = model.Family{Name: "gp", Open: map[string]model.Opener{"kernel": open}}
+var Family = model.Family{
+	Name:        "gp",
+	Open:        map[string]model.Opener{"kernel": open, "process": openProcess, "embedding": openEmbedding},
+	Quick:       quickEstimators,
+	Estimators:  estimators,
+	Corrections: quickEstimators,
+	Detectors:   quickEstimators,
+}
 
 type savedFields struct {
 	Kernel    Kind      `json:"kernel"`

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
@@ -52,19 +53,24 @@ func noisyWave(m int) (X, y *mat.Dense) {
 
 func TestLikelihoodGradient(t *testing.T) {
 	X, y := noisyWave(37)
-	for _, kind := range ProcessKinds {
-		l, x, got := newLikelihood(t.Context(), kind, X, y), []float64{-0.3, 0.2, 1, -3}, make([]float64, 4)
-		want := fd.Gradient(nil, l.value, x, &fd.Settings{Formula: fd.Central})
+	for _, recipe := range []Recipe{
+		{Kind: Gaussian}, {Kind: Matern52}, {Kind: Matern32},
+		{Kind: Matern52, Directions: 2, Warped: true, Additive: true}, {Kind: Gaussian, Directions: 1},
+	} {
+		l := newLikelihood(t.Context(), newHyperspace(recipe, X, nil), X, y.RawMatrix().Data)
+		x := l.start(0.5)
+		floats.AddScaled(x, 0.3, numtest.Normal[float64](numtest.Random(2), len(x)))
+		got, want := make([]float64, len(x)), fd.Gradient(nil, l.value, x, &fd.Settings{Formula: fd.Central})
 		l.value(x)
 		l.gradient(got, x)
-		numtest.Close(t, string(kind), got, want, 1e-7)
+		numtest.Close(t, recipe.String(), got, want, 1e-7)
 	}
 }
 
 func TestProcessFindsNoiseAndUnusedInputs(t *testing.T) {
 	for _, m := range []int{300, ExactRows + 1} {
 		X, y := noisyWave(m)
-		p := numtest.Must(Process(t.Context(), X, y, []Kind{Gaussian}))(t)
+		p := numtest.Must(FitProcess(t.Context(), X, y, []Kind{Gaussian}))(t)
 		numtest.Near(t, "noise", math.Sqrt(p.Penalty*p.Variances[0]), 0.1, 0.015)
 		value := numtest.Must(p.Eval(t.Context(), mat.NewDense(1, 3, []float64{0.3, 0, 0})))(t).At(0, 0)
 		numtest.Near(t, "value", value, math.Sin(0.9), 0.5/math.Sqrt(float64(m)))
@@ -72,4 +78,19 @@ func TestProcessFindsNoiseAndUnusedInputs(t *testing.T) {
 			t.Errorf("the length scales are %v", p.Lengths)
 		}
 	}
+}
+
+// On a grid the likelihood is flat where a length scale is far below the spacing, and a search could stay there.
+func TestProcessOnAGrid(t *testing.T) {
+	f := func(x []float64) float64 { return math.Pow(3+x[0], 3)/((4+x[1])*(5+x[2])) + x[1] }
+	X, y := mat.NewDense(216, 3, nil), make([]float64, 216)
+	for i := range y {
+		X.SetRow(i, []float64{float64(i/36)*0.4 - 1, float64(i/6%6)*0.4 - 1, float64(i%6)*0.4 - 1})
+		y[i] = f(X.RawRowView(i))
+	}
+	p := numtest.Must(FitProcess(t.Context(), X, model.Column(y), ProcessKinds))(t)
+	T := mat.NewDense(1000, 3, numtest.Uniform(numtest.Random(1), 3000))
+	R := numtest.Must(p.Eval(t.Context(), T))(t)
+	R.Apply(func(i, _ int, value float64) float64 { return value - f(T.RawRowView(i)) }, R)
+	numtest.Near(t, "root mean square error", mat.Norm(R, 2)/math.Sqrt(1000), 0, 3e-5)
 }

@@ -48,6 +48,8 @@ type Machine struct {
 	// output has the variance in Variances, and its noise Penalty times that.
 	Penalty   float64
 	Variances []float64
+
+	factors model.Lazy[*linalg.Cholesky]
 }
 
 // Check returns an error if the machine's parts do not belong together.
@@ -84,8 +86,8 @@ func (k Kernel) scaled(X *mat.Dense) simd.Matrix[float64] {
 	return t
 }
 
-// factors returns, for n scaled centres, the matrix whose product with scaled points gives r^2 or 1 + x.c.
-func (k Kernel) factors(centres simd.Matrix[float64], n int) simd.Matrix[float64] {
+// operands returns, for n scaled centres, the matrix whose product with scaled points gives r^2 or 1 + x.c.
+func (k Kernel) operands(centres simd.Matrix[float64], n int) simd.Matrix[float64] {
 	d := len(k.Lengths)
 	f := linalg.Padded(d+2, n)
 	if k.Kind == Polynomial {
@@ -166,7 +168,7 @@ func (k Kind) Roughness() float64 { return map[Kind]float64{Matern52: 5, Matern3
 // gram sets the upper triangle of values to the kernel matrix of n scaled points, and slopes as fill does.
 func (k Kernel) gram(values, slopes, points simd.Matrix[float64], n int) {
 	const height = 48
-	factors := k.factors(points, n)
+	factors := k.operands(points, n)
 	par.For(par.Count(n, height), func(block int) {
 		lo, part := block*height, slopes
 		if slopes.Data != nil {
@@ -193,7 +195,7 @@ func (m *Machine) overBlocks(ctx context.Context, X *mat.Dense, withSlopes bool,
 	}
 	const width = 64
 	centres := m.Centres.RawMatrix().Rows
-	factors, task := m.factors(m.scaled(m.Centres), centres), work.Start(ctx, "kernels", rows)
+	factors, task := m.operands(m.scaled(m.Centres), centres), work.Start(ctx, "kernels", rows)
 	defer task.End()
 	par.Workers(par.Count(rows, width), func() func(int) {
 		b := block{values: linalg.Padded(centres, width)}
@@ -258,17 +260,27 @@ func (m *Machine) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error
 	})
 }
 
-// factor returns the factors of the centres' kernel matrix with the penalty, which it raises if it must.
-func (m *Machine) factor(ctx context.Context) (*linalg.Cholesky, float64) {
+// matrix returns the centres' kernel matrix, of which the upper triangle is set.
+func (m *Machine) matrix() simd.Matrix[float64] {
 	n := m.Centres.RawMatrix().Rows
-	K, factors := linalg.Padded(n, n), linalg.NewCholesky(ctx, n)
+	K := linalg.Padded(n, n)
 	m.gram(K, simd.Matrix[float64]{}, m.scaled(m.Centres), n)
-	return factors, factors.FactorAtLeast(K, m.Penalty)
+	return K
+}
+
+// factor returns the factors of that matrix with the penalty, which it raises if it must.
+func (m *Machine) factor(ctx context.Context) (*linalg.Cholesky, float64) {
+	factors := linalg.NewCholesky(ctx, m.Centres.RawMatrix().Rows)
+	return factors, factors.FactorAtLeast(m.matrix(), m.Penalty)
 }
 
 // solve sets the coefficients for values at the centres.
 func (m *Machine) solve(ctx context.Context, Y *mat.Dense) error {
 	factors, penalty := m.factor(ctx)
+	return m.solveWith(ctx, factors, penalty, Y)
+}
+
+func (m *Machine) solveWith(ctx context.Context, factors *linalg.Cholesky, penalty float64, Y *mat.Dense) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -128,7 +128,7 @@ func (k Kernel) crossValidate(ctx context.Context, X, Y *mat.Dense, penalties, s
 // lowRank returns L by Cholesky's method with pivoting, to a tolerance on the diagonal of K - L L', or nil
 // if that takes more columns than would pay.
 func (k Kernel) lowRank(ctx context.Context, points simd.Matrix[float64], m int, tolerance float64) *linalg.Ridge {
-	most, factors, left := m/2, k.factors(points, m), slices.Repeat([]float64{1}, m)
+	most, factors, left := m/2, k.operands(points, m), slices.Repeat([]float64{1}, m)
 	for i := 0; i < m && k.Kind == Polynomial; i++ {
 		left[i] = math.Pow(1+points.Row(len(k.Lengths), m)[i], float64(k.Degree))
 	}

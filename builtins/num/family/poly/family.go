@@ -10,7 +10,11 @@ import (
 )
 
 // Family is the polynomial models.
-var Family = model.Family{Name: "poly", Open: map[string]model.Opener{"polynomial": open}}
+var Family = model.Family{
+	Name:  "poly",
+	Open:  map[string]model.Opener{"polynomial": open, "regression": openRegression},
+	Quick: adaptive,
+}
 
 type savedFields struct {
 	Domain    dist.Joint `json:"domain"`

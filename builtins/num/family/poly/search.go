@@ -23,12 +23,13 @@ type candidate struct {
 
 // A search grows an index set by orthogonal least squares among the neighbours of the terms that it has.
 type search struct {
-	Basis // with the chosen terms
-	X     *mat.Dense
-	m     int
-	q     simd.Matrix[float64] // an orthonormal basis of their columns
-	r     []float64            // the residual
-	rss   float64
+	Basis  // with the chosen terms
+	X      *mat.Dense
+	m      int
+	limits []int32              // the highest degree in each input
+	q      simd.Matrix[float64] // an orthonormal basis of their columns
+	r      []float64            // the residual
+	rss    float64
 
 	pool    []candidate
 	columns simd.Matrix[float64] // of the pool
@@ -51,7 +52,7 @@ const maxPoolElements = 1 << 25
 func choose(ctx context.Context, b Basis, X *mat.Dense, y []float64, most int) ([]Index, error) {
 	m := len(y)
 	s := &search{
-		Basis: b, X: X, m: m, q: linalg.Padded(most, m), r: slices.Clone(y), rss: simd.Dot(y, y),
+		Basis: b, X: X, m: m, limits: degreeLimits(X), q: linalg.Padded(most, m), r: slices.Clone(y), rss: simd.Dot(y, y),
 		seen: map[string]bool{}, factors: map[Factor]bool{},
 	}
 	s.Terms = nil
@@ -132,6 +133,9 @@ func (s *search) offer(ctx context.Context, terms []Index) error {
 	b, first := s.Basis, len(s.pool)
 	b.Terms = nil
 	for _, nu := range terms {
+		if slices.ContainsFunc(nu, func(f Factor) bool { return f.Degree > s.limits[f.Input] }) {
+			continue // on so few levels it would pass for a lower term, and swing between them
+		}
 		key := nu.Key()
 		if _, seen := s.seen[key]; !seen && (first+b.Len())*s.m < maxPoolElements {
 			s.seen[key], b.Terms = false, append(b.Terms, nu)

@@ -1,0 +1,163 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/region"
+)
+
+// A candidate is a way to fit the samples: an estimator in some coordinates, and perhaps a correction that is fitted
+// to what it leaves.
+type candidate struct {
+	family      string
+	coordinates *coordinates
+	estimators  []model.Estimator
+	work        float64  // that the first has had, if it is iterative
+	trials      []*trial // on each fold so far
+	score       float64  // in the race
+}
+
+// A trial is one fit of a candidate.
+type trial struct {
+	coordinates *coordinates
+	stages      []model.Fitted
+	residuals   []float64 // how far the held-out rows lie above it
+}
+
+func (t *trial) error() float64 { return rms(t.residuals) }
+
+// error returns the root mean square residual on all the folds so far.
+func (c *candidate) error() float64 {
+	var residuals []float64
+	for _, t := range c.trials {
+		residuals = append(residuals, t.residuals...)
+	}
+	return rms(residuals)
+}
+
+func byError(a, b *candidate) int { return cmp.Compare(a.error(), b.error()) }
+
+func (t *trial) name() string {
+	var names []string
+	for _, stage := range t.stages {
+		names = append(names, stage.Name)
+	}
+	return strings.Join(names, " + ") + t.coordinates.note
+}
+
+func (t *trial) conclusive() bool { return t.stages[0].Conclusive }
+
+// member returns the trial's model, and the variance of the noise in its coordinates.
+func (t *trial) member() member {
+	var parts []model.Model
+	for _, stage := range t.stages {
+		parts = append(parts, stage.Model)
+	}
+	pipeline := &model.Pipeline{Input: t.coordinates.scaling, Model: model.Sum(parts...), Output: t.coordinates.link}
+	return member{pipeline, t.stages[len(t.stages)-1].Noise}
+}
+
+// A member is a fitted candidate.
+type member struct {
+	*model.Pipeline
+	noise float64
+}
+
+// A prediction is a distribution at each of some points.
+type prediction struct {
+	Mean, Variance, Noise []float64
+}
+
+// predict returns the member's distribution at the rows of X. A model with no variance of its own has the same one
+// everywhere.
+func (m member) predict(ctx context.Context, X *mat.Dense) (prediction, error) {
+	Z := m.Input.Apply(X)
+	T, err := m.Model.Eval(ctx, Z)
+	if err != nil {
+		return prediction{}, err
+	}
+	uniform := func(x float64) *mat.Dense { return model.Column(slices.Repeat([]float64{x}, X.RawMatrix().Rows)) }
+	V, err := model.Variance(ctx, m.Model, Z)
+	if errors.Is(err, model.ErrNoVariance) {
+		V, err = uniform(max(m.noise, leastVariance)), nil
+	}
+	if err != nil {
+		return prediction{}, err
+	}
+	return prediction{
+		Mean:     m.Output.Apply(T).RawMatrix().Data,
+		Variance: m.Output.PushVariance(T, V).RawMatrix().Data,
+		Noise:    m.Output.PushVariance(T, uniform(m.noise)).RawMatrix().Data,
+	}, nil
+}
+
+// extend returns a trial with further stages, each fitted to what those before it leave of a fold's training rows.
+// The first stage, if it is new and iterative, gets so much work.
+func (p *problem) extend(
+	ctx context.Context, base *trial, fold region.Fold, work float64, estimators ...model.Estimator,
+) (*trial, error) {
+	t := &trial{coordinates: base.coordinates, stages: slices.Clone(base.stages)}
+	for _, estimator := range estimators {
+		s, size, err := t.remainder(ctx, t.coordinates.samples(p, fold.Train))
+		if err != nil {
+			return nil, err
+		}
+		fitted, err := estimator.Fit(ctx, s)
+		if err == nil && fitted.Improve != nil && len(t.stages) == 0 && work > 1 {
+			fitted, err = fitted.Improve(ctx, work)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(t.stages) > 0 {
+			fitted.Model = &model.Pipeline{Model: fitted.Model, Output: timesLink(size)}
+			fitted.Noise *= size * size
+		}
+		t.stages = append(t.stages, fitted)
+	}
+	return t, p.judge(ctx, t, fold.Held)
+}
+
+// remainder returns what a trial's stages leave of some samples, over its root mean square.
+func (t *trial) remainder(ctx context.Context, s model.Samples) (left model.Samples, size float64, err error) {
+	if len(t.stages) == 0 {
+		return s, 1, nil
+	}
+	Y, err := t.member().Model.Eval(ctx, s.X)
+	if err != nil {
+		return s, 0, err
+	}
+	Y.Sub(s.Y, Y)
+	size = math.Max(rms(Y.RawMatrix().Data), 1e-150)
+	Y.Scale(1/size, Y)
+	return model.Samples{X: s.X, Y: Y}, size, nil
+}
+
+// judge sets a trial's residuals at some rows, if there are any.
+func (p *problem) judge(ctx context.Context, t *trial, rows []int) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	Y, err := t.member().Eval(ctx, model.Take(p.X, rows))
+	if err == nil {
+		t.residuals = difference(model.Pick(p.y, rows), Y.RawMatrix().Data)
+	}
+	return err
+}
+
+// resume returns a candidate's trial fitted to other rows, from a warm start if it has one.
+func (p *problem) resume(ctx context.Context, c *candidate, from *trial, fold region.Fold) (*trial, error) {
+	estimators := slices.Clone(c.estimators)
+	if warm := from.stages[0].WarmStart; warm != nil {
+		estimators[0] = warm
+	}
+	return p.extend(ctx, &trial{coordinates: c.coordinates}, fold, 0, estimators...)
+}

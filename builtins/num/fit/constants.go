@@ -1,0 +1,82 @@
+package fit
+
+// The constants of fit, in one place.
+
+// Sizes.
+const (
+	folds          = 5
+	probeCount     = 1024 // points of the region at which candidates are compared
+	mostSearchRows = 2000 // that a candidate sees before it is chosen
+	mostHeldRows   = 2000
+	manyRows       = 4000 // from here on, held-out rows can be spared for good
+	fewRows        = 150  // below this, one fold cannot rank candidates
+	mostFinalists  = 12
+	mostPerFamily  = 5
+	mostMembers    = 6
+)
+
+// Precision.
+const (
+	exact         = 1e-12 // a relative error below which nothing is left to gain
+	leastVariance = 1e-34 // of values of size 1: that of their rounding
+)
+
+// The search.
+const (
+	sharedEffort     = 0.6  // the share of the effort that iterative estimators get when other families take part
+	noisyShare       = 0.55 // a model whose error at its own samples is this share of that at others has met noise
+	relativesPerRung = 2
+	leaveOneOutRows  = 10.0 // the leave-one-out error counts as so many held-out rows
+	hopeless         = 10   // iterative candidates this far behind after a rung do not catch up
+	correctionGain   = 0.8
+	finalistReach    = 30   // times the least error
+	easy             = 1e-3 // an error, over the spread, below which the leaders seldom differ by chance alone
+	foldWork         = 2    // that an iterative candidate gets on each further fold
+)
+
+// rungs lists how many candidates go on in a race, the work that they then have had, and whether larger relatives of
+// the best join them.
+var rungs = []struct {
+	keep int
+	work float64
+	grow bool
+}{{9, 3, true}, {5, 7, true}, {4, 14, false}}
+
+// Outliers. Scores are in robust standard deviations.
+const (
+	fewestRowsForOutliers = 15
+	mostOutlierRows       = 600 // that a detector is fitted to
+	mostOutlierShare      = 0.12
+	suitable              = 2 // coordinates whose typical residual is within this factor of the best
+	suspectScore          = 3.5
+	outlierScore          = 7
+	outlierGap            = 1.5 // times the largest score among the other rows
+	outlierResidual       = 5   // times the root mean square of their residuals
+	nearbyGap             = 5   // times the residuals of its neighbours
+	alikeGap              = 8   // and of the rows whose predictions are most like its own
+	alikeRows             = 4
+	witnessSize           = 20 // times the usual residual
+	codeSize              = 20 // times the range of the other values
+)
+
+// A tuning holds the constants of the assessment. TestTuning chose them.
+type tuning struct {
+	ScaleByRatios  float64 // the weight of the mean of ratios, beside the ratio of means, in a candidate's scale
+	OwnRows        float64 // how many points of the region the candidate's own scale counts for
+	ShiftUp        float64 // the power of the claimed rise in variance from the folds to the region that is believed
+	ShiftDown      float64 // and that of a fall
+	ShiftSlack     float64 // a rise by this factor is ignored
+	ConsensusSlack float64 // standard deviations that a rival may be off
+	CopyPower      float64 // copies of a candidate weigh as their variance to minus this power
+	Spread         float64 // the weight of the members' spread in the blend's variance
+	Jackknife      float64 // the weight of the jackknife in the estimate, beside the variance
+	JackknifeSize  float64
+	Rivals         float64 // the share of the distance to close rivals that the error is at least
+	Margin         float64 // a factor on the estimate
+	Widening       float64 // and one on the intervals of deterministic runs
+}
+
+var tuned = tuning{
+	ScaleByRatios: 0.5, OwnRows: 1, ShiftUp: 1, ShiftDown: 0.5, ShiftSlack: 2, ConsensusSlack: 2, CopyPower: 0.5,
+	Spread: 0.5, Jackknife: 0.3, JackknifeSize: 1, Rivals: 0.3, Margin: 1, Widening: 1.1,
+}

@@ -1,0 +1,142 @@
+package fit
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"ersatz/builtins/num/coord"
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/transform"
+)
+
+// coordinates are the transforms between which a candidate is fitted.
+type coordinates struct {
+	scaling  *transform.Scaling
+	standard dist.Joint // of its columns
+	link     *transform.Link
+	note     string // how they differ from the plain ones
+}
+
+// allCoordinates returns those that are worth a try, the plain ones first. Physical laws are often products of powers,
+// which logarithms make linear. Constant inputs are in none, and a constant output has none.
+func (p *problem) allCoordinates(rows []int) []*coordinates {
+	plain := p.scaled("", func(j int) dist.Marginal { return p.Domain[j] })
+	scalings := []*coordinates{plain}
+	for _, bySamples := range []bool{false, true} {
+		c := p.scaled(", log inputs", func(j int) dist.Marginal { return p.logarithmic(j, bySamples) })
+		if !slices.Equal(c.scaling.Columns, scalings[len(scalings)-1].scaling.Columns) {
+			scalings = append(scalings, c)
+		}
+	}
+	var all []*coordinates
+	for _, link := range links(model.Pick(p.y, rows)) {
+		for _, scaled := range scalings {
+			c := *scaled
+			c.link = link
+			if link.Log {
+				c.note += ", log output"
+			}
+			all = append(all, &c)
+		}
+	}
+	return all
+}
+
+func (p *problem) scaled(note string, marginal func(j int) dist.Marginal) *coordinates {
+	c := &coordinates{scaling: &transform.Scaling{Inputs: len(p.Domain)}, note: note}
+	for j, in := range p.region.Inputs {
+		if in.Levels == 1 {
+			continue
+		}
+		var standard dist.Marginal = dist.Uniform{Low: -1, High: 1}
+		if !dist.Bounded(p.Domain[j]) {
+			standard = dist.Normal{Std: 1}
+		}
+		for _, column := range transform.ColumnsOf(j, marginal(j)) {
+			if column.Log && !p.Domain[j].Coordinate().Log {
+				column.Floor = p.floor(j, marginal(j))
+			}
+			c.scaling.Columns = append(c.scaling.Columns, column)
+			c.standard = append(c.standard, standard)
+		}
+	}
+	return c
+}
+
+// logarithmic returns the log-uniform distribution on the range of input j if that is positive, and else the input's
+// own. With bySamples it is enough that the samples are positive.
+func (p *problem) logarithmic(j int, bySamples bool) dist.Marginal {
+	const narrowest = 1.001
+	m := p.Domain[j]
+	low, high := m.Support()
+	if low <= 0 && bySamples {
+		low = p.region.Inputs[j].Least
+	}
+	if m.Coordinate().Log || !dist.Bounded(m) || p.region.Inputs[j].Levels < 3 || low <= 0 || high < narrowest*low {
+		return m
+	}
+	return dist.LogUniform{Low: low, High: high}
+}
+
+// floor returns the value below which the logarithm of input j is held constant. Where the input's own bounds reach
+// zero, that is just below the samples, so that the coordinate stays near [-1, 1] wherever the model is used.
+func (p *problem) floor(j int, logarithmic dist.Marginal) float64 {
+	low, _ := logarithmic.Support()
+	if own, _ := p.Domain[j].Support(); own > 0 {
+		return transform.ColumnOf(j, logarithmic).Floor
+	}
+	return low / 2
+}
+
+// links returns the maps that give the values a variance of 1: the plain one, and the logarithm if they have one.
+func links(y []float64) (links []*transform.Link) {
+	const headroom = 4 // a model may exceed the largest value by a factor of e to this, or by the values' own range
+	for _, logarithmic := range []bool{false, true} {
+		t := slices.Clone(y)
+		coord.Map{Log: logarithmic, Scale: 1}.Standardize(t)
+		centre, scale := stat.PopMeanStdDev(t, nil)
+		if !(scale > 0) || slices.Min(t) == slices.Max(t) {
+			continue
+		}
+		link := &transform.Link{Outputs: 1, Map: coord.Map{Log: logarithmic, Centre: centre, Scale: scale}}
+		if logarithmic {
+			link.Ceiling = new(slices.Max(t) + max(headroom, (slices.Max(t)-slices.Min(t))/2))
+		}
+		links = append(links, link)
+	}
+	return links
+}
+
+// samples returns some of the rows as the models in these coordinates see them.
+func (c *coordinates) samples(p *problem, rows []int) model.Samples {
+	return model.Samples{
+		X: c.scaling.Apply(model.Take(p.X, rows)),
+		Y: c.link.Invert(model.Column(model.Pick(p.y, rows))),
+	}
+}
+
+// withoutIdleInputs returns a trial's coordinates without those whose effect on it is lost in its error.
+func (p *problem) withoutIdleInputs(ctx context.Context, t *trial) (*coordinates, error) {
+	const lost = 0.02
+	c := t.coordinates
+	G, err := t.stages[0].Gradient(ctx, c.samples(p, p.folds[0].Train).X)
+	if err != nil {
+		return nil, err
+	}
+	var kept []int
+	for k := range c.standard {
+		if rms(mat.Col(nil, k, G)) > lost*math.Min(t.error()/p.spread, 1) {
+			kept = append(kept, k)
+		}
+	}
+	if len(kept) == 0 || len(kept) == len(c.standard) {
+		return c, nil
+	}
+	scaling := &transform.Scaling{Inputs: c.scaling.Inputs, Columns: model.Pick(c.scaling.Columns, kept)}
+	return &coordinates{scaling, model.Pick(c.standard, kept), c.link, c.note + ", fewer inputs"}, nil
+}

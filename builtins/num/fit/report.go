@@ -1,0 +1,82 @@
+package fit
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Report says how one output was fitted. Surrogates of model format 1 lack RMSE, R2 and Outliers.
+type Report struct {
+	// RMSE is the estimated error against the function itself over the region, in the output's units. SupportedRMSE
+	// leaves out the allowance for what the runs cannot tell.
+	RMSE          float64 `json:"rmse"`
+	SupportedRMSE float64 `json:"supported_rmse"`
+	R2            float64 `json:"r2"`    // the share of the samples' variance that the model should explain in new runs
+	Noise         float64 `json:"noise"` // its standard deviation, in the output's units; 0 if none was found
+	// ErrorEstimate is RMSE over the root mean square of the samples. HeldOutError is the like at samples that were
+	// held out, with their noise.
+	ErrorEstimate float64 `json:"error_estimate"`
+	HeldOutError  float64 `json:"held_out_error"`
+	Learnt        bool    `json:"learnt"`             // the model does better than the mean
+	Outliers      []int   `json:"outliers,omitempty"` // the rows that were set aside, ascending
+	Leaderboard   []Entry `json:"leaderboard"`
+
+	// The held-out rows, their values, and what was predicted before they were seen. They are not saved.
+	Rows              []int     `json:"-"`
+	Actual, Predicted []float64 `json:"-"`
+}
+
+// An Entry is a line of a leaderboard.
+type Entry struct {
+	Model  string  `json:"model"`
+	Error  float64 `json:"error"`
+	Weight float64 `json:"weight"`
+}
+
+func (o *Options) inputName(j int) string {
+	if o.Inputs != nil {
+		return fmt.Sprintf("%q", o.Inputs[j])
+	}
+	return fmt.Sprint("input ", j)
+}
+
+func (o *Options) outputName(k int) string {
+	if o.Outputs != nil {
+		return fmt.Sprintf("%q", o.Outputs[k])
+	}
+	return fmt.Sprint("output ", k)
+}
+
+func (o *Options) rowNames(rows []int) string {
+	const shown = 10
+	var names []string
+	for _, i := range rows[:min(len(rows), shown)] {
+		name := fmt.Sprint("row ", i)
+		if o.RowName != nil {
+			name = o.RowName(i)
+		}
+		names = append(names, name)
+	}
+	if len(rows) > shown {
+		names = append(names, fmt.Sprintf("and %d more", len(rows)-shown))
+	}
+	return strings.Join(names, ", ")
+}
+
+// warnings returns the sentences that the report of output k calls for.
+func (o *Options) warnings(k int, r Report) (warnings []string) {
+	name := o.outputName(k)
+	if r.Outliers != nil {
+		warnings = append(warnings, fmt.Sprintf("Set aside, since %s is far from what the other runs predict: %s. "+
+			"If that is real, add runs nearby.", name, o.rowNames(r.Outliers)))
+	}
+	if !r.Learnt {
+		warnings = append(warnings, fmt.Sprintf("Nothing was learnt of %s: no model predicts held-out runs better "+
+			"than their mean, which is what this one returns.", name))
+	}
+	if r.RMSE > 2*r.SupportedRMSE {
+		warnings = append(warnings, fmt.Sprintf("The error of %s, %.2g, is mostly an allowance for what the runs "+
+			"cannot tell. At points like the runs it is about %.2g.", name, r.RMSE, r.SupportedRMSE))
+	}
+	return warnings
+}

@@ -1,0 +1,243 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/par"
+)
+
+// A search tries candidates on the first fold, and the best of them on the others.
+type search struct {
+	*problem
+	screened   []*candidate // those of the quick estimators, wanted or not, best first
+	candidates []*candidate // of the wanted families, best first
+	noisy      bool
+}
+
+// A result is the model of one output.
+type result struct {
+	blend  *blend
+	report Report
+}
+
+func (s *search) enter(candidates ...*candidate) {
+	for _, c := range candidates {
+		if s.wants(c.family) {
+			s.candidates = append(s.candidates, c)
+		}
+	}
+	slices.SortStableFunc(s.candidates, byError)
+}
+
+// bestError returns the least error of a wanted candidate so far.
+func (s *search) bestError() float64 {
+	if len(s.candidates) == 0 {
+		return math.Inf(1)
+	}
+	return s.candidates[0].error()
+}
+
+func (s *search) problemIn(c *coordinates) model.Problem {
+	effort := s.Effort
+	if len(s.wanted()) > 1 {
+		effort *= sharedEffort
+	}
+	return model.Problem{Rows: len(s.y), Inputs: c.standard, Noisy: s.noisy, Effort: effort, Seed: s.Seed}
+}
+
+// propose returns a candidate for each estimator of a proposer, which may be nil.
+func (s *search) propose(family string, proposer model.Proposer, c *coordinates) (candidates []*candidate) {
+	if proposer == nil {
+		return nil
+	}
+	for _, estimator := range proposer(s.problemIn(c)) {
+		candidates = append(candidates, &candidate{family: family, coordinates: c, estimators: []model.Estimator{estimator}})
+	}
+	return candidates
+}
+
+// each calls f on the candidates in parallel, and returns those for which it gives a usable trial, best first.
+func each(ctx context.Context, candidates []*candidate, f func(c *candidate) error) ([]*candidate, error) {
+	usable := make([]*candidate, len(candidates))
+	err := par.Try(ctx, len(candidates), func(i int) error {
+		err := f(candidates[i])
+		if err == nil && candidates[i].error() < math.Inf(1) {
+			usable[i] = candidates[i]
+		}
+		if errors.Is(err, model.ErrUnfit) {
+			return nil
+		}
+		return err
+	})
+	usable = slices.DeleteFunc(usable, func(c *candidate) bool { return c == nil })
+	slices.SortStableFunc(usable, byError)
+	return usable, err
+}
+
+// try fits new candidates on the first fold.
+func (s *search) try(ctx context.Context, candidates []*candidate) ([]*candidate, error) {
+	return each(ctx, candidates, func(c *candidate) error {
+		t, err := s.extend(ctx, &trial{coordinates: c.coordinates}, s.folds[0], c.work, c.estimators...)
+		c.trials = []*trial{t}
+		return err
+	})
+}
+
+// screen tries the quick estimators in all coordinates. It has a result if one is exact, or if nothing varies.
+func (s *search) screen(ctx context.Context) (*result, error) {
+	all := s.allCoordinates(s.final)
+	if len(all) == 0 {
+		return s.constant(), nil
+	}
+	for _, family := range s.Families {
+		var proposed []*candidate
+		for _, c := range all {
+			proposed = append(proposed, s.propose(family.Name, family.Quick, c)...)
+		}
+		tried, err := s.try(ctx, proposed)
+		if err != nil {
+			return nil, err
+		}
+		s.screened = append(s.screened, tried...)
+		s.enter(tried...)
+		if len(tried) == 0 || s.bestError() > exact*s.size {
+			continue
+		}
+		r, err := s.conclude(ctx)
+		if err != nil || r.report.ErrorEstimate < 10*exact {
+			return r, err
+		}
+	}
+	slices.SortStableFunc(s.screened, byError)
+	return nil, nil
+}
+
+// run tries the other estimators, races the iterative ones, corrects the leaders and blends the best.
+func (s *search) run(ctx context.Context) (*result, error) {
+	s.task.Reach(0.1)
+	choices, err := s.chooseCoordinates(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for k, family := range s.wanted() {
+		if s.bestError() < exact*s.size && !s.byLevels {
+			break
+		}
+		if err := s.tryFamily(ctx, family, choices); err != nil {
+			return nil, err
+		}
+		s.task.Reach(0.1 + 0.6*float64(k+1)/float64(len(s.wanted())))
+	}
+	if len(s.candidates) == 0 {
+		return s.constant(), nil
+	}
+	if err := s.correct(ctx); err != nil {
+		return nil, err
+	}
+	s.task.Reach(0.75)
+	return s.conclude(ctx)
+}
+
+// chooseCoordinates returns those in which estimators take turns, and finds out whether there is noise.
+func (s *search) chooseCoordinates(ctx context.Context) ([]*coordinates, error) {
+	all := s.allCoordinates(s.final)
+	if len(s.screened) == 0 {
+		return all, nil
+	}
+	leader := s.screened[0].trials[0]
+	fitted := &trial{coordinates: leader.coordinates, stages: leader.stages}
+	if err := s.judge(ctx, fitted, s.folds[0].Train); err != nil {
+		return nil, err
+	}
+	s.noisy = fitted.error() > noisyShare*leader.error() && leader.error() > 1e-9*s.size
+	best, err := s.withoutIdleInputs(ctx, leader)
+	plain, logarithmic := all[0], all[len(all)-1]
+	return []*coordinates{best, logarithmic, best, plain, leader.coordinates}, err
+}
+
+// tryFamily enters a family's estimators. They take turns at the coordinates, of which the first are the best.
+func (s *search) tryFamily(ctx context.Context, family model.Family, choices []*coordinates) error {
+	proposed := s.propose(family.Name, family.Estimators, choices[0])
+	for i := range proposed {
+		proposed[i] = s.propose(family.Name, family.Estimators, choices[i%len(choices)])[i]
+	}
+	tried, err := s.try(ctx, proposed)
+	if err != nil || len(tried) == 0 {
+		return err
+	}
+	// The best were each tried in one set of coordinates only.
+	moved := func(c *candidate, to *coordinates) *candidate {
+		return s.propose(family.Name, family.Estimators, to)[slices.Index(proposed, c)]
+	}
+	var relatives []*candidate
+	for _, c := range tried[:min(len(tried), relativesPerRung)] {
+		other := slices.IndexFunc(choices, func(to *coordinates) bool { return to.note != c.coordinates.note })
+		if other >= 0 && !c.trials[0].conclusive() {
+			relatives = append(relatives, moved(c, choices[other]))
+		}
+	}
+	relatives, err = s.try(ctx, relatives)
+	if err != nil {
+		return err
+	}
+	tried, err = s.race(ctx, append(tried, relatives...))
+	s.enter(tried...)
+	return err
+}
+
+// correct fits corrections to what the best of each family leaves. One takes the place of its base if it clearly
+// helps, since both together would pass for two opinions.
+func (s *search) correct(ctx context.Context) error {
+	if s.bestError() < exact*s.size || s.conclusive() != nil {
+		return nil
+	}
+	var corrected []*candidate
+	bases := map[*candidate]*candidate{}
+	for k, base := range bestOfEachFamily(s.candidates) {
+		for _, family := range s.wanted() {
+			// A family's corrections are for the models of others, unless it is all that there is.
+			if base.error() > 2*s.bestError() || family.Name == base.family && k > 0 {
+				continue
+			}
+			for _, c := range s.propose(base.family, family.Corrections, base.coordinates) {
+				c.estimators, c.work = append(slices.Clone(base.estimators), c.estimators...), base.work
+				corrected, bases[c] = append(corrected, c), base
+			}
+		}
+	}
+	corrected, err := each(ctx, corrected, func(c *candidate) error {
+		t, err := s.extend(ctx, bases[c].trials[0], s.folds[0], 0, c.estimators[1:]...)
+		c.trials = []*trial{t}
+		return err
+	})
+	for _, c := range corrected {
+		at := slices.Index(s.candidates, bases[c])
+		if at >= 0 && c.error() < correctionGain*bases[c].trials[0].error() {
+			s.candidates[at] = c
+		}
+	}
+	slices.SortStableFunc(s.candidates, byError)
+	return err
+}
+
+func bestOfEachFamily(candidates []*candidate) (best []*candidate) {
+	for _, c := range candidates {
+		if !slices.ContainsFunc(best, func(b *candidate) bool { return b.family == c.family }) {
+			best = append(best, c)
+		}
+	}
+	return best
+}
+
+// conclusive returns the first candidate that makes the others needless, or nil.
+func (s *search) conclusive() *candidate {
+	at := slices.IndexFunc(s.candidates, func(c *candidate) bool { return c.trials[0].conclusive() })
+	if at < 0 {
+		return nil
+	}
+	return s.candidates[at]
+}

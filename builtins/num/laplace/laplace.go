@@ -1,0 +1,84 @@
+// Package laplace gives a variance to a model that is linear in its parameters, or nearly so close to their best values
+// (Laplace's approximation).
+package laplace
+
+import (
+	"context"
+	"errors"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/limit"
+	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/simd"
+)
+
+// Features are a model's derivatives by its parameters, scaled so that these have one prior variance.
+type Features interface {
+	model.Part
+	// FeatureCount returns the number of parameters.
+	FeatureCount() int
+	// FillFeatures sets a row of dst for each parameter, with an element for each row of X.
+	FillFeatures(ctx context.Context, dst simd.Matrix[float64], X *mat.Dense) error
+}
+
+// A Posterior is what samples at Points leave unknown of the parameters. It does not depend on the values there.
+type Posterior struct {
+	Points *mat.Dense
+	Prior  float64 // the variance of a parameter
+	Noise  float64 // and that of a sample
+
+	ridge model.Lazy[*linalg.Ridge]
+}
+
+// Variance returns that of a model of one output, at the rows of X.
+func (p *Posterior) Variance(ctx context.Context, f Features, X *mat.Dense) (*mat.Dense, error) {
+	const block = 256
+	ridge, err := p.ridge.Get(func() (*linalg.Ridge, error) { return p.factor(ctx, f) })
+	if err != nil {
+		return nil, err
+	}
+	return model.InBlocks(ctx, f, X, func(X *mat.Dense) (*mat.Dense, error) {
+		var variances []float64
+		for lo, rows := 0, X.RawMatrix().Rows; lo < rows; lo += block {
+			count := min(block, rows-lo)
+			features := linalg.Padded(ridge.N, count)
+			if err := f.FillFeatures(ctx, features, model.Rows(X, lo, lo+count)); err != nil {
+				return nil, err
+			}
+			variances = append(variances, ridge.Undetermined(ctx, features, count)...)
+		}
+		simd.Scale(variances, variances, p.Prior)
+		return model.Column(variances), ctx.Err()
+	})
+}
+
+func (p *Posterior) factor(ctx context.Context, f Features) (*linalg.Ridge, error) {
+	m, n := p.Points.RawMatrix().Rows, f.FeatureCount()
+	if err := limit.Check(linalg.RidgeBytes(float64(m), float64(n)), "the variance of %d parameters", n); err != nil {
+		return nil, err
+	}
+	ridge := linalg.NewRidge(ctx, m, n)
+	if err := f.FillFeatures(ctx, ridge.Columns, p.Points); err != nil {
+		return nil, err
+	}
+	ridge.Prepare()
+	ridge.Factor(p.Noise / p.Prior)
+	return ridge, ctx.Err()
+}
+
+// Save adds the posterior to a model's arrays.
+func (p *Posterior) Save(w *model.Writer) {
+	w.Matrix("points", p.Points)
+	w.Vector("variances", []float64{p.Prior, p.Noise})
+}
+
+// Open returns the posterior that a model of so many inputs saved.
+func Open(r *model.Reader, inputs int) (*Posterior, error) {
+	points, variances := r.Matrix("points"), r.Vector("variances")
+	if points.RawMatrix().Cols != inputs || len(variances) != 2 || !(variances[0] > 0 && variances[1] >= 0) {
+		return nil, errors.New("the model's variance does not suit it")
+	}
+	return &Posterior{Points: points, Prior: variances[0], Noise: variances[1]}, nil
+}
