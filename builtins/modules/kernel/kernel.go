@@ -13,31 +13,6 @@ import (
 	"ersatz/builtins/num/model"
 )
 
-type machine struct {
-	*kernel.Machine
-	models.About
-	score float64 // NaN unless it was cross-validated
-}
-
-func (m machine) Core() model.Model { return m.Machine }
-
-func (m machine) String() string {
-	n := m.Centres.RawMatrix().Rows
-	switch {
-	case m.Variances != nil:
-		return fmt.Sprintf("gaussian_process(%s, %d centres, noise %.1e)", m.Kind, n,
-			math.Sqrt(m.Penalty*slices.Max(m.Variances)))
-	case m.Kind == kernel.Polynomial:
-		return fmt.Sprintf("kernel_ridge(polynomial, degree %d, penalty %g)", m.Degree, m.Penalty)
-	}
-	return fmt.Sprintf("kernel_ridge(%s, bandwidth %g, penalty %g)", m.Kind, m.Lengths[0], m.Penalty)
-}
-
-// deviations returns the root of each output's variance times a factor, or None for a ridge regression.
-func (m machine) deviations(factor float64) any {
-	return models.PerOutput(m.Variances, func(variance float64) any { return math.Sqrt(factor * variance) })
-}
-
 type trigonometric struct {
 	*series.Series
 	models.About
@@ -100,7 +75,8 @@ Without a frequency, the least leave-one-out error chooses it.`,
 				Doc: `A Gaussian process, with a length scale per input and a noise level by marginal likelihood.
 
 kernel is "gaussian", "matern52" or "matern32", and by default the likeliest. The likelihood is that of at most
-1000 samples. Beyond 5000, the process has 2000 centres that are fitted to all the samples.`,
+1000 samples. Beyond 5000, the process has 2000 centres that are fitted to all the samples. Each of several outputs
+has a process of its own.`,
 				Example: wave + "assert.close(kernel.gp(X, y)(0.5), 1, atol=1e-5)",
 				Fn: func(c *bind.Call) (any, error) {
 					X, Y, a := models.BoundedSamples(c)
@@ -108,7 +84,7 @@ kernel is "gaussian", "matern52" or "matern32", and by default the likeliest. Th
 					if c.Has("kernel") {
 						kinds = []kernel.Kind{kernel.Kind(c.Text("kernel"))}
 					}
-					return machine{bind.Must(kernel.FitProcess(c.ReleaseLock(), X, Y, kinds)), a, math.NaN()}, nil
+					return newMachine(bind.Must(kernel.FitProcesses(c.ReleaseLock(), X, Y, kinds)), a, math.NaN()), nil
 				},
 			},
 		},
@@ -135,42 +111,8 @@ func kernelRidge(c *bind.Call) (any, error) {
 	}
 	penalties := grid("penalty", kernel.Penalties)
 	m, score, err := kernel.Ridge(c.ReleaseLock(), X, Y, kind, settings, penalties)
-	return machine{m, a, score}, err
-}
-
-func kernelModelType() *bind.Type {
-	t := models.NewType("kernel_model", "A combination of kernels, from kernel.ridge or kernel.gp.", machine.String,
-		[]bind.Attr{
-			bind.NewAttr("kernel", "The kernel's name.", func(m machine) any { return m.Kind }),
-			bind.NewAttr("length_scales", "One for each input.", func(m machine) any {
-				return slices.Clone(m.Lengths)
-			}),
-			bind.NewAttr("bandwidth", "The first of them, which in a ridge regression is all of them.",
-				func(m machine) any { return m.Lengths[0] }),
-			bind.NewAttr("degree", "Of a polynomial kernel.", func(m machine) any { return m.Degree }),
-			bind.NewAttr("penalty", "What was added to the diagonal of the kernel matrix.", func(m machine) any {
-				return m.Penalty
-			}),
-			bind.NewAttr("coefficients", "One for each centre.", func(m machine) any {
-				return models.ReadOnly(m.Coefficients)
-			}),
-			bind.NewAttr("signal", "In a Gaussian process, the prior's standard deviation.", func(m machine) any {
-				return m.deviations(1)
-			}),
-			bind.NewAttr("noise", "And that of the noise.", func(m machine) any { return m.deviations(m.Penalty) }),
-			bind.NewAttr("score", scoreDoc, func(m machine) any { return bind.OrNone(m.score) }),
-		}, bind.Def{
-			Sig: "variance(X)",
-			Doc: "A Gaussian process's variance at the points, without the noise.",
-			Example: "X = linspace(0, 1, 8)\ngp = kernel.gp(X, sin(3 * X))\n" +
-				"assert.lt(gp.variance(0.5), gp.variance(2))",
-			Fn: func(c *bind.Call) (any, error) {
-				m := bind.Self[machine](c)
-				return models.Evaluate(c, model.Of(m.Variance), len(m.Lengths), m.About)
-			},
-		})
-	return models.Opens(t, func(core *kernel.Machine, a models.About) machine {
-		a.Samples = core.Centres
-		return machine{core, a, math.NaN()}
-	})
+	if err != nil {
+		return nil, err
+	}
+	return newMachine([]*kernel.Machine{m}, a, score), nil
 }
