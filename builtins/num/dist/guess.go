@@ -58,6 +58,28 @@ func Guess(X *mat.Dense) Joint {
 	return box
 }
 
+// GuessRest completes a domain in which some marginals are nil, by Guess of those columns alone.
+func GuessRest(X *mat.Dense, known Joint) Joint {
+	var rest []int
+	for j, m := range known {
+		if m == nil {
+			rest = append(rest, j)
+		}
+	}
+	dom := slices.Clone(known)
+	if rest == nil {
+		return dom
+	}
+	columns := mat.NewDense(X.RawMatrix().Rows, len(rest), nil)
+	for k, j := range rest {
+		columns.SetCol(k, mat.Col(nil, j, X))
+	}
+	for k, m := range Guess(columns) {
+		dom[rest[k]] = m
+	}
+	return dom
+}
+
 // rounded returns the likeliest bounds of m uniform draws with the given range.
 func rounded(r Uniform, m float64) Uniform {
 	width := r.High - r.Low

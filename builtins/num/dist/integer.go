@@ -54,3 +54,27 @@ func Count(m Marginal) int {
 	}
 	return 0
 }
+
+// Values returns those of a marginal on whole numbers, ascending.
+func Values(m Marginal) []float64 {
+	low, _ := m.Support()
+	values := make([]float64, Count(m))
+	for k := range values {
+		values[k] = low + float64(k)
+	}
+	return values
+}
+
+// CheckValue returns an error if a marginal is on whole numbers and x is not one of them. Its text follows the
+// input's name.
+func CheckValue(m Marginal, x float64) error {
+	if Count(m) == 0 || m.Density(x) > 0 {
+		return nil
+	}
+	low, high := m.Support()
+	if category, is := m.(Category); is {
+		return fmt.Errorf("is %g, which is not the position, from 0 to %.0f, of one of the names %s; "+
+			"arrays hold positions, and tables hold names", x, high, category.Listing())
+	}
+	return fmt.Errorf("is %v, which is not a whole number from %.0f to %.0f", x, low, high)
+}

@@ -89,13 +89,19 @@ func (d Joint) CheckPoints(X *mat.Dense) error {
 	return nil
 }
 
-// CheckInside is CheckPoints, and also refuses points that lie well outside the bounds.
+// CheckInside is CheckPoints, and also refuses points that lie well outside the bounds, or between the values of an
+// integer or a category.
 func (d Joint) CheckInside(X *mat.Dense) error {
 	const slack = 1.01 // for bounds that were typed with fewer digits than the points have
 	if err := d.CheckPoints(X); err != nil {
 		return err
 	}
 	for j, m := range d {
+		for i := 0; Count(m) > 0 && i < X.RawMatrix().Rows; i++ {
+			if err := CheckValue(m, X.At(i, j)); err != nil {
+				return fmt.Errorf("row %d: input %d %w", i, j, err)
+			}
+		}
 		least, greatest := mat.Min(X.ColView(j)), mat.Max(X.ColView(j))
 		ends := []float64{least, greatest}
 		m.Coordinate().Standardize(ends)

@@ -137,6 +137,9 @@ func (s *Spec) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+// IsLabelled reports whether the values of a kind are names.
+func IsLabelled(kind string) bool { return kinds[kind].Labelled != nil }
+
 // Equal reports whether two marginals are the same.
 func Equal(a, b Marginal) bool {
 	s, t := a.Spec(), b.Spec()

@@ -19,6 +19,8 @@ var specimens = map[string]struct {
 	"normal":     {dist.Normal{Mean: 1, Std: 3}, 1, 9},
 	"loguniform": {dist.LogUniform{Low: 1, High: math.E}, math.E - 1, (math.E - 1) * (3 - math.E) / 2},
 	"lognormal":  {dist.LogNormal{Std: 0.5}, math.Exp(0.125), math.Expm1(0.25) * math.Exp(0.25)},
+	"integer":    {dist.Integer{Low: -2, High: 9}, 3.5, 143.0 / 12},
+	"category":   {dist.NewCategory([]string{"steel", "brass", "tin"}), 1, 2.0 / 3},
 }
 
 func TestEveryMarginalConforms(t *testing.T) {
@@ -40,6 +42,10 @@ func TestMalformedSpecs(t *testing.T) {
 		`deviation must be positive`:       {Kind: "lognormal", Parameters: []float64{0, 0}},
 		`bounds must be positive`:          {Kind: "loguniform", Parameters: []float64{0, 1}},
 		`5518 must be below`:               {Kind: "uniform", Parameters: []float64{5518, 5408}},
+		`must be whole numbers`:            {Kind: "integer", Parameters: []float64{0.5, 3}},
+		`is written ("category", [names])`: {Kind: "category", Parameters: []float64{0, 1}},
+		`the name "a" twice`:               {Kind: "category", Labels: []string{"a", "b", "a"}},
+		`an empty name`:                    {Kind: "category", Labels: []string{"a", " "}},
 	} {
 		_, err := dist.New(spec)
 		numtest.Refused(t, err, want)

@@ -2,6 +2,7 @@
 package quad
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -52,7 +53,7 @@ func Sobol(ctx context.Context, dom dist.Joint, n int) (*Rule, error) {
 const MaxGaussPoints = 1 << 22
 
 // Gauss returns the tensor product of n-point Gauss rules, which is exact to degree 2n-1 in each
-// standard coordinate.
+// standard coordinate. An integer or a category has all its values instead, as a function may have none between them.
 func Gauss(dom dist.Joint, n int) (*Rule, error) {
 	if err := dom.Check(); err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func Gauss(dom dist.Joint, n int) (*Rule, error) {
 	if n < 1 || n > MaxGaussPoints {
 		return nil, fmt.Errorf("n must be from 1 to %d, got %d", MaxGaussPoints, n)
 	}
-	rule, err := newRule("Gauss rule", dom, math.Pow(float64(n), float64(len(dom))))
+	rule, err := newRule("Gauss rule", dom, gaussSize(dom, n))
 	if err != nil {
 		return nil, err
 	}
@@ -72,9 +73,9 @@ func Gauss(dom dist.Joint, n int) (*Rule, error) {
 		if err != nil {
 			return nil, err
 		}
-		repeats /= n
+		repeats /= len(x)
 		for i := range rule.Weights {
-			k := i / repeats % n
+			k := i / repeats % len(x)
 			raw.Data[i*raw.Stride+j] = x[k]
 			rule.Weights[i] *= w[k]
 		}
@@ -82,7 +83,23 @@ func Gauss(dom dist.Joint, n int) (*Rule, error) {
 	return rule, nil
 }
 
+// gaussSize returns how many points Gauss gives.
+func gaussSize(dom dist.Joint, n int) float64 {
+	size := 1.0
+	for _, in := range dom {
+		size *= float64(cmp.Or(dist.Count(in), n))
+	}
+	return size
+}
+
 func gauss1D(in dist.Marginal, n int) (x, w []float64, err error) {
+	if dist.Count(in) > 0 {
+		x = dist.Values(in)
+		for _, value := range x {
+			w = append(w, in.Density(value))
+		}
+		return x, w, nil
+	}
 	x, w, err = ortho.Gauss(in.Polynomials(), n)
 	if err != nil {
 		return nil, nil, err

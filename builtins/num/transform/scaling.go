@@ -47,12 +47,15 @@ func ColumnOf(input int, m dist.Marginal) Column {
 
 // ColumnsOf returns the coordinates of an input: its standard one, or for a category an indicator of each name.
 func ColumnsOf(input int, m dist.Marginal) []Column {
-	if !dist.IsCategory(m) || dist.Count(m) == 2 {
+	if !dist.IsCategory(m) {
 		return []Column{ColumnOf(input, m)}
 	}
 	columns := make([]Column, dist.Count(m))
 	for name := range columns {
 		columns[name] = Column{Input: input, Map: coord.Map{Centre: float64(name), Scale: 1}, Indicator: true}
+	}
+	if len(columns) == 2 { // each is the other's negative
+		return columns[1:]
 	}
 	return columns
 }

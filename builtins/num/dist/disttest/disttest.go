@@ -53,6 +53,10 @@ func checkQuantiles(t *testing.T, m dist.Marginal) {
 		t.Errorf("a draw of 0 gives %v", first)
 	}
 	numtest.Close(t, "CDF beyond the support", []float64{m.CDF(low - 1), m.CDF(high + 1)}, []float64{0, 1}, 0)
+	if dist.Count(m) > 0 {
+		checkSteps(t, m)
+		return
+	}
 	for _, u := range []float64{0.001, 0.2, 0.5, 0.7, 0.999} {
 		x := m.Quantile(u)
 		numtest.Near(t, fmt.Sprint("CDF of the quantile ", u), m.CDF(x), u, 1e-10)
@@ -62,8 +66,38 @@ func checkQuantiles(t *testing.T, m dist.Marginal) {
 	}
 }
 
-// expect integrates over the quantiles, in a variable that stretches both tails.
+// checkSteps checks that the CDF of a discrete marginal rises by each value's probability, where its quantiles are.
+func checkSteps(t *testing.T, m dist.Marginal) {
+	below := 0.0
+	for _, x := range dist.Values(m) {
+		mass := m.Density(x)
+		numtest.Close(t, fmt.Sprint("CDF round ", x), []float64{m.CDF(x - 0.5), m.CDF(x)},
+			[]float64{below, below + mass}, 1e-12)
+		numtest.Close(t, "quantiles within a step", []float64{m.Quantile(below + mass/100), m.Quantile(below + 0.99*mass)},
+			[]float64{x, x}, 0)
+		numtest.Near(t, "probability between values", m.Density(x+0.5), 0, 0)
+		below += mass
+	}
+	numtest.Near(t, "total probability", below, 1, 1e-12)
+}
+
+// available returns how many of the first n polynomials exist: a discrete marginal has one for each value.
+func available(m dist.Marginal, n int) int {
+	if count := dist.Count(m); count > 0 {
+		return min(n, count)
+	}
+	return n
+}
+
+// expect sums over the values, or integrates over the quantiles in a variable that stretches both tails.
 func expect(m dist.Marginal, f func(x float64) float64) float64 {
+	if dist.Count(m) > 0 {
+		sum := 0.0
+		for _, x := range dist.Values(m) {
+			sum += m.Density(x) * f(x)
+		}
+		return sum
+	}
 	const reach, points = 8, 4000
 	unit := dist.Normal{Std: 1}
 	integrand := func(z float64) float64 { return f(m.Quantile(unit.CDF(z))) * unit.Density(z) }
@@ -71,12 +105,12 @@ func expect(m dist.Marginal, f func(x float64) float64) float64 {
 }
 
 func checkPolynomials(t *testing.T, m dist.Marginal) {
-	for i := range degrees {
+	for i := range available(m, degrees) {
 		for j := range i + 1 {
 			product := func(x float64) float64 {
 				standard := []float64{x}
 				m.Coordinate().Standardize(standard)
-				psi := ortho.Values(m.Polynomials(), degrees, standard[0])
+				psi := ortho.Values(m.Polynomials(), i+1, standard[0])
 				return psi[i] * psi[j]
 			}
 			numtest.Near(t, fmt.Sprintf("mean of psi_%d psi_%d", i, j), expect(m, product), delta(i, j), 1e-6)
@@ -85,11 +119,11 @@ func checkPolynomials(t *testing.T, m dist.Marginal) {
 }
 
 func checkGaussRule(t *testing.T, m dist.Marginal) {
-	nodes, weights, err := ortho.Gauss(m.Polynomials(), degrees)
+	nodes, weights, err := ortho.Gauss(m.Polynomials(), available(m, degrees))
 	if err != nil {
 		t.Fatal(err)
 	}
-	means := make([]float64, 2*degrees)
+	means := make([]float64, available(m, 2*degrees))
 	for k, node := range nodes {
 		floats.AddScaled(means, weights[k]/floats.Sum(weights), ortho.Values(m.Polynomials(), len(means), node))
 	}

@@ -91,7 +91,11 @@ func (b Basis) Check() error {
 		}
 	}
 	bytes := 0.0
-	for _, degree := range degrees {
+	for j, degree := range degrees {
+		if count := dist.Count(b.Domain[j]); b.Sequences[j] == Own && count > 0 && int(degree) >= count {
+			return fmt.Errorf("input %d has only %d values, so its degree can be at most %d, but a term has degree %d",
+				j, count, count-1, degree)
+		}
 		bytes += 8 * maxSpan * float64(degree) // a table has a row for each
 	}
 	return errors.Join(b.Domain.Check(), limit.Check(bytes, "evaluating these degrees"))
