@@ -7,14 +7,18 @@ import (
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/bind"
+	"ersatz/builtins/bind/tabular"
 	"ersatz/builtins/dialect"
 	"ersatz/builtins/num/dist"
+	"ersatz/builtins/table"
 )
 
 // Doc describes the argument, for the help of builtins that take it.
 const Doc = `bounds is (low, high) for every input, or a list with an entry per input, or a dict of entries by ` +
 	`name. An entry may
-also be ("loguniform", low, high), ("normal", mean, std), or ("lognormal", mean, std) with those of the logarithm.`
+also be ("loguniform", low, high), ("normal", mean, std), ("lognormal", mean, std) with those of the logarithm,
+("integer", low, high) with both ends included, or ("category", [names]). Tables hold a category's names. Arrays,
+such as those that samplers return and that your own functions are given, hold a name's position, from 0.`
 
 // Domain returns the argument "bounds" for d inputs, or nil for None. With d = 0 the bounds decide.
 func Domain(c *bind.Call, d int) dist.Joint { return NamedDomain(c, d, nil, nil) }
@@ -22,28 +26,38 @@ func Domain(c *bind.Call, d int) dist.Joint { return NamedDomain(c, d, nil, nil)
 // NamedDomain is Domain for inputs that may have names, by which a dict is then matched. Inputs that
 // it leaves out keep their usual bounds, if they have any.
 func NamedDomain(c *bind.Call, d int, names []string, usual dist.Joint) dist.Joint {
+	dom := Given(c, d, names)
+	if dom == nil {
+		return nil
+	}
+	for j, in := range dom {
+		if in != nil {
+			continue
+		}
+		if len(usual) != len(dom) {
+			bind.Failf("bounds has no entry for the input %q", names[j])
+		}
+		dom[j] = usual[j]
+	}
+	bind.Check(dom.Check())
+	return dom
+}
+
+// Given is NamedDomain, with nil for each input that a dict leaves out.
+func Given(c *bind.Call, d int, names []string) dist.Joint {
 	if !c.Has("bounds") {
 		return nil
 	}
 	entries := bind.ToList("bounds", c.Value("bounds"))
 	if _, ok := c.Value("bounds").(*starlark.Dict); ok {
 		keys, values := bind.ToItems("bounds", c.Value("bounds"))
-		entries = nil
 		if names == nil {
 			names = keys
 		}
-		for _, key := range keys {
+		entries = make([]starlark.Value, len(names))
+		for k, key := range keys {
 			bind.Choose("each key of bounds", key, names...)
-		}
-		for j, name := range names {
-			switch at := slices.Index(keys, name); {
-			case at >= 0:
-				entries = append(entries, values[at])
-			case len(usual) == len(names):
-				entries = append(entries, Of(usual[j : j+1])[0])
-			default:
-				bind.Failf("bounds has no entry for the input %q", name)
-			}
+			entries[slices.Index(names, key)] = values[k]
 		}
 	} else if !AreNested(c) {
 		entries = slices.Repeat([]starlark.Value{c.Value("bounds")}, max(d, 1))
@@ -53,6 +67,9 @@ func NamedDomain(c *bind.Call, d int, names []string, usual dist.Joint) dist.Joi
 	}
 	dom := make(dist.Joint, len(entries))
 	for j, entry := range entries {
+		if entry == nil {
+			continue
+		}
 		var err error
 		dom[j], err = dist.New(toSpec(j, entry))
 		if err != nil && names != nil {
@@ -61,8 +78,16 @@ func NamedDomain(c *bind.Call, d int, names []string, usual dist.Joint) dist.Joi
 			bind.Failf("input %d (counting from 0): %w", j, err)
 		}
 	}
-	bind.Check(dom.Check())
 	return dom
+}
+
+// Names returns the keys of the argument "bounds", or nil if it is not a dict.
+func Names(c *bind.Call) []string {
+	if _, ok := c.Value("bounds").(*starlark.Dict); !ok {
+		return nil
+	}
+	keys, _ := bind.ToItems("bounds", c.Value("bounds"))
+	return keys
 }
 
 // Declared returns which of d inputs the argument "bounds" has an entry for.
@@ -87,10 +112,28 @@ func toSpec(j int, entry starlark.Value) dist.Spec {
 		bind.Failf("each entry of bounds is (low, high) or (distribution, a, b), but that of input %d is %.60s",
 			j, dialect.Repr(entry))
 	}
+	if dist.IsLabelled(spec.Kind) {
+		if len(parts) == 1 && parts[0].Type() != "string" {
+			spec.Labels = toLabels(parts[0])
+		}
+		return spec
+	}
 	for _, part := range parts {
 		spec.Parameters = append(spec.Parameters, bind.ToFloat("a bound", part))
 	}
 	return spec
+}
+
+// toLabels converts a category's names, which may be given as numbers.
+func toLabels(names starlark.Value) []string {
+	labels := []string{}
+	for _, name := range bind.ToList("a category's names", names) {
+		if !slices.Contains([]string{"string", "int", "float", "bool"}, name.Type()) {
+			bind.WrongType("each name of a category", "a string or a number", name)
+		}
+		labels = append(labels, table.Text(tabular.ToCell(name)))
+	}
+	return labels
 }
 
 // AreNested reports whether the argument "bounds" has an entry per input.
@@ -126,7 +169,14 @@ func Of(dom dist.Joint) []starlark.Tuple {
 			bounds[j] = starlark.Tuple{starlark.String(spec.Kind)}
 		}
 		for _, parameter := range spec.Parameters {
-			bounds[j] = append(bounds[j], starlark.Float(parameter))
+			var value starlark.Value = starlark.Float(parameter)
+			if dist.Count(in) > 0 {
+				value = starlark.MakeInt64(int64(parameter))
+			}
+			bounds[j] = append(bounds[j], value)
+		}
+		if spec.Labels != nil {
+			bounds[j] = append(bounds[j], bind.ToValue(spec.Labels))
 		}
 	}
 	return bounds

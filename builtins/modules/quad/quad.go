@@ -74,7 +74,8 @@ Levels count from 0, which is the centre alone. The paper tests at levels 16, 15
 			},
 			{
 				Sig: "gauss(d, n, bounds=None)",
-				Doc: "The Gauss rule with n points for each of d inputs, exact to degree 2n-1 in each.",
+				Doc: "The Gauss rule with n points for each of d inputs, exact to degree 2n-1 in each.\n\n" +
+					"An integer or a category has all its values instead.",
 				Example: "rule = quad.gauss(1, 129, bounds=(0, 1))\n" +
 					"assert.close(rule.weights @ rule.points[:, 0]**200, 1 / 201)",
 				Fn: func(c *bind.Call) (any, error) { return quad.Gauss(bounds.DomainOrCube(c), c.Int("n")) },
@@ -125,5 +126,16 @@ func quadError(c *bind.Call) (any, error) {
 	} else {
 		dom = models.DomainFor(c, "g", "f")
 	}
+	checkPositions(c, dom)
 	return quad.Error(c.ReleaseLock(), f, g, dom, rule)
+}
+
+// checkPositions refuses categories whose positions would mean different names to f, to g and to the caller.
+func checkPositions(c *bind.Call, dom dist.Joint) {
+	for _, name := range []string{"f", "g"} {
+		if m, ok := bind.DataOf[models.Data](c.Value(name)); ok && m.Facts().Bounds.HasCategory() {
+			m.Facts().CheckPositions(dom)
+			m.Facts().CheckPositions(bounds.Given(c, len(dom), m.Facts().InputNames))
+		}
+	}
 }
