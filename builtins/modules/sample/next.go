@@ -1,31 +1,55 @@
 package sample
 
 import (
+	"slices"
+
 	"ersatz/builtins/bind"
+	"ersatz/builtins/bind/bounds"
 	"ersatz/builtins/bind/models"
 	"ersatz/builtins/num/array"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/fit"
+	"ersatz/builtins/num/sample"
 )
 
 var nextDef = bind.Def{
-	Sig: "next(model, count, X=None, bounds=None, seed=None)",
-	Doc: `Where to run the simulator next: the points at which samples should help a model most.
+	Sig: "next(model, count, X=None, bounds=None, seed=0)",
+	Doc: `Where to run the simulator next: the points at which runs should help a model most.
 
-They lie far from the samples so far, and from each other, where the model is in most doubt. X is those samples'
-points. A model knows them until it is saved, unless there are very many.`,
+They lie far from the runs so far, and from each other, where the model's variance is greatest. X is those runs'
+points, by default the ones that the model knows. If some inputs of a fit follow from the others, the points keep
+to that, unless bounds is given. A point is repeated only when no other is left.
+
+The result is an array, or a table with names if there are categories. bounds may keep to some of their names.`,
 	Example: "X = sample.uniform(30, 2, seed=1)\nmodel = kernel.gp(X, funcs.rational(X))\n" +
 		"assert.eq(sample.next(model, 5).shape, (5, 2))",
-	Fn: func(c *bind.Call) (any, error) {
-		m := bind.ToData[models.Data]("model", "a fitted model", c.Value("model"))
-		X := m.Facts().Samples
-		if c.Has("X") {
-			X = bind.ToMatrix("X", m.Facts().ByName(c.Value("X")))
-		} else if X == nil {
-			bind.Failf("this model does not know the points that it was fitted to; give them as X")
+	Fn: next,
+}
+
+func next(c *bind.Call) (any, error) {
+	m := bind.ToData[models.Data]("model", "a fitted model", c.Value("model"))
+	a := m.Facts()
+	o := fit.NextOptions{Runs: a.Samples, Domain: models.BoundsWithin(c, m), Own: a.Bounds}
+	if c.Has("X") {
+		o.Runs = bind.ToMatrix("X", a.ByName(c.Value("X")))
+	} else if o.Runs == nil {
+		bind.Failf("this model does not know the points that it was fitted to; give them as X")
+	}
+	if s, ok := m.Core().(*fit.Surrogate); ok && s.Region != nil && s.Region.Tied() && !c.Has("bounds") {
+		o.Region = s.Region
+	}
+	// The number of runs gives each round of a campaign new candidates.
+	o.Source = sample.Source(source(c, "next").Uint64() + uint64(o.Runs.RawMatrix().Rows))
+	count := c.Int("count")
+	X := bind.Must(fit.Next(c.ReleaseLock(), m.Core(), count, o))
+	if !o.Domain.HasCategory() {
+		return array.OfDense(X), nil
+	}
+	dom := slices.Clone(o.Domain)
+	for j, own := range a.Bounds {
+		if dist.IsCategory(own) {
+			dom[j] = own
 		}
-		dom := models.BoundsOr(c, m)
-		count := c.Int("count")
-		rng := source(c, "next")
-		return array.OfDense(bind.Must(fit.Next(c.ReleaseLock(), m.Core(), X, dom, count, rng))), nil
-	},
+	}
+	return bounds.Table(X, dom, a.InputNames)
 }

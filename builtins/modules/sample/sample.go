@@ -27,7 +27,7 @@ func Module() bind.Module {
 
 A seed fixes the points. Calls without one draw different points from a stream that is the same in every run.
 Different functions give unrelated points for one seed. With neither d nor a list of bounds the result is a
-vector, as noise needs.
+vector, as noise needs. sample.table turns points into a table, with the names of any categories.
 
 ` + bounds.Doc,
 		Defs: []bind.Def{
@@ -91,6 +91,7 @@ vector, as noise needs.
 				},
 			},
 			nextDef,
+			tableDef,
 			{
 				Sig:     "permutation(n, seed=None)",
 				Doc:     "The numbers 0 to n-1 in random order, for shuffling or splitting rows.",

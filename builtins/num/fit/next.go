@@ -16,6 +16,8 @@ import (
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
+	"ersatz/builtins/num/quad"
+	"ersatz/builtins/num/region"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/simd"
 )
@@ -23,101 +25,287 @@ import (
 // MaxNext is the most points that Next chooses at once.
 const MaxNext = 10_000
 
-// Next returns the points of a domain at which new samples should help a model most, given those that it has.
+// NextOptions say where Next may look.
+type NextOptions struct {
+	Runs   *mat.Dense // the points so far
+	Domain dist.Joint // of the new points
+	// Own is the model's domain, or nil. A category of Domain may have only some of the names that it has here, and
+	// the positions in all points are those here.
+	Own    dist.Joint
+	Region *region.Region // unless nil, the new points are drawn from it
+	Source *rand.Rand
+}
+
+// Next returns the points at which new runs should help a model most. A point is repeated only when a domain of
+// integers and categories has no other left.
 //
-// From a large random pool it takes, one by one, the point with the greatest product of two things: its
-// distance from all samples and earlier choices, in which inputs count as they matter to the model, and a
-// root of the model's doubt there.
-func Next(ctx context.Context, m model.Model, samples *mat.Dense, dom dist.Joint, count int, rng *rand.Rand) (*mat.Dense, error) {
+// It builds a weighted maximin design: from a large pool of candidates it takes, one by one, that with the greatest
+// product of the model's standard deviation and the squared distance to the nearest run or earlier choice. In that
+// distance, inputs count as much as the model is sensitive to them.
+func Next(ctx context.Context, m model.Model, count int, o NextOptions) (*mat.Dense, error) {
 	if count < 1 || count > MaxNext {
 		return nil, fmt.Errorf("count must be from 1 to %d, got %d", MaxNext, count)
 	}
-	n := max(8192, 16*count)
-	if err := limit.Check(32*float64(n)*float64(len(dom)), "a pool of %d points", n); err != nil {
+	if err := o.Domain.CheckPoints(o.Runs); err != nil {
 		return nil, err
 	}
-	pool, err := sample.Draw(ctx, sample.Latin(rng), n, dom)
-	if err == nil {
-		err = dom.CheckPoints(samples)
+	if math.IsNaN(0 * mat.Sum(o.Runs)) {
+		return nil, errors.New("the points so far must be finite")
 	}
+	pool, err := o.candidates(ctx, count)
 	if err != nil {
 		return nil, err
 	}
-	weights, err := doubts(ctx, m, pool)
+	weights, err := relativeDeviations(ctx, m, pool)
 	if err != nil {
 		return nil, err
 	}
-	metric, err := importances(ctx, m, model.Rows(pool, 0, 512), dom)
+	metric, err := sensitivities(ctx, m, pool, o.Domain)
 	if err != nil {
 		return nil, err
 	}
-	T, known, nearest := mat.DenseCopyOf(dom.Standardize(pool).T()), dom.Standardize(samples), slices.Repeat([]float64{math.Inf(1)}, n)
-	for j, in := range dom { // the far tails are far from every sample, and matter little
-		for i := 0; !dist.Bounded(in) && i < n; i++ {
-			weights[i] *= math.Exp(-T.At(j, i) * T.At(j, i) / 8)
-		}
+	gaps := newSpacing(pool, o.Domain, metric)
+	gaps.discountTails(weights)
+	runs := o.Domain.Standardize(o.Runs)
+	for i := 0; i < runs.RawMatrix().Rows && ctx.Err() == nil; i++ {
+		gaps.add(runs.RawRowView(i))
 	}
-	visit := func(point []float64) {
-		par.Ranges(n, 1<<14, func(lo, hi int) {
-			squares, step := make([]float64, hi-lo), make([]float64, hi-lo)
-			for j, x := range point {
-				simd.Fill(step, x)
-				simd.Sub(step, step, T.RawRowView(j)[lo:])
-				simd.Recur(squares, step, step, squares, metric[j], 1)
-			}
-			simd.Min(nearest[lo:hi], nearest[lo:], squares)
-		})
-	}
-	for i := 0; i < known.RawMatrix().Rows && ctx.Err() == nil; i++ {
-		visit(known.RawRowView(i))
-	}
-	chosen, scores := make([]int, count), make([]float64, n)
+	chosen, scores := make([]int, count), make([]float64, len(weights))
 	for k := 0; k < count && ctx.Err() == nil; k++ {
-		simd.Mul(scores, nearest, weights)
+		if floats.Max(gaps.nearest) == 0 { // every candidate is taken, so another round begins
+			gaps.reset()
+		}
+		simd.Mul(scores, gaps.nearest, weights)
 		chosen[k] = floats.MaxIdx(scores)
-		visit(mat.Col(nil, chosen[k], T))
+		gaps.add(mat.Col(nil, chosen[k], gaps.coordinates))
 	}
 	return model.Take(pool, chosen), ctx.Err()
 }
 
-// doubts returns a weight for squared distances at each point. It grows with the model's uncertainty, but
-// has a floor, since the model may be wrong where it is sure.
-func doubts(ctx context.Context, m model.Model, X *mat.Dense) ([]float64, error) {
-	var variances [][]float64
-	V, err := model.Variance(ctx, m, X)
-	if err != nil && !errors.Is(err, model.ErrNoVariance) {
+// candidates returns the pool from which so many points are chosen.
+func (o *NextOptions) candidates(ctx context.Context, count int) (*mat.Dense, error) {
+	const fewest, perChoice = 8192, 16 // enough that the last choice is still among many
+	const copies = 4
+	size := max(fewest, perChoice*count)
+	if err := limit.Check(8*copies*float64(size)*float64(len(o.Domain)), "a pool of %d points", size); err != nil {
 		return nil, err
 	}
-	for k := 0; err == nil && k < V.RawMatrix().Cols; k++ {
-		variances = append(variances, mat.Col(nil, k, V))
+	if o.Region != nil {
+		return o.drawTied(ctx, size)
 	}
-	weights := slices.Repeat([]float64{0.01}, X.RawMatrix().Rows)
-	for _, v := range variances {
-		if mean := stat.Mean(v, nil); mean > 0 && mean < math.Inf(1) {
-			simd.Axpy(weights, v, 1/mean/float64(len(variances)))
+	pool, err := o.fill(ctx, size)
+	if err != nil {
+		return nil, err
+	}
+	for j, own := range o.Own {
+		all, some := own.Spec().Labels, o.Domain[j].Spec().Labels
+		if all == nil {
+			continue
+		}
+		positions := make([]float64, len(some))
+		for k, name := range some {
+			positions[k] = float64(slices.Index(all, name))
+		}
+		for i := range pool.RawMatrix().Rows {
+			pool.Set(i, j, positions[int(pool.At(i, j))])
+		}
+	}
+	return pool, nil
+}
+
+// drawTied returns at most so many points of the region. An input that follows others is cut off at its bounds, which
+// breaks the tie, so points where one lies on a bound are dropped, unless it is discrete and the tie still holds.
+func (o *NextOptions) drawTied(ctx context.Context, size int) (*mat.Dense, error) {
+	X, err := o.Region.Draw(ctx, sample.Latin(o.Source), size)
+	if err != nil {
+		return nil, err
+	}
+	ignorance, err := o.Region.Ignorance(ctx, X)
+	if err != nil {
+		return nil, err
+	}
+	var kept []int
+	for i := range size {
+		isCut := func(r *region.Relation) bool {
+			low, high := o.Domain[r.Input].Support()
+			x := X.At(i, r.Input)
+			holds := dist.Count(o.Domain[r.Input]) > 0 && ignorance[i] <= region.Unsupported
+			return (x == low || x == high) && !holds
+		}
+		if !slices.ContainsFunc(o.Region.Relations, isCut) {
+			kept = append(kept, i)
+		}
+	}
+	if kept == nil {
+		return X, nil
+	}
+	return model.Take(X, kept), nil
+}
+
+// fill returns so many random points of the domain. If it has so few that they might miss those that were not run, it
+// returns them all, shuffled.
+func (o *NextOptions) fill(ctx context.Context, size int) (*mat.Dense, error) {
+	points := 1.0
+	for _, in := range o.Domain {
+		points *= float64(dist.Count(in))
+	}
+	if !(points > 0 && points <= float64(size+2*o.Runs.RawMatrix().Rows)) {
+		return sample.Draw(ctx, sample.Latin(o.Source), size, o.Domain)
+	}
+	grid, err := quad.Gauss(o.Domain, 1) // which has every value of a discrete input
+	if err != nil {
+		return nil, err
+	}
+	return model.Take(grid.Points, o.Source.Perm(len(grid.Weights))), nil
+}
+
+// relativeDeviations returns the model's standard deviation at each point, relative to its root mean square and pooled
+// over the outputs. It is constant for a model without a variance.
+func relativeDeviations(ctx context.Context, m model.Model, X *mat.Dense) ([]float64, error) {
+	const floor = 0.01 // of the mean variance, since a model may be wrong where it is sure
+	weights := slices.Repeat([]float64{floor}, X.RawMatrix().Rows)
+	V, err := model.Variance(ctx, m, X)
+	if errors.Is(err, model.ErrNoVariance) {
+		return weights, nil
+	} else if err != nil {
+		return nil, err
+	}
+	outputs := V.RawMatrix().Cols
+	for k := range outputs {
+		variances := mat.Col(nil, k, V)
+		average := stat.Mean(variances, nil)
+		if factor := 1 / average; factor > 0 && factor < math.Inf(1) {
+			simd.Axpy(weights, variances, factor/float64(outputs))
 		}
 	}
 	simd.Sqrt(weights, weights)
 	return weights, nil
 }
 
-// importances returns a weight for each standard coordinate: the root mean square of the model's slope in it.
-func importances(ctx context.Context, m model.Model, X *mat.Dense, dom dist.Joint) ([]float64, error) {
+// categoryGap is the distance between any two names: that between the ends of a bounded standard coordinate.
+const categoryGap = 2
+
+// sensitivities returns a weight for each input: the root mean square of the model's slope in its standard coordinate,
+// relative to the steepest and summed over the outputs.
+func sensitivities(ctx context.Context, m model.Model, pool *mat.Dense, dom dist.Joint) ([]float64, error) {
+	const mostPoints = 512
+	const floor = 0.02 // an input that seems idle may only not have shown its effect
+	X := model.Rows(pool, 0, min(mostPoints, pool.RawMatrix().Rows))
 	G, err := m.Gradient(ctx, X)
 	if err != nil {
 		return nil, err
 	}
 	d := len(dom)
-	G.Apply(func(i, j int, g float64) float64 { return g / dom[j%d].Coordinate().Slope(X.At(i, j%d)) }, G)
-	weights := slices.Repeat([]float64{0.02}, d)
-	for first := 0; first < G.RawMatrix().Cols; first += d {
-		slopes := make([]float64, d)
-		for j := range slopes {
-			slopes[j] = rms(mat.Col(nil, first+j, G))
+	slopes := mat.NewDense(G.RawMatrix().Cols/d, d, nil) // by output and input
+	for j, in := range dom {
+		if dist.IsCategory(in) {
+			steps, err := categorySlopes(ctx, m, X, j)
+			if err != nil {
+				return nil, err
+			}
+			slopes.SetCol(j, steps)
+			continue
 		}
-		if steepest := slices.Max(slopes); steepest > 0 && steepest < math.Inf(1) {
-			simd.Axpy(weights, slopes, 1/steepest)
+		for k := range slopes.RawMatrix().Rows {
+			column := mat.Col(nil, k*d+j, G)
+			for i := range column {
+				column[i] /= in.Coordinate().Slope(X.At(i, j))
+			}
+			slopes.Set(k, j, rms(column))
+		}
+	}
+	weights := slices.Repeat([]float64{floor}, d)
+	for k := range slopes.RawMatrix().Rows {
+		factor := 1 / slices.Max(slopes.RawRowView(k))
+		if factor > 0 && factor < math.Inf(1) {
+			simd.Axpy(weights, slopes.RawRowView(k), factor)
 		}
 	}
 	return weights, nil
+}
+
+// categorySlopes returns what stands for each output's slope in category j: the root mean square of its change per
+// categoryGap, when each point takes the name of the next.
+func categorySlopes(ctx context.Context, m model.Model, X *mat.Dense, j int) ([]float64, error) {
+	rows := X.RawMatrix().Rows
+	renamed, changed := mat.DenseCopyOf(X), 0
+	for i := range rows {
+		renamed.Set(i, j, X.At((i+1)%rows, j))
+		if renamed.At(i, j) != X.At(i, j) {
+			changed++
+		}
+	}
+	before, err := m.Eval(ctx, X)
+	if err != nil {
+		return nil, err
+	}
+	after, err := m.Eval(ctx, renamed)
+	if err != nil {
+		return nil, err
+	}
+	slopes := make([]float64, before.RawMatrix().Cols)
+	for k := range slopes {
+		change := floats.Distance(mat.Col(nil, k, before), mat.Col(nil, k, after), 2)
+		slopes[k] = change / math.Sqrt(float64(max(changed, 1))) / categoryGap
+	}
+	return slopes, nil
+}
+
+// A spacing keeps the squared distance from each candidate to the nearest of some points.
+type spacing struct {
+	domain      dist.Joint
+	coordinates *mat.Dense // the candidates' standard ones, with a row per input
+	metric      []float64  // the weight of each input's squared difference
+	nearest     []float64
+}
+
+func newSpacing(pool *mat.Dense, dom dist.Joint, metric []float64) *spacing {
+	s := &spacing{dom, mat.DenseCopyOf(dom.Standardize(pool).T()), metric, make([]float64, pool.RawMatrix().Rows)}
+	s.reset()
+	return s
+}
+
+// reset forgets all points.
+func (s *spacing) reset() {
+	const far = 1e100 // and finite, so that weights still rank the candidates
+	simd.Fill(s.nearest, far)
+}
+
+// add takes account of a point in standard coordinates.
+func (s *spacing) add(point []float64) {
+	const grain = 1 << 14
+	par.Ranges(len(s.nearest), grain, func(lo, hi int) {
+		squares, steps := make([]float64, hi-lo), make([]float64, hi-lo)
+		for j, t := range point {
+			simd.Fill(steps, t)
+			simd.Sub(steps, steps, s.coordinates.RawRowView(j)[lo:])
+			if dist.IsCategory(s.domain[j]) {
+				separateNames(steps)
+			}
+			simd.Recur(squares, steps, steps, squares, s.metric[j], 1)
+		}
+		simd.Min(s.nearest[lo:hi], s.nearest[lo:], squares)
+	})
+}
+
+// separateNames turns differences between positions into distances between names, which have no order.
+func separateNames(steps []float64) {
+	for i, step := range steps {
+		if step != 0 {
+			steps[i] = categoryGap
+		}
+	}
+}
+
+// discountTails lowers the weights of candidates in the tails of unbounded inputs, which are far from every run and
+// matter little. The factor is the fourth root of the normal density.
+func (s *spacing) discountTails(weights []float64) {
+	for j, in := range s.domain {
+		if dist.Bounded(in) {
+			continue
+		}
+		for i, t := range s.coordinates.RawRowView(j) {
+			weights[i] *= math.Exp(-t * t / 8)
+		}
+	}
 }
