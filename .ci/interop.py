@@ -1,6 +1,7 @@
 """Check that other programs read what ersatz writes. The argument is the ersatz command."""
 
 import glob
+import json
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,11 @@ for name, model in every_model().items():
     io.write(name + ".safetensors", model)
     values[name] = model(points).reshape(len(points), -1)
 io.write("values.npz", values)
+
+inputs = {"x": (0, 1), "material": ("category", ["steel", "brass", "tin"]), "n": ("integer", 1, 4)}
+P = sample.latin(40, bounds=inputs, seed=1)
+runs = sample.table(P, inputs).assign(y=P[:, 0] * P[:, 2] + where(P[:, 1] == 1, 5, 0))
+io.write("mixed.onnx", fit(runs, "y", effort=0.01, quiet=True))
 
 A = arange(24).reshape(2, 3, 4) / 7
 arrays = {"double": A, "single": A.astype("single"), "whole": arange(6).reshape(2, 3) - 3, "truth": A > 1}
@@ -44,6 +50,15 @@ def check_models(folder: Path) -> None:
     print(f"onnxruntime agrees on {len(values)} models")
 
 
+def check_categories(folder: Path) -> None:
+    session = onnxruntime.InferenceSession(folder / "mixed.onnx")
+    categories = json.loads(session.get_modelmeta().custom_metadata_map["categories"])
+    assert categories == [None, ["brass", "steel", "tin"], None]
+    points = np.array([[0.5, categories[1].index(name), 3] for name in ("steel", "brass", "tin")])
+    np.testing.assert_allclose(session.run(None, {"X": points})[0].ravel(), [1.5, 6.5, 1.5], rtol=1e-9)
+    print("onnxruntime takes categories by position")
+
+
 def check_data(folder: Path) -> None:
     a = np.arange(24).reshape(2, 3, 4) / 7
     want = {"double": a, "single": a.astype(np.float32), "whole": np.arange(6).reshape(2, 3) - 3, "truth": a > 1}
@@ -65,4 +80,5 @@ with tempfile.TemporaryDirectory() as scratch:
     models = Path(__file__).resolve().parents[1] / "scripts/tests/models.star"
     subprocess.run([sys.argv[1], "--out", scratch, "-c", SCRIPT % models], check=True, stdout=subprocess.DEVNULL)
     check_models(Path(scratch))
+    check_categories(Path(scratch))
     check_data(Path(scratch))

@@ -116,7 +116,8 @@ func (g *graph) declare(field protowire.Number, name string, columns int) {
 }
 
 // Encode returns a model's file. It is in double precision, unless the model computes in single. The names of the
-// columns go into its metadata, as JSON lists.
+// columns go into its metadata, as JSON lists. A category is given to the graph as a name's position; the metadata's
+// "categories" has, for each input, its names or null.
 func Encode(m model.Model, inputs, outputs []string) ([]byte, error) {
 	g := &graph{element: doubleType}
 	if p, ok := m.(interface{ SinglePrecision() bool }); ok && p.SinglePrecision() {
@@ -128,7 +129,11 @@ func Encode(m model.Model, inputs, outputs []string) ([]byte, error) {
 	g.declare(12, "Y", k)
 	file := message{}.number(1, irVersion).text(2, "ersatz").text(3, version.String())
 	file = file.part(7, g.text(2, "model")).part(8, message{}.number(2, opsetVersion))
-	file = file.names("inputs", inputs).names("outputs", outputs)
+	file = withList(file, "inputs", inputs)
+	file = withList(file, "outputs", outputs)
+	if categorical, ok := m.(interface{ Categories() [][]string }); ok {
+		file = withList(file, "categories", categorical.Categories())
+	}
 	if len(file) > math.MaxInt32 {
 		return nil, errTooLarge
 	}
@@ -137,8 +142,8 @@ func Encode(m model.Model, inputs, outputs []string) ([]byte, error) {
 
 var errTooLarge = errors.New("the model is too large for ONNX, which holds 2 GiB")
 
-// names adds a list to a model's metadata, unless it is nil.
-func (m message) names(key string, names []string) message {
+// withList adds a list to a model's metadata, unless it is nil.
+func withList[T string | []string](m message, key string, names []T) message {
 	if names == nil {
 		return m
 	}

@@ -199,3 +199,16 @@ func TestASparseMapThatIsTooLargeOncePaddedIsRefused(t *testing.T) {
 	_, err := Encode(formula{export: func(x *ops.Node) *ops.Node { return x.TimesSparse(a) }}, nil, nil)
 	numtest.Refused(t, err, "too large for ONNX")
 }
+
+type categorical struct{ formula }
+
+func (categorical) Categories() [][]string { return [][]string{nil, {"steel", "brass"}} }
+
+func TestNamesOfCategories(t *testing.T) {
+	const key, value = 1, 2
+	m := categorical{formula{export: examples[ops.OpInput].export}}
+	entry := decode(t, numtest.Must(Encode(m, nil, nil))(t)).part(metadataField)
+	if entry.text(key) != "categories" || entry.text(value) != `[null,["steel","brass"]]` {
+		t.Errorf("the metadata has %s: %s", entry.text(key), entry.text(value))
+	}
+}
