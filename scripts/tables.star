@@ -75,29 +75,43 @@ def lines(rows):
     more = " and %d more" % (len(rows) - 20) if len(rows) > 20 else ""
     return ("line " if len(rows) == 1 else "lines ") + ", ".join([str(n) for n in rows.lines[:20]]) + more
 
+def _filled(values):
+    """Which cells of a column have a finite number, or any text."""
+    return array([cell.strip() != "" for cell in values]) if type(values) == "list" else isfinite(values)
+
+def is_complete(rows):
+    """For each row, whether none of its cells is empty or a number that is not finite."""
+    mask = ones(len(rows)) > 0
+    for name in rows.columns:
+        mask = mask & _filled(rows[name])
+    return mask
+
 def complete(rows, path, fate="is left out"):
-    """The rows in which every value is finite. It reports the others."""
+    """The rows that are complete. It reports the others."""
     if len(rows) == 0:
         fail("%s has no rows" % path)
-    finite = isfinite(rows.array())
-    for j, name in enumerate(rows.columns):
-        if not all(finite[:, j]):
-            print("%s: %r is empty or not finite on %s; each such row %s" % (path, name, lines(rows.filter(~finite[:, j])), fate))
-    if not any(all(finite, axis=1)):
+    for name in rows.columns:
+        filled = _filled(rows[name])
+        if not all(filled):
+            print("%s: %r is empty or not finite on %s; each such row %s" % (path, name, lines(rows.filter(~filled)), fate))
+    kept = rows.filter(is_complete(rows))
+    if len(kept) == 0:
         fail("%s has no complete row" % path)
-    return rows.filter(all(finite, axis=1))
+    return kept
 
 def named_bounds(text):
-    """Turns "a=0:1,b=normal:0:2" into the dict that bounds= takes. A name may have commas of its own."""
+    """Turns "a=0:1,b=normal:0:2,c=category:x:y" into the dict that bounds= takes. A name may have commas of its own."""
     bounds, entry = {}, ""
     for piece in [piece for piece in text.split(",") if piece.strip()]:
         entry += "," + piece if entry else piece
         name, _, spec = entry.rpartition("=")
         parts = [part.strip() for part in spec.split(":")]
-        if name and len(parts) in [2, 3]:
+        if name and parts[0] == "category":
+            bounds[name.strip()], entry = ("category", parts[1:]), ""
+        elif name and len(parts) in [2, 3]:
             bounds[name.strip()], entry = tuple(parts[:-2] + [float(part) for part in parts[-2:]]), ""
         elif ":" in piece or "=" in piece:
             break
     if entry:
-        fail("each of --bounds is name=low:high or name=distribution:a:b, got %r" % entry)
+        fail("each of --bounds is name=low:high, name=distribution:a:b or name=category:one:other, got %r" % entry)
     return bounds
