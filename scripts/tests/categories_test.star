@@ -47,6 +47,8 @@ def test_polynomials_in_an_integer():
     p = poly.lstsq(n, n**3, poly.tensor(1, 3), bounds=dice)
     assert.close([p(n)[2], p.coefficients[0], sum(p.coefficients**2)], [27, mean(n**3), mean(n**6)])
     assert.fails(lambda: poly.lstsq(n, n, poly.tensor(1, 4), bounds=dice), "degree can be at most 3")
+    assert.fails(lambda: poly.lstsq(n / 2, n, poly.tensor(1, 2), bounds=dice), "not a whole number")
+    assert.fails(lambda: poly.lstsq(n, n, poly.tensor(1, 2), bounds=("category", [4, 3, 2, 1])), "use fit")
 
 def test_a_column_of_text_is_a_category():
     model = quick(runs)

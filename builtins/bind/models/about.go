@@ -155,9 +155,30 @@ func finiteColumns(v starlark.Value) []string {
 	return t.Names()
 }
 
-// Samples returns the arguments X and y.
+// Samples returns the arguments X and y. If the builtin takes "bounds", they must suit its integers and categories.
 func Samples(c *bind.Call) (X, Y *mat.Dense, a About) {
-	return ToSamples(c, c.Value("X"), c.Value("y"))
+	X, Y, a = ToSamples(c, c.Value("X"), c.Value("y"))
+	if c.Takes("bounds") {
+		given := About{InputNames: a.InputNames, Bounds: bounds.Given(c, X.RawMatrix().Cols, a.InputNames)}
+		given.checkDiscrete(c, X, false)
+	}
+	return X, Y, a
+}
+
+// checkDiscrete refuses points between the values of an integer or a category, and categories unless they are allowed.
+func (a About) checkDiscrete(c *bind.Call, X *mat.Dense, allowCategories bool) {
+	source, isTable := bind.DataOf[*table.Table](c.Value("X"))
+	if !isTable {
+		source = &table.Table{}
+	}
+	for j, in := range a.Bounds {
+		if dist.IsCategory(in) && !allowCategories {
+			bind.Failf("%s is a category, whose names have no order; %s", a.inputName(j), useFit)
+		}
+		for i := 0; dist.Count(in) > 0 && i < X.RawMatrix().Rows; i++ {
+			a.checkValue(source, i, j, X.At(i, j))
+		}
+	}
 }
 
 const useFit = "for inputs that are categories, use fit"
@@ -167,11 +188,8 @@ const useFit = "for inputs that are categories, use fit"
 func BoundedSamples(c *bind.Call) (X, Y *mat.Dense, a About) {
 	takesCategories := c.Takes("effort")
 	inputs, outputs := splitTable(c, c.Value("X"), c.Value("y"))
-	source, isTable := bind.DataOf[*table.Table](inputs)
 	var categories dist.Joint
-	if !isTable {
-		source = &table.Table{}
-	} else if takesCategories {
+	if source, isTable := bind.DataOf[*table.Table](inputs); isTable && takesCategories {
 		categories = bounds.Categories(c, source)
 		inputs = c.Session().ToValue(bind.Must(bounds.Positions(source, categories)))
 	}
@@ -184,14 +202,7 @@ func BoundedSamples(c *bind.Call) (X, Y *mat.Dense, a About) {
 	}
 	a.Bounds = bounds.NamedDomain(c, X.RawMatrix().Cols, a.InputNames, a.Bounds)
 	a.Declared = bounds.Declared(c, len(a.Bounds), a.InputNames)
-	for j, in := range a.Bounds {
-		if dist.IsCategory(in) && !takesCategories {
-			bind.Failf("%s is a category, whose names have no order; %s", a.inputName(j), useFit)
-		}
-		for i := 0; dist.Count(in) > 0 && i < X.RawMatrix().Rows; i++ {
-			a.checkValue(source, i, j, X.At(i, j))
-		}
-	}
+	a.checkDiscrete(c, X, takesCategories)
 	return X, Y, a
 }
 

@@ -73,8 +73,8 @@ func checkSteps(t *testing.T, m dist.Marginal) {
 		mass := m.Density(x)
 		numtest.Close(t, fmt.Sprint("CDF round ", x), []float64{m.CDF(x - 0.5), m.CDF(x)},
 			[]float64{below, below + mass}, 1e-12)
-		numtest.Close(t, "quantiles within a step", []float64{m.Quantile(below + mass/100), m.Quantile(below + 0.99*mass)},
-			[]float64{x, x}, 0)
+		quantiles := []float64{m.Quantile(below + 0.01*mass), m.Quantile(below + 0.99*mass)}
+		numtest.Close(t, "quantiles within a step", quantiles, []float64{x, x}, 0)
 		numtest.Near(t, "probability between values", m.Density(x+0.5), 0, 0)
 		below += mass
 	}
