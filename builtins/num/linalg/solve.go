@@ -126,6 +126,12 @@ func inversePowerOfTwo(x float64) float64 {
 // LeastSquares returns the x of least norm among those that minimise the norm of a x - b. Singular
 // values below max(m, n) Epsilon times the largest count as zero, as in numpy.
 func LeastSquares(ctx context.Context, a, b View[float64]) (*mat.Dense, error) {
+	x, _, err := LeastSquaresAndRank(ctx, a, b)
+	return x, err
+}
+
+// LeastSquaresAndRank also returns the number of singular values that count.
+func LeastSquaresAndRank(ctx context.Context, a, b View[float64]) (x *mat.Dense, rank int, err error) {
 	m, n, k := a.Rows, a.Cols, min(a.Rows, a.Cols)
 	// The LQ factorisation of the wide one of a and a' works along rows, which is how they are stored.
 	wide, solveWith := a.T(), blas.Trans
@@ -136,7 +142,7 @@ func LeastSquares(ctx context.Context, a, b View[float64]) (*mat.Dense, error) {
 	tau := make([]float64, k)
 	factorise := func(work []float64, size int) { lapack64.Gelqf(lq, tau, work, size) }
 	if err := runLAPACK(ctx, factorise, lq.Data); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 
 	xt := mat.NewDense(b.Cols, max(m, n), nil) // one right-hand side per row
@@ -148,30 +154,30 @@ func LeastSquares(ctx context.Context, a, b View[float64]) (*mat.Dense, error) {
 	}
 	if m >= n {
 		if err := applyQ(blas.Trans); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
 	l := blas64.Triangular{Uplo: blas.Lower, Diag: blas.NonUnit, N: k, Data: lq.Data, Stride: lq.Stride}
 	rotated := Dense(ViewOf(xt).Slice(0, 0, b.Cols, k).T())
-	z, err := solveNearSingular(ctx, l, solveWith, rotated, float64(max(m, n))*Epsilon)
+	z, rank, err := solveNearSingular(ctx, l, solveWith, rotated, float64(max(m, n))*Epsilon)
 	if err != nil || m >= n {
-		return z, err
+		return z, rank, err
 	}
 	ViewOf(z).T().CopyTo(Rows(xt), 1)
 	if err := applyQ(blas.NoTrans); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return Dense(ViewOf(xt).T()), nil
+	return Dense(ViewOf(xt).T()), rank, nil
 }
 
 // solveNearSingular solves op(l) x = b, by substitution where that is safe and else by a truncated SVD.
 func solveNearSingular(
 	ctx context.Context, l blas64.Triangular, t blas.Transpose, b *mat.Dense, cutoff float64,
-) (*mat.Dense, error) {
+) (x *mat.Dense, rank int, err error) {
 	op := operand(t, l.Data, l.N, l.N, l.Stride)
 	if lapack64.Trcon(lapack.MaxColumnSum, l, make([]float64, 3*l.N), make([]int, l.N)) > 10*cutoff {
 		solveTriangular(ctx, op, t == blas.NoTrans, false, Rows(b), b.RawMatrix().Cols)
-		return b, ctx.Err()
+		return b, l.N, ctx.Err()
 	}
 	var triangle mat.TriDense
 	triangle.SetRawTriangular(l)

@@ -35,12 +35,12 @@ func decompose(ctx context.Context, a *mat.Dense, job lapack.SVDJob, u, vt blas6
 
 // solveTruncated solves a x = b for a square matrix, which it overwrites. Singular values up to cutoff times the
 // largest count as zero.
-func solveTruncated(ctx context.Context, a, b *mat.Dense, cutoff float64) (*mat.Dense, error) {
+func solveTruncated(ctx context.Context, a, b *mat.Dense, cutoff float64) (x *mat.Dense, rank int, err error) {
 	n, columns := b.Dims()
 	u, vt := mat.NewDense(n, n, nil), mat.NewDense(n, n, nil)
 	values, err := decompose(ctx, a, lapack.SVDStore, u.RawMatrix(), vt.RawMatrix())
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	z, x := mat.NewDense(n, columns, nil), mat.NewDense(n, columns, nil)
 	Gemm(ctx, Rows(z), 1, ViewOf(u).T(), ViewOf(b))
@@ -48,10 +48,11 @@ func solveTruncated(ctx context.Context, a, b *mat.Dense, cutoff float64) (*mat.
 		row := z.RawRowView(i)
 		if value > cutoff*values[0] {
 			simd.Scale(row, row, 1/value)
+			rank++
 		} else {
 			clear(row)
 		}
 	}
 	Gemm(ctx, Rows(x), 1, ViewOf(vt).T(), ViewOf(z))
-	return x, ctx.Err()
+	return x, rank, ctx.Err()
 }

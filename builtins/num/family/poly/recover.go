@@ -39,18 +39,25 @@ func (b Basis) checkInside(X *mat.Dense) error {
 // LeastSquares returns the polynomial with the least squared error at the samples, and among several the
 // one of least norm.
 func LeastSquares(ctx context.Context, X, Y *mat.Dense, b Basis) (*Polynomial, error) {
+	p, _, err := LeastSquaresAndRank(ctx, X, Y, b)
+	return p, err
+}
+
+// LeastSquaresAndRank also returns how many combinations of the terms the points determine.
+func LeastSquaresAndRank(ctx context.Context, X, Y *mat.Dense, b Basis) (p *Polynomial, rank int, err error) {
 	a, err := b.system(ctx, X, Y)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	if size := linalg.Norm(a.Columns.Data); !(size < math.Inf(1)) {
-		return nil, fmt.Errorf("the polynomials overflow at these points: %w", b.checkInside(X))
+		return nil, 0, fmt.Errorf("the polynomials overflow at these points: %w", b.checkInside(X))
 	}
-	coefficients, err := linalg.LeastSquares(ctx, a.View(), linalg.ViewOf(rightSides(Y)).T())
+	coefficients, rank, err := linalg.LeastSquaresAndRank(ctx, a.View(), linalg.ViewOf(rightSides(Y)).T())
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return New(b, coefficients)
+	p, err = New(b, coefficients)
+	return p, rank, err
 }
 
 // Sensing says how Sense poses and solves its problem.
