@@ -53,6 +53,8 @@ func specimens(t *testing.T) map[string]model.Model {
 		models[string(activation)] = &dnn.Network{Architecture: arch, Params: weights}
 	}
 	models["mean"] = model.Mean([]model.Model{models["tanh"], models["sin"]})
+	draws := []*dnn.Network{models["tanh"].(*dnn.Network), models["sin"].(*dnn.Network)}
+	models["posterior"] = &dnn.Posterior{Ensemble: model.Mean(draws), Networks: draws, RHat: 1, Size: 2, Noise: 0.1}
 	return models
 }
 

@@ -34,38 +34,71 @@ type Posterior struct {
 
 // Variance returns that of a model of one output, at the rows of X.
 func (p *Posterior) Variance(ctx context.Context, f Features, X *mat.Dense) (*mat.Dense, error) {
-	const block = 256
 	ridge, err := p.ridge.Get(func() (*linalg.Ridge, error) { return p.factor(ctx, f) })
 	if err != nil {
 		return nil, err
 	}
-	return model.InBlocks(ctx, f, X, func(X *mat.Dense) (*mat.Dense, error) {
-		var variances []float64
-		for lo, rows := 0, X.RawMatrix().Rows; lo < rows; lo += block {
-			count := min(block, rows-lo)
-			features := linalg.Padded(ridge.N, count)
-			if err := f.FillFeatures(ctx, features, model.Rows(X, lo, lo+count)); err != nil {
-				return nil, err
-			}
-			variances = append(variances, ridge.Undetermined(ctx, features, count)...)
-		}
-		simd.Scale(variances, variances, p.Prior)
-		return model.Column(variances), ctx.Err()
-	})
+	V, err := Undetermined(ctx, ridge, f, X)
+	if err != nil {
+		return nil, err
+	}
+	V.Scale(p.Prior, V)
+	return V, nil
 }
 
 func (p *Posterior) factor(ctx context.Context, f Features) (*linalg.Ridge, error) {
-	m, n := p.Points.RawMatrix().Rows, f.FeatureCount()
-	if err := limit.Check(linalg.RidgeBytes(float64(m), float64(n)), "the variance of %d parameters", n); err != nil {
-		return nil, err
-	}
-	ridge := linalg.NewRidge(ctx, m, n)
-	if err := f.FillFeatures(ctx, ridge.Columns, p.Points); err != nil {
+	ridge, err := NewRidge(ctx, f, p.Points)
+	if err != nil {
 		return nil, err
 	}
 	ridge.Prepare()
 	ridge.Factor(p.Noise / p.Prior)
 	return ridge, ctx.Err()
+}
+
+// NewRidge returns the regression on the features at the rows of X, ready for Prepare.
+func NewRidge(ctx context.Context, f Features, X *mat.Dense) (*linalg.Ridge, error) {
+	m, n := X.RawMatrix().Rows, f.FeatureCount()
+	if err := limit.Check(linalg.RidgeBytes(float64(m), float64(n)), "the variance of %d parameters", n); err != nil {
+		return nil, err
+	}
+	ridge := linalg.NewRidge(ctx, m, n)
+	return ridge, f.FillFeatures(ctx, ridge.Columns, X)
+}
+
+// Undetermined returns the variance that a factorised regression leaves at the rows of X, if that of a parameter was 1.
+func Undetermined(ctx context.Context, ridge *linalg.Ridge, f Features, X *mat.Dense) (*mat.Dense, error) {
+	return overBlocks(ctx, f, X, func(features simd.Matrix[float64], count int) []float64 {
+		return ridge.Undetermined(ctx, features, count)
+	})
+}
+
+// Combine returns the sum of the features at the rows of X, each times its parameter.
+func Combine(ctx context.Context, f Features, parameters []float64, X *mat.Dense) (*mat.Dense, error) {
+	return overBlocks(ctx, f, X, func(features simd.Matrix[float64], count int) []float64 {
+		sums := make([]float64, count)
+		linalg.Combine(sums, parameters, features, simd.All(len(parameters)))
+		return sums
+	})
+}
+
+// overBlocks returns the column of values that reduce makes of the features, a few points at a time.
+func overBlocks(
+	ctx context.Context, f Features, X *mat.Dense, reduce func(features simd.Matrix[float64], count int) []float64,
+) (*mat.Dense, error) {
+	const block = 256
+	return model.InBlocks(ctx, f, X, func(X *mat.Dense) (*mat.Dense, error) {
+		var values []float64
+		for lo, rows := 0, X.RawMatrix().Rows; lo < rows; lo += block {
+			count := min(block, rows-lo)
+			features := linalg.Padded(f.FeatureCount(), count)
+			if err := f.FillFeatures(ctx, features, model.Rows(X, lo, lo+count)); err != nil {
+				return nil, err
+			}
+			values = append(values, reduce(features, count)...)
+		}
+		return model.Column(values), ctx.Err()
+	})
 }
 
 // Save adds the posterior to a model's arrays.

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/limit"
+	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/simd"
 	"ersatz/builtins/num/work"
@@ -31,10 +32,11 @@ type Bayes struct {
 // A Posterior is a set of draws, and how far they can be trusted. The diagnostics are the worst over the
 // network's values at some samples, since the weights themselves have symmetries that no chain need cross.
 type Posterior struct {
-	Networks []*Network
-	RHat     float64 // the split potential scale reduction, which tends to 1
-	Size     float64 // the effective number of draws
-	Noise    float64 // the mean of its standard deviation
+	*model.Ensemble // their mean
+	Networks        []*Network
+	RHat            float64 // the split potential scale reduction, which tends to 1
+	Size            float64 // the effective number of draws
+	Noise           float64 // the mean of its standard deviation
 }
 
 // The usual demands on the diagnostics.
@@ -45,6 +47,28 @@ const (
 
 // Converged reports whether the chains agree, and have enough independent draws to show it.
 func (p *Posterior) Converged() bool { return p.RHat < maxRHat && p.Size >= minEffectiveSize }
+
+// Save implements model.Model.
+func (p *Posterior) Save(w *model.Writer) {
+	w.Describe("posterior", nil)
+	w.Vector("figures", []float64{p.RHat, p.Size, p.Noise})
+	for _, n := range p.Networks {
+		w.Part(n)
+	}
+}
+
+func openPosterior(r *model.Reader) (model.Part, error) {
+	networks, err := model.OpenParts[*Network](r, 0, r.Parts())
+	if err != nil {
+		return nil, err
+	}
+	figures := r.Vector("figures")
+	if len(figures) != 3 {
+		return nil, errors.New("the posterior's figures do not suit it")
+	}
+	p := &Posterior{model.Mean(networks), networks, figures[0], figures[1], figures[2]}
+	return p, p.Check()
+}
 
 func (b *Bayes) check(d Data) error {
 	if err := b.Check(); err != nil {
@@ -100,6 +124,7 @@ func (b Bayes) Sample(ctx context.Context, d Data) (*Posterior, error) {
 		return nil, err
 	}
 	p := &Posterior{Networks: slices.Concat(kept...), Noise: simd.Sum(noises)}
+	p.Ensemble = model.Mean(p.Networks)
 	p.RHat, p.Size = diagnose(traces)
 	return p, nil
 }

@@ -11,8 +11,10 @@ import (
 
 // Family is the fully connected networks.
 var Family = model.Family{
-	Name:        "dnn",
-	Open:        map[string]model.Opener{"network": open, "linearised network": openLinearised},
+	Name: "dnn",
+	Open: map[string]model.Opener{
+		"network": open, "linearised network": openLinearised, "posterior": openPosterior,
+	},
 	Estimators:  estimators,
 	Corrections: corrections,
 }

@@ -22,11 +22,12 @@ type savedFields struct {
 	Degree    int       `json:"degree,omitempty"`
 	Penalty   float64   `json:"penalty,omitempty"`
 	Variances []float64 `json:"variances,omitempty"`
+	Projected bool      `json:"projected,omitempty"`
 }
 
 // Save implements model.Model.
 func (m *Machine) Save(w *model.Writer) {
-	w.Describe("kernel", savedFields{m.Kind, m.Degree, m.Penalty, m.Variances})
+	w.Describe("kernel", savedFields{m.Kind, m.Degree, m.Penalty, m.Variances, m.Projected})
 	w.Matrix("centres", m.Centres)
 	w.Matrix("coefficients", m.Coefficients)
 	w.Vector("origin", m.Origin)
@@ -44,6 +45,7 @@ func open(r *model.Reader) (model.Part, error) {
 		Mean:         r.Vector("mean"),
 		Penalty:      saved.Penalty,
 		Variances:    saved.Variances,
+		Projected:    saved.Projected,
 	}
 	return m, m.Check()
 }

@@ -48,6 +48,7 @@ type Machine struct {
 	// output has the variance in Variances, and its noise Penalty times that.
 	Penalty   float64
 	Variances []float64
+	Projected bool // the centres are only some of the samples that it was fitted to
 
 	factors model.Lazy[*linalg.Cholesky]
 }

@@ -3,6 +3,7 @@ package kernel
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -33,6 +34,7 @@ func (m *Machine) Condition(ctx context.Context, X, Y *mat.Dense) (*Machine, err
 		return out, out.solve(ctx, Y)
 	}
 	out.Centres = model.Take(X, sample.Subset(rows, sparseCentres))
+	out.Projected = true
 	return out, out.project(ctx, X, Y)
 }
 
@@ -75,24 +77,66 @@ func (m *Machine) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error
 	if m.Variances == nil {
 		return nil, fmt.Errorf("%w: only a Gaussian process has one", model.ErrNoVariance)
 	}
-	if err := checkSize(m.Centres.RawMatrix().Rows); err != nil {
-		return nil, err
-	}
-	factors, err := m.factors.Get(func() (*linalg.Cholesky, error) {
-		factors, _ := m.factor(ctx)
-		return factors, ctx.Err()
-	})
+	shares, err := m.Unexplained(ctx, X)
 	if err != nil {
 		return nil, err
 	}
-	V := mat.NewDense(X.RawMatrix().Rows, len(m.Mean), nil)
-	return V, m.overBlocks(ctx, X, false, func(b block) {
+	V := mat.NewDense(len(shares), len(m.Mean), nil)
+	V.Apply(func(i, k int, _ float64) float64 { return m.Variances[k] * shares[i] }, V)
+	return V, nil
+}
+
+func (m *Machine) keptFactors(ctx context.Context) (*linalg.Cholesky, error) {
+	if err := checkSize(m.Centres.RawMatrix().Rows); err != nil {
+		return nil, err
+	}
+	return m.factors.Get(func() (*linalg.Cholesky, error) {
+		factors, _ := m.factor(ctx)
+		return factors, ctx.Err()
+	})
+}
+
+// Unexplained returns the posterior variance at the rows of X, of the process whose covariance is the kernel itself.
+func (m *Machine) Unexplained(ctx context.Context, X *mat.Dense) ([]float64, error) {
+	factors, err := m.keptFactors(ctx)
+	if err != nil {
+		return nil, err
+	}
+	variances := make([]float64, X.RawMatrix().Rows)
+	return variances, m.overBlocks(ctx, X, false, func(b block) {
 		for i, explained := range factors.QuadraticForms(ctx, b.values, b.n) {
-			for k, variance := range m.Variances {
-				V.Set(b.first+i, k, variance*unexplained(1, explained))
-			}
+			variances[b.first+i] = unexplained(m.diagonal(b.points, i), explained)
 		}
 	})
+}
+
+// diagonal returns the kernel of scaled point i with itself.
+func (k Kernel) diagonal(points simd.Matrix[float64], i int) float64 {
+	if k.Kind != Polynomial {
+		return 1
+	}
+	return math.Pow(1+points.Row(len(k.Lengths), i+1)[i], float64(k.Degree))
+}
+
+// LeaveOneOut returns for each output what that process would make of each centre without it. It returns nil if the
+// centres are only some of the samples.
+func (m *Machine) LeaveOneOut(ctx context.Context) ([]model.LeftOut, error) {
+	if m.Projected {
+		return nil, nil
+	}
+	if err := checkSize(m.Centres.RawMatrix().Rows); err != nil {
+		return nil, err
+	}
+	factors, _ := m.factor(ctx) // the kept ones may belong to a context that has ended
+	precisions := factors.InverseDiagonal()
+	left := make([]model.LeftOut, len(m.Mean))
+	for k := range left {
+		for i, precision := range precisions {
+			left[k].Residuals = append(left[k].Residuals, m.Coefficients.At(i, k)/precision)
+			left[k].Variances = append(left[k].Variances, 1/precision)
+		}
+	}
+	return left, ctx.Err()
 }
 
 // unexplained returns what the samples leave of a prior variance. Rounding hides anything below a few ulps of it.
