@@ -2,8 +2,10 @@ package models
 
 import (
 	"fmt"
+	"slices"
 
 	"go.starlark.net/starlark"
+	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/bind"
 	"ersatz/builtins/num/model"
@@ -33,11 +35,13 @@ func Opens[M model.Model, T Data](t *bind.Type, show func(core M, a About) T) *b
 
 // Opened returns a file's model as scripts see it: in the type that Opens it, or else as a Generic.
 func Opened(in *bind.Session, m *modelfile.Model) any {
-	return in.Specialise(Generic{m.Model, About{
+	return in.Specialise(Generic{Model: m.Model, Values: m.Values, About: About{
 		InputNames:    m.Inputs,
 		OutputNames:   m.Outputs,
 		Bounds:        m.Domain,
+		Declared:      m.Declared,
 		Ranges:        m.Ranges,
+		Samples:       m.Points,
 		AsColumn:      m.Column,
 		Format1Digest: m.Format1Digest,
 	}})
@@ -46,10 +50,15 @@ func Opened(in *bind.Session, m *modelfile.Model) any {
 // Digest stands for all that a model's file would hold.
 func Digest(m Data) starlark.String { return starlark.String(bind.Must(Saved(m).Digest())) }
 
+// A sampleKeeper is a model whose file holds its points, and maybe their values, for the sake of its intervals.
+type sampleKeeper interface {
+	SavedSamples() (points, values *mat.Dense)
+}
+
 // Saved returns a model as its file holds it.
 func Saved(m Data) *modelfile.Model {
 	a := m.Facts()
-	return &modelfile.Model{
+	saved := &modelfile.Model{
 		Model:   m.Core(),
 		Inputs:  a.InputNames,
 		Outputs: a.OutputNames,
@@ -57,12 +66,20 @@ func Saved(m Data) *modelfile.Model {
 		Ranges:  a.Ranges,
 		Column:  a.AsColumn,
 	}
+	if slices.Contains(a.Declared, true) {
+		saved.Declared = a.Declared
+	}
+	if keeper, ok := m.(sampleKeeper); ok {
+		saved.Points, saved.Values = keeper.SavedSamples()
+	}
+	return saved
 }
 
 // Generic is a model of a family that has no type of its own in scripts.
 type Generic struct {
 	model.Model
 	About
+	Values *mat.Dense // at the Samples, if the file has them
 }
 
 func (m Generic) Core() model.Model { return m.Model }

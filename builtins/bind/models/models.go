@@ -147,6 +147,9 @@ func NewType[T Data](name, doc string, summary func(T) string, attrs []bind.Attr
 		}
 		return bounds.Of(dom)
 	}
+	if !slices.ContainsFunc(methods, func(d bind.Def) bool { return d.Name() == PredictMethod.Name() }) {
+		methods = append(methods, PredictMethod)
+	}
 	t := bind.NewType(name, doc+" Call it on points, or on a table with its inputs' names.", summary,
 		slices.Concat(attrs, []bind.Attr{
 			bind.NewAttr("bounds", "The domain, or None.", func(m T) any { return entries(m.Facts().Bounds) }),

@@ -33,7 +33,7 @@ func PredictionType() *bind.Type {
 	})
 }
 
-// PredictMethod is the method predict, for a type whose Core is a predictor.
+// PredictMethod is the method predict, which NewType gives to every model.
 var PredictMethod = bind.Def{
 	Sig: "predict(X, level=0.95, noise=True)",
 	Doc: `Where a new run at each point would fall, or with noise=False the function itself.
@@ -45,12 +45,26 @@ assert.eq(p.outside, [False, True])`,
 	Fn: predict,
 }
 
+// predictorOf returns what knows a model's distribution.
+func predictorOf(m Data) (predictor, error) {
+	if m.Facts().Format1Digest != "" {
+		return nil, NoIntervals("it was saved by Ersatz 0.1.0, and intervals need a refit").err
+	}
+	if holder, ok := m.(interface{ intervals() Intervals }); ok && holder.intervals() != (Intervals{}) {
+		return holder.intervals().distribution, holder.intervals().err
+	}
+	if p, ok := m.Core().(predictor); ok {
+		return p, nil
+	}
+	return nil, NoIntervals("its family gives none; use fit").err
+}
+
 func predict(c *bind.Call) (any, error) {
 	m := bind.Self[Data](c)
 	inputs, _ := m.Dims()
 	X, alone := pointsArg(c, inputs, m.Facts())
 	points, level, noise := bind.ToMatrix("X", bind.ToValue(X)), c.Float("level"), c.Bool("noise")
-	p := bind.Must(m.Core().(predictor).Predict(c.ReleaseLock(), points, level, noise))
+	p := bind.Must(bind.Must(predictorOf(m)).Predict(c.ReleaseLock(), points, level, noise))
 	outside := make([]float64, len(p.Outside))
 	for i, is := range p.Outside {
 		if is {

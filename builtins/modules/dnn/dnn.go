@@ -18,6 +18,7 @@ import (
 type network struct {
 	*dnn.Network
 	models.About
+	models.Intervals
 	options *dnn.Options // of its training, if any
 }
 
@@ -104,7 +105,8 @@ func networkType() *bind.Type {
 		volatile(trained("device", `"cpu" or "gpu".`, func(r *dnn.Record, _ *dnn.Options) any { return r.Device })),
 	})
 	return models.Opens(t, func(core *dnn.Network, a models.About) network {
-		return network{Network: core, About: a}
+		return network{Network: core, About: a, Intervals: models.NoIntervals("its file does not hold its samples; " +
+			"train it again, or save a model of dnn.fit, which keeps its intervals")}
 	})
 }
 
@@ -191,8 +193,9 @@ func newNetwork(c *bind.Call) (any, error) {
 		Residual:   isResidual(c),
 		Single:     isSingle(c, single),
 	}
-	return network{Network: bind.Must(dnn.New(arch, weights,
-		bind.ListOf("biases", c.Value("biases"), bind.ToVector)))}, nil
+	n := bind.Must(dnn.New(arch, weights, bind.ListOf("biases", c.Value("biases"), bind.ToVector)))
+	none := models.NoIntervals("its weights were given; for intervals, train it with dnn.train(X, y, init=...)")
+	return network{Network: n, Intervals: none}, nil
 }
 
 func volatile(a bind.Attr) bind.Attr {

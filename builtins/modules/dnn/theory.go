@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"go.starlark.net/starlark"
+	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/bind"
 	"ersatz/builtins/bind/celltrace"
@@ -14,22 +15,36 @@ import (
 	"ersatz/builtins/num/family/dnn"
 	"ersatz/builtins/num/family/emulate"
 	"ersatz/builtins/num/family/poly"
-	"ersatz/builtins/num/fit"
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/predictive"
 )
 
 type posterior struct {
-	*fit.Surrogate
+	model.Model
 	models.About
+	models.Intervals
 	draws *dnn.Posterior
 }
 
-func (p posterior) Core() model.Model { return p.Surrogate }
+func newPosterior(p *dnn.Posterior, a models.About) posterior {
+	return posterior{p, a, models.NewIntervals(p, a, predictive.Draws(p.Ensemble, p.Noise)), p}
+}
+
+func (p posterior) Core() model.Model { return p.draws }
+
+// SavedSamples returns the points, by which a reopened posterior tells what is outside.
+func (p posterior) SavedSamples() (points, values *mat.Dense) { return p.Samples, nil }
 
 type sparseNetwork struct {
 	*emulate.Network
 	models.About
+	models.Intervals
+}
+
+func newSparseNetwork(n *emulate.Network, a models.About) sparseNetwork {
+	return sparseNetwork{n, a, models.NoIntervals("it emulates a polynomial; for intervals, ask one that was " +
+		"fitted by poly.cs, poly.lstsq or poly.fit")}
 }
 
 func (n sparseNetwork) Core() model.Model { return n.Network }
@@ -39,32 +54,33 @@ func (n sparseNetwork) String() string {
 	return fmt.Sprintf("sparse_network(depth %d, width %d, size %d)", len(n.Layers)-1, width, size)
 }
 
-func theoryTypes() []*bind.Type {
-	return []*bind.Type{
-		models.NewType("posterior", "The mean of draws from a posterior over networks.", func(p posterior) string {
-			return fmt.Sprintf("posterior(%d draws kept, r_hat %.3f, effective size %.0f)", len(p.draws.Networks),
-				p.draws.RHat, p.draws.Size)
-		}, []bind.Attr{
-			bind.NewAttr("converged", "Whether r_hat is below 1.05 and the effective size at least 100.",
-				func(p posterior) any { return p.draws.Converged() }),
-			bind.NewAttr("r_hat", "The worst split R-hat of the values at 16 samples; it tends to 1.",
-				func(p posterior) any { return p.draws.RHat }),
-			bind.NewAttr("effective_size", "The least effective number of draws there.", func(p posterior) any {
-				return p.draws.Size
-			}),
-			bind.NewAttr("noise", "The mean standard deviation of the noise.", func(p posterior) any {
-				return p.draws.Noise
-			}),
-			bind.NewAttr("draws", "The networks that were kept.", func(p posterior) any {
-				var list []network
-				for _, n := range p.draws.Networks {
-					list = append(list, network{Network: n, About: p.About})
-				}
-				return list
-			}),
+func theoryTypes() []*bind.Type { return []*bind.Type{posteriorType(), sparseNetworkType()} }
+
+func posteriorType() *bind.Type {
+	t := models.NewType("posterior", "The mean of draws from a posterior over networks.", func(p posterior) string {
+		return fmt.Sprintf("posterior(%d draws kept, r_hat %.3f, effective size %.0f)", len(p.draws.Networks),
+			p.draws.RHat, p.draws.Size)
+	}, []bind.Attr{
+		bind.NewAttr("converged", "Whether r_hat is below 1.05 and the effective size at least 100.",
+			func(p posterior) any { return p.draws.Converged() }),
+		bind.NewAttr("r_hat", "The worst split R-hat of the values at 16 samples; it tends to 1.",
+			func(p posterior) any { return p.draws.RHat }),
+		bind.NewAttr("effective_size", "The least effective number of draws there.", func(p posterior) any {
+			return p.draws.Size
 		}),
-		sparseNetworkType(),
-	}
+		bind.NewAttr("noise", "The mean standard deviation of the noise.", func(p posterior) any {
+			return p.draws.Noise
+		}),
+		bind.NewAttr("draws", "The networks that were kept.", func(p posterior) any {
+			var list []network
+			none := models.NoIntervals("it is one draw; ask the posterior for intervals")
+			for _, n := range p.draws.Networks {
+				list = append(list, network{Network: n, About: p.About, Intervals: none})
+			}
+			return list
+		}),
+	})
+	return models.Opens(t, newPosterior)
 }
 
 func theoryDefs() []bind.Def {
@@ -119,7 +135,7 @@ func bayes(c *bind.Call) (any, error) {
 		c.Warn("dnn.bayes: the chains have not converged (r_hat %.2f, effective size %.0f); try more draws", p.RHat,
 			p.Size)
 	}
-	return posterior{&fit.Surrogate{Model: model.Mean(p.Networks), Domain: a.Bounds}, a, p}, nil
+	return newPosterior(p, a), nil
 }
 
 func emulatePolynomial(c *bind.Call) (any, error) {
@@ -128,7 +144,8 @@ func emulatePolynomial(c *bind.Call) (any, error) {
 	if !c.Has("X") && !c.Has("y") && !c.Has("mu") {
 		p = bind.ToData[polymodule.Polynomial]("polynomial", "a polynomial, unless X and y are given",
 			c.Value("polynomial"))
-		return sparseNetwork{bind.Must(emulate.Polynomial(c.ReleaseLock(), p.Polynomial, delta)), p.About}, nil
+		p.Bounds = p.Domain // where the emulation holds
+		return newSparseNetwork(bind.Must(emulate.Polynomial(c.ReleaseLock(), p.Polynomial, delta)), p.About), nil
 	}
 	var b poly.Basis
 	if given {
@@ -145,7 +162,7 @@ func emulatePolynomial(c *bind.Call) (any, error) {
 	n, solved, err := emulate.Train(c.ReleaseLock(), X, Y, b, delta, goal)
 	polymodule.WarnUnsolved(c, solved)
 	a.Bounds = b.Domain
-	return sparseNetwork{n, a}, err
+	return newSparseNetwork(n, a), err
 }
 
 func sparseNetworkType() *bind.Type {
@@ -178,7 +195,5 @@ func sparseNetworkType() *bind.Type {
 					return layers
 				}),
 		})
-	return models.Opens(t, func(core *emulate.Network, a models.About) sparseNetwork {
-		return sparseNetwork{core, a}
-	})
+	return models.Opens(t, newSparseNetwork)
 }

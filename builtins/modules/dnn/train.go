@@ -59,7 +59,8 @@ func trainingDoc() string {
                  "xavier", or a network to continue from, whose shape, activation and precision then apply.
   l1, l2         The loss gains l1 sum(abs(w)) + l2 sum(w**2), over weights and biases.
   restarts       Trains this many initialisations and keeps the best.
-  validation     A pair (X, y). The weights returned are then those with the least loss on it.
+  validation     A pair (X, y). The weights returned are then those with the least loss on it, and
+                 .predict checks its intervals there. Without it, .predict trains a small network five times more.
 
 y may have a column for each of several outputs. The same seed gives the same bits on any number of threads.`
 }
@@ -196,12 +197,13 @@ func train(c *bind.Call, pairs []starlark.Value, alone bool) ([]any, error) {
 
 	trained, err := dnn.TrainAll(c.ReleaseLock(), problems, o)
 	c.AcquireLock()
+	validation := keptValidation(o)
 	networks := make([]any, len(trained))
 	for i, n := range trained {
 		if n == nil {
 			continue
 		}
-		networks[i] = (network{n, facts[i], &o})
+		networks[i] = network{n, facts[i], trainedIntervals(n, facts[i], problems[i], o, validation), &o}
 		if n.Record.Status == dnn.Diverged {
 			c.Warn("training diverged at epoch %d; these are the best weights before that. Try a lower rate, or "+
 				"scale the data", n.Record.Epochs())

@@ -11,11 +11,13 @@ import (
 	"ersatz/builtins/num/family/kernel"
 	"ersatz/builtins/num/family/series"
 	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/predictive"
 )
 
 type trigonometric struct {
 	*series.Series
 	models.About
+	models.Intervals
 }
 
 func (s trigonometric) Core() model.Model { return s.Network }
@@ -67,7 +69,9 @@ Without a frequency, the least leave-one-out error chooses it.`,
 					if c.Has("frequency") {
 						frequency = c.IntIn("frequency", 0, 1e6)
 					}
-					return trigonometric{bind.Must(series.Fit(c.ReleaseLock(), X, Y, a.Bounds, frequency)), a}, nil
+					s := bind.Must(series.Fit(c.ReleaseLock(), X, Y, a.Bounds, frequency))
+					method := predictive.LeastSquares(s.Network, s.LastUnits(), models.Kept(a, Y))
+					return trigonometric{s, a, models.NewIntervals(s.Network, a, method)}, nil
 				},
 			},
 			{

@@ -12,18 +12,22 @@ import (
 	"ersatz/builtins/bind/models"
 	"ersatz/builtins/num/family/kernel"
 	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/predictive"
 )
 
 // A machine is one kernel machine for all the outputs, or a Gaussian process for each.
 type machine struct {
 	model.Model
 	models.About
+	models.Intervals
 	parts []*kernel.Machine // with the same centres
 	score float64           // NaN unless it was cross-validated
 }
 
 func newMachine(parts []*kernel.Machine, a models.About, score float64) machine {
-	return machine{kernel.Join(parts), a, parts, score}
+	joined, atCentres := kernel.Join(parts), a
+	atCentres.Samples = parts[0].Centres
+	return machine{joined, a, models.NewIntervals(joined, atCentres, predictive.Kernels(parts)), parts, score}
 }
 
 func (m machine) Core() model.Model { return m.Model }

@@ -17,6 +17,7 @@ import (
 	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/predictive"
 )
 
 // IndexSet is a set of multi-indices as scripts see it.
@@ -40,8 +41,10 @@ func (s IndexSet) degrees() *array.Array {
 type Polynomial struct {
 	*poly.Polynomial
 	models.About
+	models.Intervals
 	method string
 	solved []poly.Recovery
+	saved  model.Samples // what its file holds of the samples
 }
 
 func (p Polynomial) Core() model.Model { return p.Polynomial }
@@ -75,6 +78,9 @@ func polyTypes() []*bind.Type {
 
 const basisDoc = `basis is "legendre", "chebyshev" or "hermite"; by default, whichever is orthonormal for each input.`
 
+const cubeDoc = `Without bounds, the basis is that of [-1, 1] in each input. So is .bounds, which statistics follow,
+unless the samples plainly do not fill that cube: then it is a box just around them.`
+
 // Module returns the module.
 func Module() bind.Module {
 	return bind.Module{
@@ -104,19 +110,21 @@ that makes its degrees costlier. ` + basisDoc + "\n\n" + bounds.Doc,
 				Example: "p = poly.polynomial([2, 1], poly.tensor(1, 1))\nassert.close(p([1]), [2 + sqrt(3)])",
 				Fn: func(c *bind.Call) (any, error) {
 					p := bind.Must(poly.New(basisArg(c, ""), mat.DenseCopyOf(c.Matrix("coefficients"))))
-					return Polynomial{p, models.About{Bounds: p.Domain}, "given", nil}, nil
+					none := models.NoIntervals("its coefficients were given; for intervals, fit it with poly.lstsq")
+					a := models.About{Bounds: p.Domain}
+					return Polynomial{Polynomial: p, About: a, Intervals: none, method: "given"}, nil
 				},
 			},
 			{
 				Sig: "lstsq(X, y, I, basis=None, bounds=None)",
-				Doc: "The polynomial with the least squared error at the samples.",
+				Doc: `The polynomial with the least squared error at the samples.
+
+If the points do not determine the terms, it warns, and returns the polynomial of least norm.
+
+` + cubeDoc,
 				Example: models.ExampleSamples +
 					"p = poly.lstsq(X, y, poly.total_degree(2, 2))\nassert.close(p([0.5, 0.5]), 1)",
-				Fn: func(c *bind.Call) (any, error) {
-					X, y, b, a := samplesAndBasis(c)
-					p := bind.Must(poly.LeastSquares(c.ReleaseLock(), X, y, b))
-					return Polynomial{p, a, "least squares", nil}, nil
-				},
+				Fn: leastSquares,
 			},
 			{
 				Sig: "fit(X, y, basis=None, bounds=None)",
@@ -131,7 +139,7 @@ It suits up to about 100 inputs, and stops adding terms when they explain no mor
 					X, y, a := models.BoundedSamples(c)
 					b := bind.Must(poly.NewBasis(poly.Set{Inputs: len(a.Bounds)}, a.Bounds,
 						poly.Sequence(c.TextOr("basis", ""))))
-					return Polynomial{bind.Must(poly.Adapt(c.ReleaseLock(), X, y, b)), a, "adaptive", nil}, nil
+					return adapted(bind.Must(poly.Adapt(c.ReleaseLock(), X, y, b)), a, models.Kept(a, y)), nil
 				},
 			},
 			{
@@ -144,7 +152,9 @@ chosen by five-fold cross-validation. For the eta of equation 11, give the funct
 coefficients from poly.project as truth. mu solves the square-root LASSO of equation 18 instead.
 
 solver is "auto", which is the exact active set unless its factors would not fit in memory, or "spgl1".
-The columns of y are separate outputs that share one matrix.`,
+The columns of y are separate outputs that share one matrix.
+
+` + cubeDoc,
 				Example: models.ExampleSamples +
 					"p = poly.cs(X, y, poly.hyperbolic_cross(2, size=200))\nassert.close(p([0.5, 0.5]), 1)",
 				Fn: compressedSensing,
@@ -251,8 +261,26 @@ func samplesAndBasis(c *bind.Call) (X, y *mat.Dense, b poly.Basis, a models.Abou
 	set := indexSetArg(c)
 	b = bind.Must(poly.NewBasis(set, bounds.NamedDomain(c, set.Inputs, a.InputNames, nil),
 		poly.Sequence(c.TextOr("basis", ""))))
-	a.Bounds = b.Domain
+	if c.Has("bounds") || !b.Domain.Unfilled(X) {
+		a.Bounds = b.Domain
+		a.Declared = slices.Repeat([]bool{true}, b.Inputs)
+	}
 	return X, y, b, a
+}
+
+func leastSquares(c *bind.Call) (any, error) {
+	X, y, b, a := samplesAndBasis(c)
+	p, rank, err := poly.LeastSquaresAndRank(c.ReleaseLock(), X, y, b)
+	if err != nil {
+		return nil, err
+	}
+	if rank < b.Len() {
+		c.AcquireLock()
+		c.Warn("poly.lstsq: the %d points do not determine the %d terms (the rank is %d), so the fit may be far off "+
+			"between them; use fewer terms, more distinct points, poly.cs or poly.fit", X.RawMatrix().Rows, b.Len(), rank)
+	}
+	intervals := models.NewIntervals(p, a, predictive.LeastSquares(p, p.AllTerms(), models.Kept(a, y)))
+	return Polynomial{Polynomial: p, About: a, Intervals: intervals, method: "least squares"}, nil
 }
 
 func compressedSensing(c *bind.Call) (any, error) {
@@ -279,8 +307,12 @@ func compressedSensing(c *bind.Call) (any, error) {
 	}
 	var err error
 	p.Polynomial, p.solved, err = poly.Sense(c.ReleaseLock(), X, y, b, o)
+	if err != nil {
+		return nil, err
+	}
 	WarnUnsolved(c, p.solved)
-	return p, err
+	p.Intervals = p.sensedIntervals(o, models.Kept(a, y))
+	return p, nil
 }
 
 // WarnUnsolved warns of each output whose optimum is not certified.
@@ -313,7 +345,7 @@ func polynomialType() *bind.Type {
 				return l1module.SolutionOf(r.Result)
 			}),
 		})
-	return models.Opens(t, func(core *poly.Polynomial, a models.About) Polynomial {
-		return Polynomial{Polynomial: core, About: a, method: "saved"}
-	})
+	t.Adopt = adopt
+	t.Content = withFormat1Bounds(t.Content)
+	return t
 }

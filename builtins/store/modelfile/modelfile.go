@@ -10,10 +10,13 @@ import (
 	"maps"
 	"strconv"
 
+	"gonum.org/v1/gonum/mat"
+
 	"ersatz/builtins/export/onnx"
 	"ersatz/builtins/files"
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/version"
 )
@@ -27,14 +30,24 @@ const (
 	modelKey   = "ersatz_model"
 )
 
+// Names of the arrays of the samples. Those of no model start like them.
+const (
+	pointsName = "samples.points"
+	valuesName = "samples.values"
+)
+
 // A Model is a model with the names of its inputs and outputs, and its domain. Any of those may be missing.
 type Model struct {
 	model.Model `json:"-"`
 	Inputs      []string   `json:"inputs,omitempty"`
 	Outputs     []string   `json:"outputs,omitempty"`
 	Domain      dist.Joint `json:"domain,omitempty"`
-	Ranges      dist.Joint `json:"ranges,omitempty"` // of the samples
-	Column      bool       `json:"column,omitempty"` // one output has the shape (m, 1)
+	Ranges      dist.Joint `json:"ranges,omitempty"`   // of the samples
+	Column      bool       `json:"column,omitempty"`   // one output has the shape (m, 1)
+	Declared    []bool     `json:"declared,omitempty"` // which marginals of the domain were given, and not guessed
+	// Points and Values are those of the samples, if the model needs them for its intervals.
+	Points *mat.Dense `json:"-"`
+	Values *mat.Dense `json:"-"`
 	// Format1Digest is what stood for the model in sweep results of format 1, if it was opened from a file of that age.
 	Format1Digest string `json:"-"`
 }
@@ -75,6 +88,12 @@ func (m *Model) tensors() (*files.Tensors, error) {
 	}}
 	for i, name := range record.Names {
 		t.Entries = append(t.Entries, files.Named{Name: name, Value: record.Arrays[i]})
+	}
+	if m.Points != nil {
+		t.Entries = append(t.Entries, files.Named{Name: pointsName, Value: array.OfDense(m.Points)})
+	}
+	if m.Values != nil {
+		t.Entries = append(t.Entries, files.Named{Name: valuesName, Value: array.OfDense(m.Values)})
 	}
 	return t, err
 }
@@ -121,6 +140,9 @@ func Open(t *files.Tensors, families model.Families) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the model is damaged: %w", err)
 	}
+	if err := m.openSamples(record); err != nil {
+		return nil, fmt.Errorf("the model is damaged: %w", err)
+	}
 	if !m.consistent() {
 		return nil, errors.New("the model is damaged: its names or its domain do not suit it")
 	}
@@ -130,9 +152,34 @@ func Open(t *files.Tensors, families model.Families) (*Model, error) {
 	return m, err
 }
 
+// openSamples reads whichever of the points and the values the file has.
+func (m *Model) openSamples(record *model.Record) error {
+	inputs, outputs := m.Dims()
+	for i, name := range record.Names {
+		into, columns := &m.Points, inputs
+		if name == valuesName {
+			into, columns = &m.Values, outputs
+		} else if name != pointsName {
+			continue
+		}
+		a := record.Arrays[i]
+		if a.Axes() != 2 || a.Size() == 0 || a.Shape[1] != columns {
+			return fmt.Errorf("the array %q has the wrong shape", name)
+		}
+		*into = a.Dense()
+		if err := linalg.CheckFinite(name, *into); err != nil {
+			return err
+		}
+	}
+	if m.Values != nil && (m.Points == nil || m.Points.RawMatrix().Rows != m.Values.RawMatrix().Rows) {
+		return errors.New("its samples do not have a point for each value")
+	}
+	return nil
+}
+
 func (m *Model) consistent() bool {
 	inputs, outputs := m.Dims()
 	absentOr := func(length, want int) bool { return length == 0 || length == want }
 	return absentOr(len(m.Inputs), inputs) && absentOr(len(m.Outputs), outputs) &&
-		absentOr(len(m.Ranges), inputs) && absentOr(len(m.Domain), inputs)
+		absentOr(len(m.Ranges), inputs) && absentOr(len(m.Domain), inputs) && absentOr(len(m.Declared), inputs)
 }

@@ -103,3 +103,14 @@ func FuzzModel(f *testing.F) {
 		numtest.Must(m.Digest())(t)
 	})
 }
+
+func TestSamplesThatDoNotSuitTheModelAreRefused(t *testing.T) {
+	for want, samples := range map[string]model.Samples{
+		"wrong shape":          {X: mat.NewDense(3, 1, nil)},
+		"point for each value": {X: mat.NewDense(3, 2, nil), Y: mat.NewDense(2, 1, nil)},
+	} {
+		m := &Model{Model: &model.Constant{Inputs: 2, Values: []float64{1}}, Points: samples.X, Values: samples.Y}
+		_, err := Open(numtest.Must(m.tensors())(t), family.Standard())
+		numtest.Refused(t, err, want)
+	}
+}
