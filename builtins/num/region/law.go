@@ -1,0 +1,201 @@
+package region
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/model"
+)
+
+// A Law is the runs' own distribution, as groups of inputs that are independent of each other. Inputs that depend on
+// each other take their values together from one run, so that any shape of dependence is kept. Place is smoother, but
+// keeps only the strong relations.
+type Law struct {
+	Groups []*Group
+	// Filled says that the inputs which vary could be independent draws from the domain.
+	Filled bool
+
+	region *Region
+	close  []*Relation // those that hold within a group, and have little scatter
+}
+
+// A Group is one input, or several that depend on each other.
+type Group struct {
+	Inputs []int
+
+	quantile func(u float64) float64 // of one input
+	*cloud                           // of several
+}
+
+// closeScatter is the scatter of a relation, in standard deviations, below which neither chance nor a design made it.
+const closeScatter = 0.3
+
+// Law returns the runs' own distribution. Inputs that are declared, here or in the region, follow the domain instead.
+// So do those that the runs vary one at a time, since such runs explore a box.
+func (r *Region) Law(domain dist.Joint, declared []bool) *Law {
+	l := &Law{region: r, Filled: true}
+	given := make([]bool, len(r.Inputs))
+	for j, in := range r.Inputs {
+		given[j] = in.Declared || declared != nil && declared[j]
+	}
+	for _, pair := range r.Apart {
+		if r.continuous(pair[0]) && r.continuous(pair[1]) {
+			given[pair[0]], given[pair[1]] = true, true
+		}
+	}
+	var own []int
+	for j, in := range r.Inputs {
+		if !given[j] && in.Levels > 1 {
+			own = append(own, j)
+		}
+	}
+	for _, inputs := range components(len(r.Inputs), l.examine(domain, own)) {
+		g := &Group{Inputs: inputs}
+		switch {
+		case len(inputs) > 1:
+			g.cloud, l.Filled = r.cloudOf(inputs), false
+		case given[inputs[0]]:
+			g.quantile = domain[inputs[0]].Quantile
+		default:
+			g.quantile = r.empirical(inputs[0])
+		}
+		l.Groups = append(l.Groups, g)
+	}
+	return l
+}
+
+// examine tests the marginals of some inputs, and returns the sets of them that depend on each other.
+func (l *Law) examine(domain dist.Joint, inputs []int) (links [][]int) {
+	const fewRunsPerInput = 16 // below this, a Sobol sequence has pairs of inputs that look dependent
+	r := l.region
+	var tallies []tally
+	var indicators []int
+	designed := true
+	for _, j := range inputs {
+		t := tallyOf(mat.Col(nil, j, r.Points))
+		tallies = append(tallies, t)
+		if r.Inputs[j].Indicator {
+			indicators = append(indicators, j)
+		}
+		l.Filled = l.Filled && !r.Inputs[j].Indicator && t.follows(domain[j], falseAlarms/float64(len(inputs)))
+		designed = designed && t.stratified(domain[j])
+	}
+	sparse := designed && r.Points.RawMatrix().Rows < fewRunsPerInput*len(inputs)
+	isOther := func(j int) bool { return !slices.Contains(inputs, j) }
+	for _, relation := range r.Relations {
+		members := relation.Members()
+		isClose := relation.Scatter < closeScatter
+		if isClose && !slices.ContainsFunc(members, isOther) {
+			l.close = append(l.close, relation)
+		}
+		if isClose || !designed {
+			links = append(links, slices.DeleteFunc(members, isOther))
+		}
+	}
+	if !sparse {
+		for _, pair := range dependentPairs(tallies, !designed) {
+			links = append(links, model.Pick(inputs, pair[:]))
+		}
+	}
+	for _, pair := range r.Apart {
+		links = append(links, slices.DeleteFunc(pair[:], isOther))
+	}
+	return append(links, indicators)
+}
+
+// Members returns all the inputs of a relation.
+func (r *Relation) Members() []int { return append([]int{r.Input}, r.From...) }
+
+// components returns the numbers below n in the smallest sets that split no link.
+func components(n int, links [][]int) (sets [][]int) {
+	parents := make([]int, n)
+	for j := range parents {
+		parents[j] = j
+	}
+	root := func(j int) int {
+		for parents[j] != j {
+			parents[j] = parents[parents[j]]
+			j = parents[j]
+		}
+		return j
+	}
+	for _, link := range links {
+		for _, j := range link {
+			parents[root(j)] = root(link[0])
+		}
+	}
+	sets = make([][]int, n)
+	for j := range n {
+		sets[root(j)] = append(sets[root(j)], j)
+	}
+	return slices.DeleteFunc(sets, func(set []int) bool { return set == nil })
+}
+
+// discrete reports whether input j has no values between those of the runs, or only whole numbers.
+func (r *Region) discrete(j int) bool { return !r.continuous(j) || dist.Count(r.Domain[j]) > 0 }
+
+// empirical returns the quantile function of the runs' values of input j.
+func (r *Region) empirical(j int) func(u float64) float64 {
+	sorted := mat.Col(nil, j, r.Points)
+	slices.Sort(sorted)
+	if r.discrete(j) || r.onLevels(j) {
+		return func(u float64) float64 { return sorted[pick(u, len(sorted))] }
+	}
+	return func(u float64) float64 {
+		position := max(0, u*float64(len(sorted))-0.5)
+		low, high := sorted[int(position)], sorted[min(int(position)+1, len(sorted)-1)]
+		return low + (position-math.Floor(position))*(high-low)
+	}
+}
+
+// pick turns a uniform u into one of the numbers below n.
+func pick(u float64, n int) int { return min(int(u*float64(n)), n-1) }
+
+// Place maps points of the unit cube, with a coordinate for each group, to the inputs.
+func (l *Law) Place(U *mat.Dense) *mat.Dense {
+	X := mat.NewDense(U.RawMatrix().Rows, len(l.region.Inputs), nil)
+	for i := range U.RawMatrix().Rows {
+		x := X.RawRowView(i)
+		for k, g := range l.Groups {
+			if g.cloud == nil {
+				x[g.Inputs[0]] = g.quantile(U.At(i, k))
+				continue
+			}
+			for at, value := range g.run(U.At(i, k)) {
+				x[g.Inputs[at]] = value
+			}
+		}
+	}
+	return X
+}
+
+// Ties returns the relations of the law in which the other inputs fix one.
+func (l *Law) Ties() []*Relation {
+	return slices.DeleteFunc(slices.Clone(l.close), func(r *Relation) bool { return !r.Tied() })
+}
+
+// Confine moves the rows of X that stray from a close relation further than any run does back to it.
+func (l *Law) Confine(ctx context.Context, X *mat.Dense) error {
+	for _, relation := range l.close {
+		j := relation.Input
+		if l.region.discrete(j) {
+			continue
+		}
+		residuals, err := relation.residuals(ctx, X)
+		if err != nil {
+			return err
+		}
+		in := l.region.Inputs[j]
+		for i, residual := range residuals {
+			excess := math.Abs(residual) - relation.Widest
+			if excess > 0 {
+				X.Set(i, j, max(in.Least, min(X.At(i, j)-math.Copysign(excess, residual), in.Greatest)))
+			}
+		}
+	}
+	return nil
+}
