@@ -12,20 +12,23 @@ import (
 	"ersatz/builtins/bind/bounds"
 	"ersatz/builtins/bind/models"
 	"ersatz/builtins/num/array"
-	"ersatz/builtins/num/dist"
-	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/uq"
 	"ersatz/builtins/table"
 )
 
 type (
-	moments   struct{ uq.Estimate }
-	quantiles struct {
+	// A result is an estimate, and whether the inputs followed the runs' own distribution.
+	result struct {
 		uq.Estimate
+		ofRuns bool
+	}
+	moments   struct{ result }
+	quantiles struct {
+		result
 		alone bool // q was a number
 	}
 	indices struct {
-		uq.Estimate
+		result
 		models.About
 	}
 )
@@ -51,6 +54,21 @@ func method(e uq.Estimate) string {
 	return "qmc"
 }
 
+func (r result) distribution() string {
+	if r.ofRuns {
+		return "runs"
+	}
+	return "bounds"
+}
+
+// remark returns what a summary adds about the distribution.
+func (r result) remark() string {
+	if r.ofRuns {
+		return `, distribution="runs"`
+	}
+	return ""
+}
+
 func (m moments) value(which int) *array.Array { return figures(m.Values, which, which+1, true) }
 
 func (m moments) errorOf(which int) *array.Array { return figures(m.Errors, which, which+1, true) }
@@ -58,7 +76,7 @@ func (m moments) errorOf(which int) *array.Array { return figures(m.Errors, whic
 func (m moments) String() string {
 	mean := bind.ToValue(m.value(uq.Mean))
 	variance := bind.ToValue(m.value(uq.Variance))
-	return fmt.Sprintf("moments(mean=%s, variance=%s, method=%q)", mean, variance, method(m.Estimate))
+	return fmt.Sprintf("moments(mean=%s, variance=%s, method=%q%s)", mean, variance, method(m.Estimate), m.remark())
 }
 
 // warnUnbounded warns of an estimate that has an infinite error.
@@ -68,28 +86,56 @@ func warnUnbounded(c *bind.Call, name string, e uq.Estimate) {
 	}
 }
 
-func (s indices) half(m *mat.Dense, which int) *array.Array {
-	d := m.RawMatrix().Cols / 2
-	return figures(m, which*d, (which+1)*d, false)
+// kinds returns the names of the indices that each input has.
+func (s indices) kinds() []string {
+	if s.ofRuns {
+		return []string{"first", "total", "shapley"}
+	}
+	return []string{"first", "total"}
+}
+
+func (s indices) inputs() int { return s.Values.RawMatrix().Cols / len(s.kinds()) }
+
+// part returns the values or the errors of one kind of index, or nil if there is none such.
+func (s indices) part(m *mat.Dense, kind string) any {
+	at := slices.Index(s.kinds(), kind)
+	if at < 0 {
+		return nil
+	}
+	return figures(m, at*s.inputs(), (at+1)*s.inputs(), false)
+}
+
+func (s indices) String() string {
+	if !s.defined() && s.Values.RawMatrix().Rows == 1 {
+		return "sobol_indices(undefined: the function is constant)"
+	}
+	if s.ofRuns {
+		return "Over the runs' own distribution, since they do not fill a box:\n" + s.table().String()
+	}
+	return s.table().String()
 }
 
 func (s indices) table() *table.Table {
-	outputs := s.Values.RawMatrix().Rows
-	d := s.Values.RawMatrix().Cols / 2
+	const rounding = 1e-10
+	outputs, d := s.Values.RawMatrix().Rows, s.inputs()
+	uncertain := s.Points > 0 || mat.Max(s.Errors) > rounding
 	var rows [][]table.Field
 	for at := range outputs * d {
 		k, j := at/d, at%d
 		row := []table.Field{
 			{Name: "output", Cell: s.OutputName(k)},
 			{Name: "input", Cell: j},
-			{Name: "first", Cell: s.Values.At(k, j)},
-			{Name: "total", Cell: s.Values.At(k, d+j)},
+		}
+		largest := 0.0
+		for i, kind := range s.kinds() {
+			row = append(row, table.Field{Name: kind, Cell: s.Values.At(k, i*d+j)})
+			largest = max(largest, s.Errors.At(k, i*d+j))
 		}
 		if s.InputNames != nil {
 			row[1].Cell = s.InputNames[j]
 		}
-		if s.Points > 0 {
-			row = append(row, table.Field{Name: "error", Cell: max(s.Errors.At(k, j), s.Errors.At(k, d+j))})
+		if uncertain {
+			row = append(row, table.Field{Name: "error", Cell: largest})
 		}
 		rows = append(rows, row[max(0, 2-outputs):])
 	}
@@ -100,7 +146,8 @@ func (s indices) defined() bool { return !slices.ContainsFunc(s.Values.RawMatrix
 
 func uqTypes() []*bind.Type {
 	const methodDoc = `"exact" or "qmc".`
-	const errorDoc = "Its standard error, which is 0 if it is exact and inf if the samples cannot tell."
+	const errorDoc = "Its standard error, from the sampling and a fitted model's own; inf if the samples cannot tell."
+	const distributionDoc = `What the inputs followed: "bounds" or "runs".`
 	return []*bind.Type{
 		bind.NewType("moments", "The mean and variance of each output.", moments.String, []bind.Attr{
 			bind.NewAttr("mean", "The mean.", func(m moments) any { return m.value(uq.Mean) }),
@@ -111,22 +158,21 @@ func uqTypes() []*bind.Type {
 				func(m moments) any { return m.value(uq.Deviation) }),
 			bind.NewAttr("std_error", errorDoc, func(m moments) any { return m.errorOf(uq.Deviation) }),
 			bind.NewAttr("method", methodDoc, func(m moments) any { return method(m.Estimate) }),
+			bind.NewAttr("distribution", distributionDoc, func(m moments) any { return m.distribution() }),
 		}),
 		bind.NewType("sobol_indices",
-			"Each input's share of the variance, with a row per output if there are several.", func(s indices) string {
-				if !s.defined() && s.Values.RawMatrix().Rows == 1 {
-					return "sobol_indices(undefined: the function is constant)"
-				}
-				return s.table().String()
-			}, []bind.Attr{
+			"Each input's share of the variance, with a row per output if there are several.", indices.String, []bind.Attr{
 				bind.NewAttr("first", "The share that each input explains alone.", func(s indices) any {
-					return s.half(s.Values, 0)
+					return s.part(s.Values, "first")
 				}),
-				bind.NewAttr("first_error", errorDoc, func(s indices) any { return s.half(s.Errors, 0) }),
+				bind.NewAttr("first_error", errorDoc, func(s indices) any { return s.part(s.Errors, "first") }),
 				bind.NewAttr("total", "The share in which each input has a part.", func(s indices) any {
-					return s.half(s.Values, 1)
+					return s.part(s.Values, "total")
 				}),
-				bind.NewAttr("total_error", errorDoc, func(s indices) any { return s.half(s.Errors, 1) }),
+				bind.NewAttr("total_error", errorDoc, func(s indices) any { return s.part(s.Errors, "total") }),
+				bind.NewAttr("shapley", `The Shapley effects, which sum to 1; None unless the distribution is "runs".`,
+					func(s indices) any { return s.part(s.Values, "shapley") }),
+				bind.NewAttr("shapley_error", errorDoc, func(s indices) any { return s.part(s.Errors, "shapley") }),
 				bind.NewAttr("defined", "False if an output is constant. Its indices are then NaN.",
 					func(s indices) any {
 						return s.defined()
@@ -135,10 +181,11 @@ func uqTypes() []*bind.Type {
 					return s.table()
 				}),
 				bind.NewAttr("method", methodDoc, func(s indices) any { return method(s.Estimate) }),
+				bind.NewAttr("distribution", distributionDoc, func(s indices) any { return s.distribution() }),
 			}),
 		bind.NewType("quantiles", "Quantiles of each output.", func(q quantiles) string {
-			return fmt.Sprintf("quantiles(%s, within about %.1e)",
-				bind.ToValue(figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone)), mat.Max(q.Errors))
+			return fmt.Sprintf("quantiles(%s, within about %.1e%s)",
+				bind.ToValue(figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone)), mat.Max(q.Errors), q.remark())
 		}, []bind.Attr{
 			bind.NewAttr("values", "One for each share.", func(q quantiles) any {
 				return figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone)
@@ -146,12 +193,9 @@ func uqTypes() []*bind.Type {
 			bind.NewAttr("errors", "Their standard errors.", func(q quantiles) any {
 				return figures(q.Errors, 0, q.Errors.RawMatrix().Cols, q.alone)
 			}),
+			bind.NewAttr("distribution", distributionDoc, func(q quantiles) any { return q.distribution() }),
 		}),
 	}
-}
-
-func randomInputs(c *bind.Call) (model.Func, dist.Joint) {
-	return models.Func(c, "model"), models.DomainFor(c, "model")
 }
 
 // Module returns the module.
@@ -160,11 +204,14 @@ func Module() bind.Module {
 	return bind.Module{
 		Name:  "uq",
 		Types: uqTypes(),
-		Doc: `Statistics of a model's values when its inputs are random and independent.
+		Doc: `Statistics of a model's values when its inputs are random.
 
 Moments and indices are exact for a polynomial on its own domain. Otherwise they come from randomised quasi-Monte
-Carlo, with standard errors, which leave out the model's own error. The inputs follow the model's bounds unless
-others are given. A plain function needs d or bounds.
+Carlo. The standard errors include a fitted model's own error, and are large where its runs cannot tell.
+
+Inputs with bounds, given here or to the fit, follow those independently. The other inputs of a fitted model are
+uniform on its box if the runs fill that. If the runs have dependent inputs, 0/1 columns or clearly uneven values,
+they follow the runs' own distribution. The result's .distribution says which. A plain function needs d or bounds.
 
 Where much of the variance lies in the tails of normal or lognormal inputs, moments and indices find those places
 and sample them with weights. So the function is also tried 12 or more standard deviations out, where it may fail.
@@ -176,22 +223,23 @@ and sample them with weights. So the function is also tried 12 or more standard 
 				Doc:     "The mean and the variance.",
 				Example: line + "assert.eq(uq.moments(p).mean, 5)",
 				Fn: func(c *bind.Call) (any, error) {
-					f, dom := randomInputs(c)
-					e := bind.Must(uq.Moments(c.ReleaseLock(), f, dom))
+					study, _ := studyOf(c, "uq.moments")
+					e := bind.Must(study.Moments(c.ReleaseLock()))
 					warnUnbounded(c, "uq.moments", e)
-					return moments{e}, nil
+					return moments{result{e, study.Law != nil}}, nil
 				},
 			},
 			{
-				Sig:     "sobol(model, d=None, bounds=None)",
-				Doc:     "Sobol's sensitivity indices.",
+				Sig: "sobol(model, d=None, bounds=None)",
+				Doc: `Sobol's sensitivity indices, and over the runs' own distribution also Shapley effects.
+
+Inputs that depend on each other have Sobol indices only as a group. first and total split those among them by
+Shapley's rule, so that first <= shapley <= total holds for every input, within the errors.`,
 				Example: line + "assert.close(uq.sobol(p).first, [0.2, 0.8])",
 				Fn: func(c *bind.Call) (any, error) {
-					f, dom := randomInputs(c)
-					s := indices{Estimate: bind.Must(uq.Sobol(c.ReleaseLock(), f, dom))}
-					if m, ok := bind.DataOf[models.Data](c.Value("model")); ok {
-						s.About = m.Facts()
-					}
+					study, about := studyOf(c, "uq.sobol")
+					s := indices{result{bind.Must(study.Sobol(c.ReleaseLock())), study.Law != nil}, about}
+					warnOfTies(c, study, about)
 					warnUnbounded(c, "uq.sobol", s.Estimate)
 					if !s.defined() {
 						c.Warn("uq.sobol: the indices of a constant are undefined")
@@ -205,9 +253,10 @@ and sample them with weights. So the function is also tried 12 or more standard 
 				Example: "assert.close(uq.quantiles(lambda X: X[:, 0], [0.25, 0.9], d=1).values, " +
 					"[-0.5, 0.8], atol=1e-3)",
 				Fn: func(c *bind.Call) (any, error) {
-					f, dom := randomInputs(c)
 					q := c.Array("q")
-					return quantiles{bind.Must(uq.Quantiles(c.ReleaseLock(), f, dom, q.Floats())), q.Axes() == 0}, nil
+					study, _ := studyOf(c, "uq.quantiles")
+					e := bind.Must(study.Quantiles(c.ReleaseLock(), q.Floats()))
+					return quantiles{result{e, study.Law != nil}, q.Axes() == 0}, nil
 				},
 			},
 		},

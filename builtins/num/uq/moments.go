@@ -5,10 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/linalg"
-	"ersatz/builtins/num/model"
 )
 
 // The columns of an estimate of moments. The standard deviation is a number even where its square overflows.
@@ -20,11 +18,16 @@ const (
 )
 
 // Moments returns each output's mean, variance and standard deviation.
-func Moments(ctx context.Context, f model.Func, dom dist.Joint) (Estimate, error) {
-	if p := poly.Flatten(f, dom); p != nil {
-		return exactMoments(p), nil
+func (s *Study) Moments(ctx context.Context) (e Estimate, err error) {
+	if p := s.polynomial(); p != nil {
+		e = exactMoments(p)
+	} else {
+		e, err = s.estimate(ctx, func(p proposal) (Estimate, error) { return s.sampled(ctx, p, s.sampleMoments) })
 	}
-	return reachingTails(ctx, f, dom, func(p proposal) (Estimate, error) { return sampled(ctx, f, p, sampleMoments) })
+	if err == nil {
+		s.widenMoments(e)
+	}
+	return e, err
 }
 
 func exactMoments(p *poly.Polynomial) Estimate {
@@ -47,7 +50,7 @@ func exactMoments(p *poly.Polynomial) Estimate {
 }
 
 // sampleMoments estimates the moments, and reports whether they are accurate enough.
-func sampleMoments(d *draws) (e Estimate, settled bool) {
+func (s *Study) sampleMoments(d *draws) (e Estimate, settled bool) {
 	const meanGoal, varianceGoal = 1e-5, 1e-4 // as shares of the standard deviation, and of the variance
 	const tie = 1e-13                         // replicates that agree this closely differ only by rounding
 	e = over(len(d.values), d.points, func(r, k int) []float64 {
@@ -74,9 +77,10 @@ func sampleMoments(d *draws) (e Estimate, settled bool) {
 		row[Variance] = deviation * deviation
 		errors[Variance] = deviation * share * deviation
 		errors[Mean] = math.Hypot(errors[Mean], deviation*first.unseen())
-		settled = settled && errors[Mean] <= meanGoal*deviation && share <= varianceGoal
+		enough := s.enough(aligned * s.doubt(k).relative())
+		settled = settled && errors[Mean] <= max(meanGoal, enough)*deviation && share <= max(varianceGoal, 2*enough)
 	}
-	return e, settled
+	return e, settled || s.spent(d.points)
 }
 
 // tails returns the largest terms of an output's first and second absolute moments, in standard units.

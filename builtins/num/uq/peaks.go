@@ -41,7 +41,7 @@ func reachingTails(
 	if err := s.run(ctx); err != nil {
 		return Estimate{}, err
 	}
-	e, err := estimate(proposal{dom, s.shifts()})
+	e, err := estimate(proposal{dom: dom, shifts: s.shifts()})
 	if err != nil && s.peaks != nil && ctx.Err() == nil { // f may be undefined that far out
 		e, err = estimate(proposal{dom: dom})
 		for _, p := range s.peaks {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/region"
 	"ersatz/builtins/num/simd"
 )
 
@@ -16,7 +17,10 @@ import (
 type proposal struct {
 	dom    dist.Joint
 	shifts []shift
+	law    *region.Law // unless nil, it stands in for the domain, and there are no shifts
 }
+
+func unitCube(d int) dist.Joint { return slices.Repeat(dist.Joint{dist.Uniform{Low: 0, High: 1}}, d) }
 
 // A shift moves the normal scores of some unbounded inputs.
 type shift struct {
@@ -47,14 +51,20 @@ func toInputs(dom dist.Joint, t []float64) {
 
 // source returns the distribution of the points that place takes. In a mixture, the first column picks the part.
 func (p proposal) source() dist.Joint {
+	if p.law != nil {
+		return unitCube(len(p.law.Groups))
+	}
 	if p.shifts == nil {
 		return p.dom
 	}
-	return slices.Concat(dist.Joint{dist.Uniform{Low: 0, High: 1}}, standard(p.dom))
+	return slices.Concat(unitCube(1), standard(p.dom))
 }
 
 // place returns the inputs' values for points of the source, and their weights, which are nil if all are 1.
 func (p proposal) place(U *mat.Dense) (X *mat.Dense, weights []float64) {
+	if p.law != nil {
+		return p.law.Place(U), nil
+	}
 	if p.shifts == nil {
 		return U, nil
 	}

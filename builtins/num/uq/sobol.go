@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/quad"
@@ -16,13 +15,21 @@ import (
 	"ersatz/builtins/num/work"
 )
 
-// Sobol returns for each output the first-order index of every input, and then its total index. They are
-// NaN for a constant output.
-func Sobol(ctx context.Context, f model.Func, dom dist.Joint) (Estimate, error) {
-	if p := poly.Flatten(f, dom); p != nil {
-		return exactIndices(p), nil
+// Sobol returns for each output the first-order index of every input, then its total index, and under the runs' own
+// distribution then its Shapley effect. They are NaN for a constant output.
+func (s *Study) Sobol(ctx context.Context) (e Estimate, err error) {
+	switch p := s.polynomial(); {
+	case p != nil:
+		e = exactIndices(p)
+	case s.Law != nil:
+		e, err = s.shapley(ctx)
+	default:
+		e, err = s.estimate(ctx, func(p proposal) (Estimate, error) { return s.saltelli(ctx, p) })
 	}
-	return reachingTails(ctx, f, dom, func(p proposal) (Estimate, error) { return saltelli(ctx, f, p) })
+	if err == nil {
+		s.widenShares(e)
+	}
+	return e, err
 }
 
 // constant reports whether a deviation is no more than the rounding of the values. Shares of it mean nothing.
@@ -102,7 +109,7 @@ type pickFreeze struct {
 }
 
 // saltelli estimates Sobol indices by the formulas of Saltelli and of Jansen.
-func saltelli(ctx context.Context, f model.Func, p proposal) (Estimate, error) {
+func (s *Study) saltelli(ctx context.Context, p proposal) (Estimate, error) {
 	const (
 		mostPoints = 1 << 22
 		goal       = 1e-4 // the standard error to reach
@@ -113,20 +120,22 @@ func saltelli(ctx context.Context, f model.Func, p proposal) (Estimate, error) {
 		return Estimate{}, err
 	}
 	q.First = 256
+	if s.doubts != nil {
+		q.First = 32
+	}
 	task := work.Start(ctx, "Sobol indices", max(mostPoints, q.First*quad.NumReplicates*(d+2)))
 	defer task.End()
-	s := &pickFreeze{f: f, proposal: p}
+	totals := &pickFreeze{f: s.f, proposal: p}
 	visit := func(r int, U *mat.Dense) error {
 		defer task.Add(U.RawMatrix().Rows * (d + 2))
-		return s.add(ctx, r, U)
+		return totals.add(ctx, r, U)
 	}
 	for {
 		if err := q.Double(ctx, visit); err != nil {
 			return Estimate{}, err
 		}
-		e := over(len(s.scales), q.Len()*(d+2), s.indices)
-		unsettled := slices.ContainsFunc(e.Errors.RawMatrix().Data, func(x float64) bool { return x > goal })
-		if !unsettled || 2*e.Points > mostPoints {
+		e := over(len(totals.scales), q.Len()*(d+2), totals.indices)
+		if s.sharesSettled(e, goal) || 2*e.Points > mostPoints || s.spent(e.Points) {
 			return e, nil
 		}
 	}

@@ -1,5 +1,6 @@
 // Package uq gives the statistics of a function's values when its inputs are random: exactly for an
-// orthonormal polynomial, and otherwise by randomised quasi-Monte Carlo.
+// orthonormal polynomial, and otherwise by randomised quasi-Monte Carlo. Those of a fitted model carry its own
+// error, and follow its runs where these do not fill a box.
 package uq
 
 import (
@@ -10,7 +11,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
@@ -102,18 +102,21 @@ type draws struct {
 }
 
 // sampled evaluates f at more and more points, until the estimate from them is settled or the points run out.
-func sampled(ctx context.Context, f model.Func, p proposal, estimate func(*draws) (Estimate, bool)) (Estimate, error) {
+func (s *Study) sampled(ctx context.Context, p proposal, estimate func(*draws) (Estimate, bool)) (Estimate, error) {
 	const mostPoints = 1 << 20
 	q, err := quad.NewReplicates(p.source(), 1)
 	if err != nil {
 		return Estimate{}, err
+	}
+	if s.doubts != nil { // few points may be enough
+		q.First = 256
 	}
 	task := work.Start(ctx, "sampling", mostPoints)
 	defer task.End()
 	var d draws
 	visit := func(r int, U *mat.Dense) error {
 		X, weights := p.place(U)
-		fresh, err := columns(ctx, f, X, len(d.values))
+		fresh, err := columns(ctx, s.f, X, len(d.values))
 		if err != nil {
 			return err
 		}
@@ -140,7 +143,7 @@ func sampled(ctx context.Context, f model.Func, p proposal, estimate func(*draws
 }
 
 // Quantiles returns the values below which the given shares of each output lie.
-func Quantiles(ctx context.Context, f model.Func, dom dist.Joint, shares []float64) (Estimate, error) {
+func (s *Study) Quantiles(ctx context.Context, shares []float64) (Estimate, error) {
 	const (
 		goal        = 1e-3 // the error to reach, in standard deviations
 		leastBeyond = 5    // points of each replicate beyond every quantile
@@ -152,20 +155,25 @@ func Quantiles(ctx context.Context, f model.Func, dom dist.Joint, shares []float
 	}
 	tail := min(slices.Min(shares), 1-slices.Max(shares))
 	enough := false
-	e, err := sampled(ctx, f, proposal{dom: dom}, func(d *draws) (Estimate, bool) {
+	e, err := s.sampled(ctx, s.proposal(), func(d *draws) (Estimate, bool) {
 		e := over(len(d.values), d.points, func(r, k int) []float64 { return quantilesOf(d.values[k][r], shares) })
 		enough = tail*float64(d.points) >= leastBeyond*quad.NumReplicates
-		settled := enough
+		settled := true
 		for k, y := range d.values {
 			_, deviation := meanAndDeviation(y[0], nil)
-			settled = settled && slices.Max(e.Errors.RawRowView(k)) <= goal*deviation
+			allowed := max(goal, s.enough(s.doubt(k).relative())) * deviation
+			settled = settled && slices.Max(e.Errors.RawRowView(k)) <= allowed
 		}
-		return e, settled
+		return e, enough && (settled || s.spent(d.points))
 	})
-	if err == nil && !enough {
-		err = fmt.Errorf("a tail of %.1g is too thin to sample; the least is 1e-4", tail)
+	if err != nil {
+		return Estimate{}, err
 	}
-	return e, err
+	if !enough {
+		return Estimate{}, fmt.Errorf("a tail of %.1g is too thin to sample; the least is 1e-4", tail)
+	}
+	e.Errors.Apply(func(k, _ int, x float64) float64 { return math.Hypot(x, s.doubt(k).rmse) }, e.Errors)
+	return e, nil
 }
 
 // quantilesOf sorts y, and returns its quantiles.

@@ -75,7 +75,7 @@ func TestMomentsMatchClosedForms(t *testing.T) {
 			1 / 0.65, 1/0.3 - 1/0.65/0.65, 0.2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			e := numtest.Must(Moments(t.Context(), pointwise(c.f), c.dom))(t)
+			e := numtest.Must(Plain(pointwise(c.f), c.dom).Moments(t.Context()))(t)
 			within(t, e, Mean, c.mean, c.relative*c.mean)
 			within(t, e, Variance, c.variance, c.relative*c.variance)
 		})
@@ -87,7 +87,7 @@ func TestAnInfiniteVarianceHasNoFiniteError(t *testing.T) {
 		"a pole":      func(x []float64) float64 { return 1 / x[0] },
 		"fast growth": func(x []float64) float64 { return math.Exp(0.3 * x[0] * x[0]) },
 	} {
-		e := numtest.Must(Moments(t.Context(), pointwise(f), inputs(1, dist.Normal{Mean: 0, Std: 1})))(t)
+		e := numtest.Must(Plain(pointwise(f), inputs(1, dist.Normal{Mean: 0, Std: 1})).Moments(t.Context()))(t)
 		if !math.IsInf(e.Errors.At(0, Variance), 1) {
 			t.Errorf("%s: the variance is %g ± %g", name, e.Values.At(0, Variance), e.Errors.At(0, Variance))
 		}
@@ -106,11 +106,11 @@ func TestIshigamiAtAnyScale(t *testing.T) {
 				return c.offset + c.scale*(math.Sin(x[0])*(1+b*x[2]*x[2]*x[2]*x[2])+a*sine*sine)
 			})
 			dom := inputs(3, dist.Uniform{Low: -math.Pi, High: math.Pi})
-			indices := numtest.Must(Sobol(t.Context(), f, dom))(t)
+			indices := numtest.Must(Plain(f, dom).Sobol(t.Context()))(t)
 			for j, part := range []float64{v1, v2, 0, v1 + v13, v2, v13} {
 				within(t, indices, j, part/variance, 2e-4)
 			}
-			moments := numtest.Must(Moments(t.Context(), f, dom))(t)
+			moments := numtest.Must(Plain(f, dom).Moments(t.Context()))(t)
 			within(t, moments, Mean, c.offset+c.scale*a/2, 1e-4*c.scale)
 			within(t, moments, Deviation, c.scale*math.Sqrt(variance), 1e-3*c.scale)
 		})
@@ -149,7 +149,7 @@ func TestIndicesMatchClosedForms(t *testing.T) {
 			productIndices(math.Expm1(2.25), math.Expm1(2.25)), 2e-3},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			e := numtest.Must(Sobol(t.Context(), pointwise(c.f), c.dom))(t)
+			e := numtest.Must(Plain(pointwise(c.f), c.dom).Sobol(t.Context()))(t)
 			for j, want := range c.want {
 				within(t, e, j, want, c.allowed)
 			}
@@ -159,9 +159,9 @@ func TestIndicesMatchClosedForms(t *testing.T) {
 
 func TestAConstantHasNoVarianceAndNoIndices(t *testing.T) {
 	f := pointwise(func([]float64) float64 { return 0.1 })
-	moments := numtest.Must(Moments(t.Context(), f, lognormals(2, 1)))(t)
+	moments := numtest.Must(Plain(f, lognormals(2, 1)).Moments(t.Context()))(t)
 	numtest.Close(t, "moments", moments.Values.RawRowView(0), []float64{0.1, 0, 0}, 0)
-	indices := numtest.Must(Sobol(t.Context(), f, lognormals(2, 1)))(t)
+	indices := numtest.Must(Plain(f, lognormals(2, 1)).Sobol(t.Context()))(t)
 	if !math.IsNaN(indices.Values.At(0, 0)) {
 		t.Errorf("got the indices %v", indices.Values.RawRowView(0))
 	}
@@ -170,7 +170,7 @@ func TestAConstantHasNoVarianceAndNoIndices(t *testing.T) {
 func TestQuantilesAtAnyScale(t *testing.T) {
 	for _, size := range []float64{1, 1e170, 1e-170} {
 		dom := inputs(1, dist.Uniform{Low: 0, High: size})
-		e := numtest.Must(Quantiles(t.Context(), pointwise(floats.Sum), dom, []float64{0.3}))(t)
+		e := numtest.Must(Plain(pointwise(floats.Sum), dom).Quantiles(t.Context(), []float64{0.3}))(t)
 		within(t, e, 0, 0.3*size, 1e-3*size)
 	}
 }

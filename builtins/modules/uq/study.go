@@ -1,0 +1,76 @@
+package uq
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"ersatz/builtins/bind"
+	"ersatz/builtins/bind/bounds"
+	"ersatz/builtins/bind/models"
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/fit"
+	"ersatz/builtins/num/region"
+	"ersatz/builtins/num/uq"
+	"ersatz/builtins/num/work"
+)
+
+// studyOf returns the study that the arguments "model", "d" and "bounds" describe, and what is known of the model.
+func studyOf(c *bind.Call, name string) (*uq.Study, models.About) {
+	f, dom := models.Func(c, "model"), models.DomainFor(c, "model")
+	m, ok := bind.DataOf[models.Data](c.Value("model"))
+	if !ok {
+		return uq.Plain(f, dom), models.About{}
+	}
+	about := m.Facts()
+	var declared []bool
+	if c.Has("bounds") {
+		declared = bounds.Declared(c, len(dom), about.InputNames)
+	}
+	ctx := c.ReleaseLock()
+	r := bind.Must(regionOf(ctx, m, dom))
+	study := uq.Plain(f, dom)
+	if r != nil {
+		study = bind.Must(uq.OfFitted(ctx, m.Core(), dom, r, declared))
+	}
+	c.AcquireLock()
+	if study.Unsupported > 0 {
+		c.Warn("%s: the runs do not support %.0f%% of the inputs' distribution, so the result rests on a guess "+
+			"there, and its errors are large", name, 100*study.Unsupported)
+	}
+	return study, about
+}
+
+// regionOf returns the region of a model's runs, or nil if it has kept none or has too many inputs to survey.
+func regionOf(ctx context.Context, m models.Data, dom dist.Joint) (*region.Region, error) {
+	if s, ok := m.Core().(*fit.Surrogate); ok && s.Region != nil {
+		return s.Region, nil
+	}
+	about := m.Facts()
+	if about.Samples == nil || len(dom) > fit.MaxInputs {
+		return nil, nil
+	}
+	if about.Bounds != nil {
+		dom = about.Bounds
+	}
+	return region.Survey(work.With(ctx, &work.Board{}), about.Samples, dom, about.Declared)
+}
+
+// warnOfTies names the inputs whose shares the runs cannot tell apart.
+func warnOfTies(c *bind.Call, study *uq.Study, about models.About) {
+	if study.Law == nil {
+		return
+	}
+	for _, tie := range study.Law.Ties() {
+		var names []string
+		for _, j := range tie.Members() {
+			name := fmt.Sprint("input ", j)
+			if about.InputNames != nil {
+				name = fmt.Sprintf("%q", about.InputNames[j])
+			}
+			names = append(names, name)
+		}
+		c.Warn("uq.sobol: %s is determined by %s in every run, so the runs cannot tell their shares apart",
+			names[0], strings.Join(names[1:], ", "))
+	}
+}

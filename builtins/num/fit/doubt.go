@@ -1,0 +1,35 @@
+package fit
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// ErrorOver returns each output's expected root mean square error over the rows of X. It comes from the members'
+// variances and their spread, as calibrated to the RMSE, and leaves out the allowance for what the runs cannot tell.
+func (s *Surrogate) ErrorOver(ctx context.Context, X *mat.Dense) ([]float64, error) {
+	if s.Region == nil {
+		return nil, ErrNeedsRefit
+	}
+	var sizes []float64
+	inputs := standardInputs(s.Region, X)
+	for _, b := range s.blends() {
+		p, err := b.predict(ctx, X, inputs)
+		if err != nil {
+			return nil, err
+		}
+		sizes = append(sizes, math.Sqrt(mean(p.Variance))*math.Abs(b.Unit))
+	}
+	return sizes, nil
+}
+
+// Members returns how many models the largest blend has.
+func (s *Surrogate) Members() int {
+	most := 1
+	for _, b := range s.blends() {
+		most = max(most, len(b.members))
+	}
+	return most
+}

@@ -1,0 +1,159 @@
+package uq
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/family/poly"
+	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/region"
+	"ersatz/builtins/num/sample"
+)
+
+// A Study is a function, the distribution of its inputs, and how far the function may be from what it stands for.
+type Study struct {
+	// Law is the runs' own distribution, or nil where the inputs follow the domain.
+	Law *region.Law
+	// Unsupported is the share of the distribution that the runs do not support, or 0 if that is only its fringe.
+	Unsupported float64
+
+	f      model.Func
+	dom    dist.Joint
+	doubts []doubt // by output; nil for a function that is taken at its word
+	budget int     // of evaluations; 0 for as many as a cheap function gets
+}
+
+// A blend is a model of many members that has assessed its own error. It ignores inputs that the runs hold constant.
+type blend interface {
+	ErrorOver(ctx context.Context, X *mat.Dense) ([]float64, error)
+	Members() int
+}
+
+// Plain returns the study of a function with independent inputs.
+func Plain(f model.Func, dom dist.Joint) *Study { return &Study{f: f, dom: dom} }
+
+// OfFitted returns the study of a model of some runs. The inputs that are not declared, here or in the region, follow
+// the runs if these do not fill the domain.
+func OfFitted(ctx context.Context, m model.Model, dom dist.Joint, r *region.Region, declared []bool) (*Study, error) {
+	const pilotPoints = 256
+	s := &Study{f: m, dom: dom, Law: r.Law(dom, declared), budget: budgetOf(m, r)}
+	X, err := sample.Draw(ctx, sample.Latin(sample.Source(1)), pilotPoints, s.proposal().source())
+	if err != nil {
+		return nil, err
+	}
+	X = s.Law.Place(X)
+	_, isBlend := m.(blend)
+	held := false
+	for j, in := range r.Inputs {
+		held = held || in.Levels == 1 && !in.Declared && (declared == nil || !declared[j])
+	}
+	if s.Law.Filled && (isBlend || !held) {
+		s.Law = nil
+	}
+	return s, s.assess(ctx, m, r, X)
+}
+
+// budgetOf returns how many evaluations of a blend take less time than its fit did, and 0 for any other model. The
+// cost of one grows with the members and the runs.
+func budgetOf(m model.Model, r *region.Region) int {
+	const work, least, most = 1 << 28, 1 << 15, 1 << 20
+	b, ok := m.(blend)
+	if !ok {
+		return 0
+	}
+	return max(least, min(work/(b.Members()*r.Points.RawMatrix().Rows), most))
+}
+
+// assess finds the doubts from some points of the distribution.
+func (s *Study) assess(ctx context.Context, m model.Model, r *region.Region, X *mat.Dense) error {
+	const (
+		fringe         = 0.2 // random runs leave up to about this much of their own distribution beyond them
+		unknownEffects = 1.5 // times the spread of the known ones, where the region's ignorance is 1
+	)
+	ignorance, err := r.Ignorance(ctx, X)
+	if err != nil {
+		return err
+	}
+	beyond := slices.DeleteFunc(slices.Clone(ignorance), func(x float64) bool { return x <= region.Unsupported })
+	unknown := 0.0
+	if float64(len(beyond)) > fringe*float64(len(ignorance)) {
+		s.Unsupported = float64(len(beyond)) / float64(len(ignorance))
+		unknown = unknownEffects * math.Sqrt(stat.Mean(ignorance, nil))
+	}
+	values, err := columns(ctx, m, X, 0)
+	if err != nil {
+		return err
+	}
+	own, err := errorOver(ctx, m, X)
+	if errors.Is(err, model.ErrNoVariance) {
+		own, err = make([]float64, len(values)), nil
+	}
+	if err != nil {
+		return err
+	}
+	for k, y := range values {
+		_, deviation := meanAndDeviation(y, nil)
+		s.doubts = append(s.doubts, doubt{math.Hypot(own[k], unknown*deviation), deviation})
+	}
+	return nil
+}
+
+// errorOver returns the root mean square error that a model expects of each output at the rows of X.
+func errorOver(ctx context.Context, m model.Model, X *mat.Dense) ([]float64, error) {
+	if b, ok := m.(blend); ok {
+		return b.ErrorOver(ctx, X)
+	}
+	V, err := model.Variance(ctx, m, X)
+	if err != nil {
+		return nil, err
+	}
+	sizes := make([]float64, V.RawMatrix().Cols)
+	for k := range sizes {
+		sizes[k] = math.Sqrt(stat.Mean(mat.Col(nil, k, V), nil))
+	}
+	return sizes, nil
+}
+
+func (s *Study) proposal() proposal { return proposal{dom: s.dom, law: s.Law} }
+
+// polynomial returns the function as a polynomial that is orthonormal under the distribution, or nil.
+func (s *Study) polynomial() *poly.Polynomial {
+	if s.Law != nil {
+		return nil
+	}
+	return poly.Flatten(s.f, s.dom)
+}
+
+// estimate makes an estimate from the proposal that suits the distribution.
+func (s *Study) estimate(ctx context.Context, from func(proposal) (Estimate, error)) (Estimate, error) {
+	if s.Law != nil {
+		return from(s.proposal())
+	}
+	return reachingTails(ctx, s.f, s.dom, from)
+}
+
+// spent reports whether doubling so many points would overrun the budget.
+func (s *Study) spent(points int) bool { return s.budget > 0 && 2*points > s.budget }
+
+// enough returns the sampling error that adds next to nothing to the given one of the model.
+func (s *Study) enough(modelError float64) float64 {
+	const wellBelow = 4
+	const ofRuns = 1e-3 // runs pin their own distribution down far less closely than this
+	if s.Law != nil {
+		return max(modelError/wellBelow, ofRuns)
+	}
+	return modelError / wellBelow
+}
+
+func (s *Study) doubt(output int) doubt {
+	if s.doubts == nil {
+		return doubt{}
+	}
+	return s.doubts[output]
+}
