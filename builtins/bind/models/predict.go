@@ -38,7 +38,11 @@ var PredictMethod = bind.Def{
 	Sig: "predict(X, level=0.95, noise=True)",
 	Doc: `Where a new run at each point would fall, or with noise=False the function itself.
 
-The result has .mean, .std, .low and .high, of which the last two hold the share level, and .outside.`,
+The result has .mean, .std, .low and .high, of which the last two hold the share level, and .outside.
+
+A model of one family works its intervals out at the first call, for which poly.fit, poly.cs and a small network are
+fitted again without each of a few folds. A file keeps the intervals of fit, dnn.fit, kernel.gp, kernel.ridge, poly.fit
+and dnn.bayes.`,
 	Example: ExampleSamples + `p = fit(X, y, quiet=True).predict([[0.5, 0.5], [3, 0]])
 assert.close([p.low[0], p.high[0]], [1, 1])
 assert.eq(p.outside, [False, True])`,

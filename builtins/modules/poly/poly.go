@@ -277,7 +277,8 @@ func leastSquares(c *bind.Call) (any, error) {
 	if rank < b.Len() {
 		c.AcquireLock()
 		c.Warn("poly.lstsq: the %d points do not determine the %d terms (the rank is %d), so the fit may be far off "+
-			"between them; use fewer terms, more distinct points, poly.cs or poly.fit", X.RawMatrix().Rows, b.Len(), rank)
+			"between them; use fewer terms, more distinct points, poly.cs or poly.fit",
+			X.RawMatrix().Rows, b.Len(), rank)
 	}
 	intervals := models.NewIntervals(p, a, predictive.LeastSquares(p, p.AllTerms(), models.Kept(a, y)))
 	return Polynomial{Polynomial: p, About: a, Intervals: intervals, method: "least squares"}, nil

@@ -101,8 +101,8 @@ func LeastSquares(m model.Model, f laplace.Features, s model.Samples) Method {
 	}
 }
 
-// allowForMisfit raises the gain of a least-squares fit whose residuals are the terms that it lacks. Unlike noise, those
-// are largest where the leverage is, so the leave-one-out residuals there exceed what the others suggest.
+// allowForMisfit raises the gain of a least-squares fit whose residuals are the terms that it lacks. Unlike noise,
+// those are largest where the leverage is, so the leave-one-out residuals there exceed what the others suggest.
 func (s *Scale) allowForMisfit(left model.LeftOut) {
 	const margin = 2 // since the samples seldom include the worst places
 	shape := max(stat.Mean(left.Variances, nil)-1, leastComplement)

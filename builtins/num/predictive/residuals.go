@@ -87,7 +87,8 @@ func (s *Scale) doubtNoise(scores []float64, pairs [][2]int) {
 	n, variance := float64(len(scores)), meanSquare(scores)
 	kurtosis, agreements := 0.0, 0.0
 	for _, z := range scores {
-		kurtosis += math.Pow(z*z/variance, 2) / n
+		square := z * z / variance
+		kurtosis += square * square / n
 	}
 	for _, pair := range pairs {
 		agreements += math.Copysign(1, scores[pair[0]]*scores[pair[1]])
