@@ -43,6 +43,18 @@ def test_runs_that_fill_a_box_stay_exact():
         assert.lt(max([m.mean_error, m.variance_error, max(s.total_error)]), 1e-10)
         assert.eq(s.table.columns, ["input", "first", "total"])
 
+def test_the_tails_beyond_normal_runs_raise_no_doubt():
+    for seed in range(3):
+        X = sample.uniform(40, 8, seed=seed, bounds=("normal", 0, 1))
+        assert.lt(uq.moments(quick(X, X[:, 0] + X[:, 1], bounds=("normal", 0, 1))).mean_error, 1e-10)
+
+def test_a_category_keeps_its_counts():
+    runs = table({"x": linspace(0, 1, 90), "kind": ["a", "b", "a", "a", "c", "a"] * 15})
+    model = quick(runs, runs["x"] + where(runs["kind"] == "a", 0, 3))
+    assert.close(uq.moments(model).mean, 1.5, atol=0.01)
+    assert.close(uq.sobol(model).shapley, [1 / 25, 24 / 25], atol=0.01)
+    assert.close(uq.moments(model, bounds={"x": (0, 0.5)}).mean, 1.25, atol=0.01)
+
 def test_columns_that_stand_for_a_category():
     x, kind = sample.uniform(90, 1, seed=1)[:, 0], arange(90) % 3
     y = x + where(kind == 0, 300, 310)

@@ -161,7 +161,8 @@ func uqTypes() []*bind.Type {
 			bind.NewAttr("distribution", distributionDoc, func(m moments) any { return m.distribution() }),
 		}),
 		bind.NewType("sobol_indices",
-			"Each input's share of the variance, with a row per output if there are several.", indices.String, []bind.Attr{
+			"Each input's share of the variance, with a row per output if there are several.",
+			indices.String, []bind.Attr{
 				bind.NewAttr("first", "The share that each input explains alone.", func(s indices) any {
 					return s.part(s.Values, "first")
 				}),
@@ -207,7 +208,8 @@ func Module() bind.Module {
 		Doc: `Statistics of a model's values when its inputs are random.
 
 Moments and indices are exact for a polynomial on its own domain. Otherwise they come from randomised quasi-Monte
-Carlo. The standard errors include a fitted model's own error, and are large where its runs cannot tell.
+Carlo. The standard errors are large where a model's runs cannot tell. For fit and kernel.gp they also include the
+model's own error.
 
 Inputs with bounds, given here or to the fit, follow those independently. The other inputs of a fitted model are
 uniform on its box if the runs fill that. If the runs have dependent inputs, 0/1 columns or clearly uneven values,

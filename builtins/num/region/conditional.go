@@ -39,7 +39,9 @@ func (r *Region) cloudOf(inputs []int) *cloud {
 		c.columns = append(c.columns, cloudColumn{r.Inputs[j], r.discrete(j), stepped})
 	}
 	var scaled mat.Dense
-	scaled.Apply(func(_, at int, x float64) float64 { return (x - c.columns[at].Least) / c.columns[at].width() }, c.points)
+	scaled.Apply(func(_, at int, x float64) float64 {
+		return (x - c.columns[at].Least) / c.columns[at].width()
+	}, c.points)
 	var covariance mat.SymDense
 	stat.CovarianceMatrix(&covariance, &scaled, nil)
 	c.covariance = mat.DenseCopyOf(&covariance)

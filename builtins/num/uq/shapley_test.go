@@ -75,7 +75,10 @@ func TestEffectsOfLinearFunctionsOfCorrelatedNormals(t *testing.T) {
 	for _, c := range []struct {
 		correlation float64 // of each input with the one before
 		slopes      []float64
-	}{{0.9, []float64{1, 0}}, {-0.6, []float64{1, 2, 1}}, {0.3, []float64{3, 1, -1}}, {0.8, []float64{2, 0, 0, 1, -3, 1}}} {
+	}{
+		{0.9, []float64{1, 0}}, {-0.6, []float64{1, 2, 1}}, {0.3, []float64{3, 1, -1}},
+		{0.8, []float64{2, 0, 0, 1, -3, 1}},
+	} {
 		d := len(c.slopes)
 		chain := func(x []float64) {
 			for j := 1; j < d; j++ {

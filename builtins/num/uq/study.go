@@ -70,19 +70,29 @@ func budgetOf(m model.Model, r *region.Region) int {
 	return max(least, min(work/(b.Members()*r.Points.RawMatrix().Rows), most))
 }
 
+// fringe returns the share of a distribution that may well lie beyond so many draws from it. Each tail of an unbounded
+// input has 1/(runs+1) on average.
+func fringe(dom dist.Joint, runs int) float64 {
+	const byChance = 0.2
+	within := 1 - byChance
+	for _, in := range dom {
+		if !dist.Bounded(in) {
+			within *= 1 - 2/float64(runs+1)
+		}
+	}
+	return 1 - within
+}
+
 // assess finds the doubts from some points of the distribution.
 func (s *Study) assess(ctx context.Context, m model.Model, r *region.Region, X *mat.Dense) error {
-	const (
-		fringe         = 0.2 // random runs leave up to about this much of their own distribution beyond them
-		unknownEffects = 1.5 // times the spread of the known ones, where the region's ignorance is 1
-	)
+	const unknownEffects = 1.5 // times the spread of the known ones, where the region's ignorance is 1
 	ignorance, err := r.Ignorance(ctx, X)
 	if err != nil {
 		return err
 	}
 	beyond := slices.DeleteFunc(slices.Clone(ignorance), func(x float64) bool { return x <= region.Unsupported })
 	unknown := 0.0
-	if float64(len(beyond)) > fringe*float64(len(ignorance)) {
+	if float64(len(beyond)) > fringe(s.dom, r.Points.RawMatrix().Rows)*float64(len(ignorance)) {
 		s.Unsupported = float64(len(beyond)) / float64(len(ignorance))
 		unknown = unknownEffects * math.Sqrt(stat.Mean(ignorance, nil))
 	}
