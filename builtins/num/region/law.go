@@ -19,8 +19,9 @@ type Law struct {
 	// Filled says that the inputs which vary could be independent draws from the domain.
 	Filled bool
 
-	region *Region
-	close  []*Relation // those that hold within a group, and have little scatter
+	region   *Region     // without relations that a design made
+	designed bool        // every input is stratified, as in a Latin hypercube or a Sobol sequence
+	close    []*Relation // those that hold within a group, and have little scatter
 }
 
 // A Group is one input, or several that depend on each other.
@@ -37,7 +38,12 @@ const closeScatter = 0.3
 // Law returns the runs' own distribution. Inputs that are declared, here or in the region, follow the domain instead.
 // So do those that the runs vary one at a time, since such runs explore a box.
 func (r *Region) Law(domain dist.Joint, declared []bool) *Law {
-	l := &Law{region: r, Filled: true}
+	l := &Law{region: new(*r), Filled: true, designed: r.designed()}
+	if l.designed { // Sobol sequences have patterns that pass for loose relations
+		l.region.Relations = slices.DeleteFunc(slices.Clone(r.Relations), func(r *Relation) bool {
+			return r.Scatter >= closeScatter
+		})
+	}
 	given := make([]bool, len(r.Inputs))
 	for j, in := range r.Inputs {
 		given[j] = in.Declared || declared != nil && declared[j]
@@ -68,13 +74,26 @@ func (r *Region) Law(domain dist.Joint, declared []bool) *Law {
 	return l
 }
 
+func (r *Region) designed() bool {
+	for j, in := range r.Inputs {
+		if in.Levels > 1 && !tallyOf(mat.Col(nil, j, r.Points)).stratified(r.Domain[j]) {
+			return false
+		}
+	}
+	return true
+}
+
+// Ignorance is that of the region, but for any relations that its design made.
+func (l *Law) Ignorance(ctx context.Context, X *mat.Dense) ([]float64, error) {
+	return l.region.Ignorance(ctx, X)
+}
+
 // examine tests the marginals of some inputs, and returns the sets of them that depend on each other.
 func (l *Law) examine(domain dist.Joint, inputs []int) (links [][]int) {
 	const fewRunsPerInput = 16 // below this, a Sobol sequence has pairs of inputs that look dependent
 	r := l.region
 	var tallies []tally
 	var indicators []int
-	designed := true
 	for _, j := range inputs {
 		t := tallyOf(mat.Col(nil, j, r.Points))
 		tallies = append(tallies, t)
@@ -82,22 +101,18 @@ func (l *Law) examine(domain dist.Joint, inputs []int) (links [][]int) {
 			indicators = append(indicators, j)
 		}
 		l.Filled = l.Filled && !r.Inputs[j].Indicator && t.follows(domain[j], falseAlarms/float64(len(inputs)))
-		designed = designed && t.stratified(domain[j])
 	}
-	sparse := designed && r.Points.RawMatrix().Rows < fewRunsPerInput*len(inputs)
+	sparse := l.designed && r.Points.RawMatrix().Rows < fewRunsPerInput*len(inputs)
 	isOther := func(j int) bool { return !slices.Contains(inputs, j) }
 	for _, relation := range r.Relations {
 		members := relation.Members()
-		isClose := relation.Scatter < closeScatter
-		if isClose && !slices.ContainsFunc(members, isOther) {
+		if relation.Scatter < closeScatter && !slices.ContainsFunc(members, isOther) {
 			l.close = append(l.close, relation)
 		}
-		if isClose || !designed {
-			links = append(links, slices.DeleteFunc(members, isOther))
-		}
+		links = append(links, slices.DeleteFunc(members, isOther))
 	}
 	if !sparse {
-		for _, pair := range dependentPairs(tallies, !designed) {
+		for _, pair := range dependentPairs(tallies, !l.designed) {
 			links = append(links, model.Pick(inputs, pair[:]))
 		}
 	}

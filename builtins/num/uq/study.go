@@ -47,7 +47,9 @@ func OfFitted(ctx context.Context, m model.Model, dom dist.Joint, r *region.Regi
 	if err != nil {
 		return nil, err
 	}
-	X = s.Law.Place(X)
+	if err := s.assess(ctx, m, r.Points.RawMatrix().Rows, s.Law.Place(X)); err != nil {
+		return nil, err
+	}
 	_, isBlend := m.(blend)
 	held := false
 	for j, in := range r.Inputs {
@@ -56,7 +58,7 @@ func OfFitted(ctx context.Context, m model.Model, dom dist.Joint, r *region.Regi
 	if s.Law.Filled && (isBlend || !held) {
 		s.Law = nil
 	}
-	return s, s.assess(ctx, m, r, X)
+	return s, nil
 }
 
 // budgetOf returns how many evaluations of a blend take less time than its fit did, and 0 for any other model. The
@@ -84,15 +86,15 @@ func fringe(dom dist.Joint, runs int) float64 {
 }
 
 // assess finds the doubts from some points of the distribution.
-func (s *Study) assess(ctx context.Context, m model.Model, r *region.Region, X *mat.Dense) error {
+func (s *Study) assess(ctx context.Context, m model.Model, runs int, X *mat.Dense) error {
 	const unknownEffects = 1.5 // times the spread of the known ones, where the region's ignorance is 1
-	ignorance, err := r.Ignorance(ctx, X)
+	ignorance, err := s.Law.Ignorance(ctx, X)
 	if err != nil {
 		return err
 	}
 	beyond := slices.DeleteFunc(slices.Clone(ignorance), func(x float64) bool { return x <= region.Unsupported })
 	unknown := 0.0
-	if float64(len(beyond)) > fringe(s.dom, r.Points.RawMatrix().Rows)*float64(len(ignorance)) {
+	if float64(len(beyond)) > fringe(s.dom, runs)*float64(len(ignorance)) {
 		s.Unsupported = float64(len(beyond)) / float64(len(ignorance))
 		unknown = unknownEffects * math.Sqrt(stat.Mean(ignorance, nil))
 	}
