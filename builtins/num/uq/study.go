@@ -62,14 +62,15 @@ func OfFitted(ctx context.Context, m model.Model, dom dist.Joint, r *region.Regi
 }
 
 // budgetOf returns how many evaluations of a blend take less time than its fit did, and 0 for any other model. The
-// cost of one grows with the members and the runs.
+// cost of one grows with the members, the runs and the inputs.
 func budgetOf(m model.Model, r *region.Region) int {
 	const work, least, most = 1 << 28, 1 << 15, 1 << 20
 	b, ok := m.(blend)
 	if !ok {
 		return 0
 	}
-	return max(least, min(work/(b.Members()*r.Points.RawMatrix().Rows), most))
+	runs, d := r.Points.Dims()
+	return max(least, min(work/(b.Members()*runs*d), most))
 }
 
 // fringe returns the share of a distribution that may well lie beyond so many draws from it. Each tail of an unbounded
