@@ -20,9 +20,10 @@ type calibration struct {
 	Spread  float64       `json:"spread"` // the weight of the members' spread in the variance
 
 	// The variance is multiplied by the exponential of a linear function, of the features of the inputs and the value.
-	Slopes []float64 `json:"slopes"`
-	Centre float64   `json:"centre"` // of the values
-	Scale  float64   `json:"scale"`
+	Slopes       []float64  `json:"slopes"`
+	Centre       float64    `json:"centre"` // of the values
+	Scale        float64    `json:"scale"`
+	LogVariances [2]float64 `json:"log_variances"` // the least and the greatest at held-out rows
 
 	Stretch    float64 `json:"stretch"`     // a further factor on the function's variance
 	NoiseShare float64 `json:"noise_share"` // of what the members call noise; the rest is detail that they have missed
@@ -54,28 +55,38 @@ func (c *calibration) mix(members []prediction) prediction {
 	return mixed
 }
 
+// ownFeatures is the number of those that do not come from the inputs.
+const ownFeatures = 4
+
 // featureCount returns the number of features of so many inputs. Too many have none of their own.
 func featureCount(inputs int) int {
 	const most = 50
 	if inputs > most {
-		return 3
+		return ownFeatures
 	}
-	return 3 + 2*inputs
+	return ownFeatures + 2*inputs
 }
 
-// features returns a row for each point: 1, its value and that squared, and its inputs and theirs.
-func (c *calibration) features(values []float64, inputs *mat.Dense) *mat.Dense {
+// features returns a row for each point: 1, its value and that squared, the logarithm of its variance, and its inputs
+// and their squares.
+func (c *calibration) features(p prediction, inputs *mat.Dense) *mat.Dense {
 	const farthest = 3
 	count := featureCount(inputs.RawMatrix().Cols)
-	F, d := mat.NewDense(len(values), count, nil), (count-3)/2
-	for i, y := range values {
+	F, d := mat.NewDense(len(p.Mean), count, nil), (count-ownFeatures)/2
+	least, greatest := c.LogVariances[0], c.LogVariances[1]
+	for i, y := range p.Mean {
+		logVariance := max(least, min(p.logVariance(i), greatest)) - (least+greatest)/2
 		z := max(-farthest, min((y-c.Centre)/c.Scale, farthest))
-		row := append(F.RawRowView(i)[:0], 1, z, (z*z-1)/2)
+		row := append(F.RawRowView(i)[:0], 1, z, (z*z-1)/2, logVariance)
 		for _, x := range inputs.RawRowView(i)[:d] {
 			row = append(row, math.Sqrt(3)*x, 1.5*x*x-0.5)
 		}
 	}
 	return F
+}
+
+func (p prediction) logVariance(i int) float64 {
+	return math.Log(p.Variance[i] + p.Noise[i] + leastVariance)
 }
 
 func (c *calibration) factors(F *mat.Dense) []float64 {
@@ -89,7 +100,7 @@ func (c *calibration) factors(F *mat.Dense) []float64 {
 // calibrate returns the distribution of the function and the noise, given the mixture.
 func (c *calibration) calibrate(mixed prediction, inputs *mat.Dense) prediction {
 	out := prediction{mixed.Mean, slices.Clone(mixed.Variance), slices.Clone(mixed.Noise)}
-	for i, factor := range c.factors(c.features(mixed.Mean, inputs)) {
+	for i, factor := range c.factors(c.features(mixed, inputs)) {
 		out.Variance[i] = c.Stretch * factor * (mixed.Variance[i] + (1-c.NoiseShare)*mixed.Noise[i])
 		out.Noise[i] = factor * c.NoiseShare * mixed.Noise[i]
 	}
@@ -115,8 +126,13 @@ func (c *calibration) fit(e *evidence, held prediction, residuals []float64, t t
 	for i, r := range residuals {
 		scores[i] = math.Copysign(math.Sqrt((r*r+leastVariance)/(held.Variance[i]+held.Noise[i]+leastVariance)), r)
 	}
-	F := c.features(held.Mean, e.Held)
-	c.fitSlopes(F, scores)
+	logs := make([]float64, len(scores))
+	for i := range logs {
+		logs[i] = held.logVariance(i)
+	}
+	c.LogVariances = [2]float64{slices.Min(logs), slices.Max(logs)}
+	F := c.features(held, e.Held)
+	c.fitSlopes(F, scores, t)
 	for i, factor := range c.factors(F) {
 		scores[i] /= math.Sqrt(factor)
 	}
@@ -131,16 +147,19 @@ func (c *calibration) fit(e *evidence, held prediction, residuals []float64, t t
 	c.fitTails(scores)
 	noisy := c.NoiseShare * mean(held.Noise) / (mean(held.Noise) + mean(held.Variance) + leastVariance)
 	c.Width *= math.Pow(t.Widening, 1-noisy)
+	if e.stratum(false) == nil { // the error between levels is much the same everywhere, and is held or missed as a whole
+		c.Width *= t.WideningBetween
+	}
 }
 
 // fitSlopes maximises the posterior of the slopes by Fisher scoring. The scores are taken to follow Student's t, so
 // that a few large ones do not decide.
-func (c *calibration) fitSlopes(F *mat.Dense, scores []float64) {
-	const freedom, iterations = 4.0, 30
-	const valueSpread, inputSpread = 0.3, 0.5 // of the normal priors; the inputs share theirs
+func (c *calibration) fitSlopes(F *mat.Dense, scores []float64, t tuning) {
+	const freedom, iterations = 4.0, 60
 	count := F.RawMatrix().Cols
-	precisions := slices.Repeat([]float64{float64(count-3) / (inputSpread * inputSpread)}, count)
-	precisions[0], precisions[1], precisions[2] = 0, 1/(valueSpread*valueSpread), 1/(valueSpread*valueSpread)
+	precisions := slices.Repeat([]float64{float64(count-ownFeatures) / (t.InputSlopes * t.InputSlopes)}, count)
+	value, variance := math.Pow(t.ValueSlopes, -2), math.Pow(t.VarianceSlope, -2)
+	copy(precisions, []float64{0, value, value, variance})
 	information := mat.NewSymDense(count, nil)
 	information.SymOuterK(freedom/(2*(freedom+3)), F.T())
 	for j, precision := range precisions {

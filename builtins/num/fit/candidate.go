@@ -30,18 +30,13 @@ type trial struct {
 	coordinates *coordinates
 	stages      []model.Fitted
 	residuals   []float64 // how far the held-out rows lie above it
+	untested    float64   // how much more variance it has over the region than at those rows, if that has been asked
 }
 
-func (t *trial) error() float64 { return rms(t.residuals) }
+func (t *trial) error() float64 { return math.Sqrt(meanSquare(t.residuals) + t.untested) }
 
-// error returns the root mean square residual on all the folds so far.
-func (c *candidate) error() float64 {
-	var residuals []float64
-	for _, t := range c.trials {
-		residuals = append(residuals, t.residuals...)
-	}
-	return rms(residuals)
-}
+// error returns that on the first fold, which all candidates have met.
+func (c *candidate) error() float64 { return c.trials[0].error() }
 
 func byError(a, b *candidate) int { return cmp.Compare(a.error(), b.error()) }
 

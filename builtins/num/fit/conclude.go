@@ -28,9 +28,7 @@ func (s *search) conclude(ctx context.Context) (*result, error) {
 	v := e.assess(tuned)
 	board := s.leaderboard(e, finalists, copies, v.weights)
 
-	// The best of many models beats the mean by chance, by about this much.
-	chance := max(0.5, 1-8/float64(len(e.Values)))
-	if held := rms(v.residuals); held*held >= stat.PopVariance(e.Values, nil)*chance && held >= s.spread/2 {
+	if !e.showsLearning(v.residuals, s.spread) {
 		r := s.constant()
 		r.report.Leaderboard = append(r.report.Leaderboard, s.leaderboard(e, finalists, copies, nil)...)
 		return r, nil
@@ -40,6 +38,14 @@ func (s *search) conclude(ctx context.Context) (*result, error) {
 		members = append(members, copies[at[0]][at[1]].member())
 	}
 	b := newBlend(members, blendFields{Unit: s.unit, Spread: s.spread, Calibration: v.calibration})
+	unresolved, err := s.unresolved(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	if s.sparesRows() { // the held-out rows measure the final model itself
+		v.rmse = max(v.rmse, rms(v.residuals)*math.Sqrt(1-v.calibration.NoiseShare))
+	}
+	v.rmse = math.Hypot(v.rmse, unresolved/b.Unit)
 	ignorance, err := s.region.Ignorance(ctx, s.probes)
 	if err != nil {
 		return nil, err
@@ -52,6 +58,18 @@ func (s *search) conclude(ctx context.Context) (*result, error) {
 	report.SupportedRMSE = v.rmse * math.Abs(s.unit)
 	report.Learnt, report.Leaderboard = true, board
 	return &result{b, report}, nil
+}
+
+// showsLearning reports whether a blend does clearly better than the mean. At rows that were held out with their whole
+// level it need not: then only its error says how little it knows between the levels.
+func (e *evidence) showsLearning(residuals []float64, spread float64) bool {
+	plain := e.stratum(false)
+	if plain == nil {
+		return true
+	}
+	held := rms(model.Pick(residuals, plain))
+	chance := max(0.5, 1-8/float64(len(plain))) // the best of many models beats the mean by about this much
+	return held*held < stat.PopVariance(model.Pick(e.Values, plain), nil)*chance || held < spread/2
 }
 
 // Effects that the runs cannot show are taken to be this many times the spread of those that they do, where the
@@ -121,9 +139,9 @@ func (p *problem) constant() *result {
 	if slices.Min(p.y) == slices.Max(p.y) {
 		centre, spread = p.y[0], 0
 	}
-	residuals := model.Pick(p.y, p.heldRows(folds))
+	residuals := model.Pick(p.y, p.heldRows(len(p.folds)))
 	floats.AddConst(-centre, residuals)
-	report := p.report(spread, 0, folds, residuals)
+	report := p.report(spread, 0, len(p.folds), residuals)
 	report.Noise, report.Learnt = report.RMSE, spread == 0
 	report.Leaderboard = []Entry{{"the mean", spread / p.size, 1}}
 

@@ -77,7 +77,8 @@ func (p *problem) logarithmic(j int, bySamples bool) dist.Marginal {
 	if low <= 0 && bySamples {
 		low = p.region.Inputs[j].Least
 	}
-	if m.Coordinate().Log || !dist.Bounded(m) || p.region.Inputs[j].Levels < 3 || low <= 0 || high < narrowest*low {
+	ordered := dist.Bounded(m) && !dist.IsCategory(m) && p.region.Inputs[j].Levels > 2
+	if !ordered || m.Coordinate().Log || low <= 0 || high < narrowest*low {
 		return m
 	}
 	return dist.LogUniform{Low: low, High: high}

@@ -17,6 +17,7 @@ import (
 // evidence is all that the assessment knows of the finalists.
 type evidence struct {
 	Values  []float64 // at the held-out rows of each fold in turn
+	Between []bool    // whether a whole level or design was held out with each
 	Nearest []int     // for each of those, the position of one nearby
 	// Held and Probes are the inputs, in units of about their spread, of the held-out rows and of points of the region.
 	Held, Probes *mat.Dense
@@ -37,8 +38,7 @@ type record struct {
 // trialProbes is how many of the probes the models from the folds are asked about.
 const trialProbes = 256
 
-// finalists returns the best candidates of each family. A family's best stays in as a check on the others, unless it
-// is very far behind.
+// finalists returns the best candidates of each family. A family's best stays in as a check on the others.
 func (s *search) finalists() (finalists []*candidate) {
 	if c := s.conclusive(); c != nil {
 		return []*candidate{c}
@@ -51,8 +51,8 @@ func (s *search) finalists() (finalists []*candidate) {
 	}
 	for _, c := range s.candidates {
 		reach := finalistReach * max(s.bestError(), exact*s.size/100)
-		if count[c.family] == 0 {
-			reach *= finalistReach
+		if count[c.family] == 0 || count[c.family] == 1 && s.byLevels {
+			reach = math.Inf(1)
 		}
 		if count[c.family] < most && c.error() <= reach {
 			finalists = append(finalists, c)
@@ -79,9 +79,9 @@ func (s *search) foldsToRun() int {
 	case s.conclusive() != nil || n > mostSearchRows && !s.byLevels:
 		return 1
 	case n < fewRows || !s.isEasy():
-		return folds
+		return len(s.folds)
 	case s.byLevels:
-		return 3
+		return min(len(s.folds), 4)
 	}
 	return 1
 }
@@ -109,6 +109,7 @@ func (s *search) finalCopies(ctx context.Context, c *candidate, count int) ([]*t
 	if c.trials[0].stages[0].WarmStart == nil || len(s.y) > mostSearchRows/2 {
 		count = 1
 	}
+	count = min(count, folds)
 	everything := region.Fold{Train: s.final}
 	if s.sparesRows() {
 		everything.Held = s.folds[0].Held
@@ -191,6 +192,9 @@ func (s *search) gather(ctx context.Context) (e *evidence, finalists []*candidat
 	e = &evidence{
 		Values: model.Pick(s.y, rows), Held: standardInputs(s.region, X), Probes: standardInputs(s.region, s.probes),
 		Seed: s.Seed,
+	}
+	for _, fold := range s.folds[:count] {
+		e.Between = append(e.Between, slices.Repeat([]bool{fold.Between}, len(fold.Held))...)
 	}
 	e.Nearest = nearestOthers(e.Held)
 	for _, c := range kept {

@@ -63,7 +63,7 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 	if err != nil {
 		return nil, err
 	}
-	probes, err := r.Draw(quiet, sample.Latin(sample.Source(o.Seed)), probeCount)
+	probes, err := r.Draw(quiet, probeDesign(o.Seed), probeCount)
 	if err != nil {
 		return nil, err
 	}
@@ -84,6 +84,20 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 	}
 	s.Model = stack
 	return s, nil
+}
+
+// probeDesign is a Latin hypercube with every fourth point moved towards the faces. Errors gather there, in places too
+// small for a few even points to find.
+func probeDesign(seed uint64) sample.Design {
+	return func(ctx context.Context, U *mat.Dense) error {
+		err := sample.Latin(sample.Source(seed))(ctx, U)
+		for i := 3; i < U.RawMatrix().Rows; i += 4 {
+			for j, u := range U.RawRowView(i) {
+				U.Set(i, j, (1-math.Cos(math.Pi*u))/2)
+			}
+		}
+		return err
+	}
 }
 
 func (o *Options) check(X, Y *mat.Dense) error {
@@ -118,7 +132,8 @@ func (o *Options) wants(family string) bool { return o.Only == nil || slices.Con
 
 // fitOutput fits one output, and fits it again without any rows that turn out to be bad.
 func (p *problem) fitOutput(ctx context.Context, X *mat.Dense, y []float64) (*blend, Report, error) {
-	p.setRows(X, y, nil)
+	runs := distinctRuns(X, y)
+	p.setRows(X, y, runs)
 	s := &search{problem: p}
 	result, err := s.screen(ctx)
 	var outliers []int
@@ -126,7 +141,7 @@ func (p *problem) fitOutput(ctx context.Context, X *mat.Dense, y []float64) (*bl
 		outliers, err = p.findOutliers(ctx)
 	}
 	if err == nil && outliers != nil {
-		p.setRows(X, y, outliers)
+		p.setRows(X, y, model.Pick(runs, allBut(len(runs), outliers)))
 		s = &search{problem: p}
 		result, err = s.screen(ctx)
 	}
@@ -136,7 +151,7 @@ func (p *problem) fitOutput(ctx context.Context, X *mat.Dense, y []float64) (*bl
 	if err != nil {
 		return nil, Report{}, err
 	}
-	result.report.Outliers = outliers
+	result.report.Outliers = slices.Sorted(slices.Values(slices.Concat(model.Pick(runs, outliers)...)))
 	return result.blend, result.report, nil
 }
 

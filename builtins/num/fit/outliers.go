@@ -11,6 +11,7 @@ import (
 
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
+	"ersatz/builtins/num/region"
 	"ersatz/builtins/num/sample"
 )
 
@@ -27,7 +28,7 @@ type surprises struct {
 // findOutliers returns the bad rows, ascending, or nil.
 func (p *problem) findOutliers(ctx context.Context) ([]int, error) {
 	const rounds = 5
-	if len(p.y) < fewestRowsForOutliers {
+	if len(p.y) < fewestRowsForOutliers || len(region.Repeats(p.X)) < fewestRowsForOutliers {
 		return nil, nil
 	}
 	var suspects, outliers []int
@@ -56,7 +57,10 @@ func (p *problem) mostOutliers() int { return max(2, int(mostOutlierShare*float6
 
 // above returns the rows with the largest scores, ascending: at most so many, and only those above a least one.
 func (s *surprises) above(least float64, most int) []int {
-	rows := slices.DeleteFunc(allBut(len(s.scores), nil), func(i int) bool { return math.Abs(s.scores[i]) <= least })
+	usual := robustSize(s.residuals)
+	rows := slices.DeleteFunc(allBut(len(s.scores), nil), func(i int) bool {
+		return math.Abs(s.scores[i]) <= least || math.Abs(s.residuals[i]) <= least*usual/2
+	})
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(math.Abs(s.scores[b]), math.Abs(s.scores[a])) })
 	return slices.Sorted(slices.Values(rows[:min(most, len(rows))]))
 }
@@ -101,18 +105,17 @@ func nearest(n, count, i int, distance func(k int) float64) []int {
 // A comparison holds some suspects against the other rows.
 type comparison struct {
 	*surprises
-	suspects []int
-	// Of the others: the largest score, the root mean square and robust size of the residuals, and the values' range.
-	topScore, rms, usual, span float64
+	suspects, others []int
+	// Of the others: the root mean square and robust size of the residuals, and the values' range.
+	rms, usual, span float64
 }
 
 func newComparison(y []float64, s *surprises, suspects []int) *comparison {
 	others := allBut(len(y), suspects)
 	residuals, values := model.Pick(s.residuals, others), model.Pick(y, others)
 	return &comparison{
-		surprises: s, suspects: suspects,
-		topScore: floats.Norm(model.Pick(s.scores, others), math.Inf(1)),
-		rms:      rms(residuals), usual: robustSize(residuals), span: slices.Max(values) - slices.Min(values),
+		surprises: s, suspects: suspects, others: others,
+		rms: rms(residuals), usual: robustSize(residuals), span: slices.Max(values) - slices.Min(values),
 	}
 }
 
@@ -129,7 +132,10 @@ func (c *comparison) isBad(i int, nearby, alike []int) bool {
 	comparable := func(factor float64) func(k int) bool {
 		return func(k int) bool { return !c.isSuspect(k) && factor*math.Abs(c.residuals[k]) > size }
 	}
-	return math.Abs(c.scores[i]) > outlierGap*c.topScore && size > outlierResidual*c.rms &&
+	asSurprising := func(k int) bool {
+		return comparable(alikeGap)(k) && outlierGap*math.Abs(c.scores[k]) > math.Abs(c.scores[i])
+	}
+	return size > outlierResidual*c.rms && !slices.ContainsFunc(c.others, asSurprising) &&
 		!slices.ContainsFunc(nearby, comparable(nearbyGap)) && !slices.ContainsFunc(alike, comparable(alikeGap)) &&
 		!slices.ContainsFunc(nearby, func(k int) bool { return c.leansTowards(k, i) })
 }

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -27,19 +28,33 @@ type problem struct {
 	unit         float64
 	size, spread float64 // the root mean square of y, and its standard deviation
 	folds        []region.Fold
-	byLevels     bool  // the folds hold out whole levels or designs
+	byLevels     bool  // some folds hold out whole levels or designs
 	final        []int // the rows that the chosen models are fitted to
 }
 
-// setRows takes all the samples but some.
-func (p *problem) setRows(X *mat.Dense, y []float64, without []int) {
-	p.rows = allBut(len(y), without)
+// distinctRuns returns the rows in groups that agree in the point and the value, in order of their first. A copy of
+// a run adds nothing, and would pass for proof that the run can be predicted.
+func distinctRuns(X *mat.Dense, y []float64) [][]int {
+	groups := sample.Groups(len(y), func(a, b int) int {
+		return cmp.Or(slices.Compare(X.RawRowView(a), X.RawRowView(b)), cmp.Compare(y[a], y[b]))
+	})
+	slices.SortFunc(groups, func(a, b []int) int { return a[0] - b[0] })
+	return groups
+}
+
+// setRows takes the first row of each run.
+func (p *problem) setRows(X *mat.Dense, y []float64, runs [][]int) {
+	p.rows = nil
+	for _, copies := range runs {
+		p.rows = append(p.rows, copies[0])
+	}
 	p.X, p.y = model.Take(X, p.rows), model.Pick(y, p.rows)
 	p.unit = unitOf(p.y)
 	simd.Scale(p.y, p.y, 1/p.unit)
 	p.size, p.spread = rms(p.y)+1e-300, stat.PopStdDev(p.y, nil)
 
-	p.folds, p.byLevels = p.region.Folds(p.X, folds, sample.Source(p.Seed))
+	p.folds = p.region.Folds(p.X, folds, sample.Source(p.Seed))
+	p.byLevels = slices.ContainsFunc(p.folds, func(f region.Fold) bool { return f.Between })
 	p.final = allBut(len(p.y), nil)
 	for k := range p.folds {
 		f := &p.folds[k]

@@ -48,9 +48,7 @@ func (s *search) race(ctx context.Context, candidates []*candidate) ([]*candidat
 func (s *search) advance(ctx context.Context, c *candidate, work float64) error {
 	c.work = work
 	if c.trials == nil {
-		t, err := s.extend(ctx, &trial{coordinates: c.coordinates}, s.folds[0], work, c.estimators...)
-		c.trials = []*trial{t}
-		return err
+		return s.start(ctx, c, &trial{coordinates: c.coordinates}, c.estimators)
 	}
 	t := c.trials[0]
 	if t.stages[0].Improve == nil {
@@ -61,7 +59,7 @@ func (s *search) advance(ctx context.Context, c *candidate, work float64) error 
 	if err != nil {
 		return err
 	}
-	return s.judge(ctx, t, s.folds[0].Held)
+	return cmp.Or(s.judge(ctx, t, s.folds[0].Held), s.lookBeyond(ctx, t))
 }
 
 // rank sorts candidates by a score. Few rows are held out, so that leans a little on the leave-one-out error, which
@@ -93,8 +91,8 @@ func (s *search) raceIsOver(field []*candidate, rungsDone int) bool {
 		return true
 	case rungsDone == 0:
 		return false
-	case s.noisy && field[min(4, len(field)-1)].error() < level*best:
-		return true
+	case s.noisy:
+		return field[min(4, len(field)-1)].error() < level*best || best > level*s.bestError()
 	}
 	return best > hopeless*s.bestError()
 }

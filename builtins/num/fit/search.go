@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
 )
@@ -16,6 +18,8 @@ type search struct {
 	screened   []*candidate // those of the quick estimators, wanted or not, best first
 	candidates []*candidate // of the wanted families, best first
 	noisy      bool
+	// onLevelWeight, once it is known, is how much more an error counts at the levels than between them.
+	onLevelWeight float64
 }
 
 // A result is the model of one output.
@@ -81,10 +85,36 @@ func each(ctx context.Context, candidates []*candidate, f func(c *candidate) err
 // try fits new candidates on the first fold.
 func (s *search) try(ctx context.Context, candidates []*candidate) ([]*candidate, error) {
 	return each(ctx, candidates, func(c *candidate) error {
-		t, err := s.extend(ctx, &trial{coordinates: c.coordinates}, s.folds[0], c.work, c.estimators...)
-		c.trials = []*trial{t}
-		return err
+		return s.start(ctx, c, &trial{coordinates: c.coordinates}, c.estimators)
 	})
+}
+
+// start gives a candidate its trial on the first fold, by extending another.
+func (s *search) start(ctx context.Context, c *candidate, base *trial, estimators []model.Estimator) error {
+	t, err := s.extend(ctx, base, s.folds[0], c.work, estimators...)
+	if err != nil {
+		return err
+	}
+	c.trials = []*trial{t}
+	return s.lookBeyond(ctx, t)
+}
+
+// lookBeyond sets what the first fold leaves untested of a trial. On a grid it holds out levels of only some inputs.
+func (s *search) lookBeyond(ctx context.Context, t *trial) error {
+	if !s.byLevels {
+		return nil
+	}
+	held := s.folds[0].Held[:min(len(t.residuals), trialProbes)]
+	var X mat.Dense
+	X.Stack(model.Take(s.X, held), model.Rows(s.probes, 0, trialProbes))
+	p, err := t.member().predict(ctx, &X)
+	if err != nil {
+		return err
+	}
+	tested, inRegion := mean(p.Variance[:len(held)]), mean(p.Variance[len(held):])
+	scale := min(1, meanSquare(t.residuals)/(tested+leastVariance))
+	t.untested = finite(scale*max(0, inRegion-tested)) / max(1, s.onLevelWeight)
+	return nil
 }
 
 // screen tries the quick estimators in all coordinates. It has a result if one is exact, or if nothing varies.
@@ -112,8 +142,32 @@ func (s *search) screen(ctx context.Context) (*result, error) {
 			return r, err
 		}
 	}
+	s.weighLevels()
 	slices.SortStableFunc(s.screened, byError)
+	slices.SortStableFunc(s.candidates, byError)
 	return nil, nil
+}
+
+// weighLevels sets onLevelWeight, if the first fold tests models at the levels only.
+func (s *search) weighLevels() {
+	if !s.byLevels || s.folds[0].Between {
+		return
+	}
+	on, between := math.Inf(1), math.Inf(1)
+	for _, c := range s.screened {
+		on = min(on, meanSquare(c.trials[0].residuals))
+		between = min(between, c.error()*c.error())
+	}
+	s.onLevelWeight = onLevelWeight(on, between)
+	for _, c := range s.screened {
+		c.trials[0].untested /= s.onLevelWeight
+	}
+}
+
+// onLevelWeight returns the factor that makes the least mean square error at the levels count as much as the least
+// between them, within reason. Both are uses of the model, and the second is often far harder.
+func onLevelWeight(on, between float64) float64 {
+	return max(1, min(between/(on+leastVariance), mostOnLevelWeight))
 }
 
 // run tries the other estimators, races the iterative ones, corrects the leaders and blends the best.
@@ -124,9 +178,6 @@ func (s *search) run(ctx context.Context) (*result, error) {
 		return nil, err
 	}
 	for k, family := range s.wanted() {
-		if s.bestError() < exact*s.size && !s.byLevels {
-			break
-		}
 		if err := s.tryFamily(ctx, family, choices); err != nil {
 			return nil, err
 		}
@@ -210,9 +261,7 @@ func (s *search) correct(ctx context.Context) error {
 		}
 	}
 	corrected, err := each(ctx, corrected, func(c *candidate) error {
-		t, err := s.extend(ctx, bases[c].trials[0], s.folds[0], 0, c.estimators[1:]...)
-		c.trials = []*trial{t}
-		return err
+		return s.start(ctx, c, bases[c].trials[0], c.estimators[1:])
 	})
 	for _, c := range corrected {
 		at := slices.Index(s.candidates, bases[c])

@@ -40,7 +40,7 @@ type benchmarkCase struct {
 	X, T           [][]float64
 	Y, Truth, Runs []float64
 	Bad            []int
-	Peer           float64
+	Peer           float64 // its error; 1 marks measured data, which have neither a peer nor a truth without noise
 }
 
 // A replay is a case's evidence, and what its finalists make of the test points.
@@ -130,6 +130,9 @@ func (r *replay) outcome(constants tuning) outcome {
 	p, spread := v.calibration.calibrate(v.calibration.mix(members), r.Inputs), stat.PopStdDev(r.Truth, nil)
 	o := outcome{verdict: v, error: max(floor, rms(difference(p.Mean, r.Truth))/spread)}
 	o.gain, o.ratio = min(100, r.Peer/o.error), max(floor, v.rmse/spread)/o.error
+	if r.Peer == 1 {
+		o.gain, o.ratio = min(100/o.error, 1e6), 1
+	}
 	halfWidth := v.calibration.halfWidth(0.95)
 	for i, run := range r.Runs {
 		reach := max(halfWidth*math.Sqrt(p.Variance[i]+p.Noise[i]), floor*spread)
@@ -156,8 +159,12 @@ func (o outcome) loss() float64 {
 func outcomesOf(replays []*replay, constants tuning) (outcomes []outcome, loss float64) {
 	outcomes = make([]outcome, len(replays))
 	par.For(len(replays), func(i int) { outcomes[i] = replays[i].outcome(constants) })
-	for _, o := range outcomes {
-		loss += o.loss() / float64(len(replays))
+	for i, o := range outcomes {
+		weight := 1.0
+		if replays[i].Peer == 1 && o.error > 0.1 { // few cases are this hard, and a few percent matter there
+			weight = 10
+		}
+		loss += weight * o.loss() / float64(len(replays))
 	}
 	return outcomes, loss
 }

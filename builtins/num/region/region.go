@@ -108,20 +108,18 @@ func (r *Region) Span(j int) (low, high float64) {
 	const margin = 0.05
 	in := r.Inputs[j]
 	low, high = r.Domain[j].Support()
-	reach := (in.Greatest - in.Least) * max(margin, 3/float64(r.Points.RawMatrix().Rows))
+	reach := (in.Greatest - in.Least) * max(margin, 3/float64(in.Levels))
 	if r.onLevels(j) {
 		reach = (in.Greatest - in.Least) * margin
 	}
 	return min(in.Least, max(low, in.Least-reach)), max(in.Greatest, min(high, in.Greatest+reach))
 }
 
-// mostLevels is the most values of an input that was set to chosen levels.
-const mostLevels = 16
-
-// onLevels reports whether the runs have only a few values of input j.
+// onLevels reports whether the runs have only a few values of input j, which were then chosen and not drawn.
 func (r *Region) onLevels(j int) bool {
+	const few = 10
 	levels := r.Inputs[j].Levels
-	return levels <= mostLevels && (2*levels <= r.Points.RawMatrix().Rows || len(r.Apart) > 0)
+	return levels <= few && (2*levels <= r.Points.RawMatrix().Rows || len(r.Apart) > 0)
 }
 
 // Dims returns how many coordinates Place takes for a point: one for each input, and one that picks a run.
@@ -170,9 +168,9 @@ func (r *Region) quantile(j int) func(u float64) float64 {
 		return func(u float64) float64 { return column[min(len(column)-1, int(u*float64(len(column))))] }
 	}
 	knots := sample.Levels(column)
-	if n := len(knots); n > 3 && !r.onLevels(j) { // random runs stop about one gap short of their bounds
+	if n := len(knots); n > 3 && !r.onLevels(j) { // random runs stop a gap or two short of their bounds
 		low, high := r.Span(j)
-		low, high = max(low, knots[0]-(knots[3]-knots[0])/3), min(high, knots[n-1]+(knots[n-1]-knots[n-4])/3)
+		low, high = max(low, knots[0]-(knots[3]-knots[0])/2), min(high, knots[n-1]+(knots[n-1]-knots[n-4])/2)
 		knots = slices.Concat([]float64{low}, knots, []float64{high})
 	}
 	return func(u float64) float64 {

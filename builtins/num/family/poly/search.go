@@ -193,7 +193,7 @@ func (s *search) surprise(nu Index) float64 {
 		if step > min(reach, f.Degree) {
 			cost += 3
 		}
-		if !s.factors[f] {
+		if !s.factors[f] && (len(nu) > 1 || f.Degree > 1) { // most inputs have a slope
 			cost += 2
 		}
 	}

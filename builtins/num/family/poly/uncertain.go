@@ -52,42 +52,65 @@ func Regress(ctx context.Context, p *Polynomial, s model.Samples) (*Regression, 
 // An omittedTerm is a term that a polynomial lacks, and how large its coefficient may be.
 type omittedTerm struct {
 	Index
-	size   float64
-	hidden bool // its degree in some input is too high for the samples to show
+	size float64
 }
 
-// omitted returns the largest of the terms one degree above the polynomial's own, each a share of its parent.
+// omitted returns the largest of the terms just above the polynomial's own: those that the samples could have shown,
+// and those that they could not.
 func (p *Polynomial) omitted(limits []int32, spread float64) []omittedTerm {
-	const decay, mostHidden, mostOthers = 0.3, 100, 100
+	const mostOfEach = 100
 	parents := []omittedTerm{{size: spread}}
-	own := map[string]bool{}
+	sizes := map[string]float64{}
 	for _, t := range p.Support() {
-		own[p.Terms[t].Key()] = true
 		if len(p.Terms[t]) > 0 {
-			parents = append(parents, omittedTerm{Index: p.Terms[t], size: math.Abs(p.Coefficients.At(int(t), 0))})
+			parents = append(parents, omittedTerm{p.Terms[t], math.Abs(p.Coefficients.At(int(t), 0))})
 		}
+	}
+	for _, parent := range parents {
+		sizes[parent.Key()] = parent.size
 	}
 	slices.SortStableFunc(parents, func(a, b omittedTerm) int { return cmp.Compare(b.size, a.size) })
 	var hidden, others []omittedTerm
+	taken := map[string]bool{}
+	add := func(list *[]omittedTerm, parent omittedTerm, input, step int32) {
+		if len(*list) == mostOfEach {
+			return
+		}
+		nu := parent.with(input, step)
+		if _, own := sizes[nu.Key()]; !own && !taken[nu.Key()] {
+			taken[nu.Key()] = true
+			*list = append(*list, omittedTerm{nu, parent.size * decay(parent, input, step, sizes)})
+		}
+	}
 	for _, parent := range parents {
 		for j := range int32(p.Inputs) {
-			beyond := parent.degree(j) >= limits[j]
-			if beyond && (limits[j] < 2 || len(hidden) == mostHidden) || !beyond && len(others) == mostOthers {
-				continue // an input with two values may be a switch, with nothing between them
+			room := limits[j] - parent.degree(j)
+			if room > 0 {
+				add(&others, parent, j, 1)
 			}
-			term := omittedTerm{parent.with(j, 1), decay * parent.size, beyond}
-			if own[term.Key()] {
-				continue
-			}
-			own[term.Key()] = true
-			if beyond {
-				hidden = append(hidden, term)
-			} else {
-				others = append(others, term)
+			// An even or odd function goes on two degrees at a time. An input with two values may be a switch.
+			for step := room + 1; step <= 2 && limits[j] > 1; step++ {
+				add(&hidden, parent, j, max(step, 1))
 			}
 		}
 	}
 	return append(hidden, others...)
+}
+
+// decay returns the likely ratio of a coefficient so many degrees above a parent to the parent's. It goes on as it came.
+func decay(parent omittedTerm, input, step int32, sizes map[string]float64) float64 {
+	const usual, slowest = 0.3, 0.6 // for each degree
+	rate := usual
+	for back := int32(2); back > 0; back-- {
+		if parent.degree(input) <= back {
+			continue
+		}
+		if before, known := sizes[parent.with(input, -back).Key()]; known {
+			rate = min(math.Pow(parent.size/before, 1/float64(back)), slowest)
+			break
+		}
+	}
+	return math.Pow(rate, float64(step))
 }
 
 // degree returns the degree in one input.
