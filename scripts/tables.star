@@ -99,6 +99,30 @@ def complete(rows, path, fate="is left out"):
         fail("%s has no complete row" % path)
     return kept
 
+def _uselessness(values, alone):
+    """Why a column cannot be an input, or ""."""
+    known = [cell for cell, filled in zip(values, _filled(values)) if filled]
+    if len(set(known)) < 2:
+        return "is %s on every line" % (repr(known[0]) if known else "empty")
+    if type(values) == "list":
+        return "has another name on most lines" if len(set(known)) > 0.75 * len(known) else ""
+    steps = array(known[1:]) - array(known[:-1])
+    counts = len(known) >= 10 and known[0] % 1 == 0 and all((steps >= 1) & (steps % 1 == 0)) and median(steps) == 1
+    return "numbers the runs" if counts and not alone else ""
+
+def useful(rows, path, wanted):
+    """The columns that vary, less those that label the runs unless they are wanted. It reports the others."""
+    kept = []
+    for name in rows.columns:
+        reason = _uselessness(rows[name], alone=len(rows.columns) == 1)
+        if reason and (name not in wanted or reason.startswith("is ")):
+            print("%s: column %r %s, so it is left out" % (path, name, reason))
+        else:
+            kept.append(name)
+    if not kept:
+        fail("%s has no input that varies" % path)
+    return kept
+
 def named_bounds(text):
     """Turns "a=0:1,b=normal:0:2,c=category:x:y" into the dict that bounds= takes. A name may have commas of its own."""
     bounds, entry = {}, ""

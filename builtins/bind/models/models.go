@@ -160,6 +160,10 @@ func NewType[T Data](name, doc string, summary func(T) string, attrs []bind.Attr
 			bind.NewAttr("inputs", "The inputs' names, if it was fitted to a table.", func(m T) any {
 				return names(m.Facts().InputNames)
 			}),
+			bind.NewAttr("has_intervals", "Whether predict can be asked of it.", func(m T) any {
+				_, err := predictorOf(m)
+				return err == nil
+			}),
 			bind.NewAttr("outputs", "The outputs' names, likewise.", func(m T) any {
 				return names(m.Facts().OutputNames)
 			}),

@@ -57,6 +57,9 @@ func predictorOf(m Data) (predictor, error) {
 	if holder, ok := m.(interface{ intervals() Intervals }); ok && holder.intervals() != (Intervals{}) {
 		return holder.intervals().distribution, holder.intervals().err
 	}
+	if s, ok := m.Core().(interface{ NeedsRefit() error }); ok && s.NeedsRefit() != nil {
+		return nil, s.NeedsRefit()
+	}
 	if p, ok := m.Core().(predictor); ok {
 		return p, nil
 	}

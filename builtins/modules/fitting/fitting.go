@@ -162,7 +162,7 @@ func surrogateAttrs() []bind.Attr {
 
 func surrogateType() *bind.Type {
 	const doc = "What fit and dnn.fit return: a weighted sum of models, each in coordinates of its own."
-	t := models.NewType("surrogate", doc, surrogate.String, surrogateAttrs(), models.PredictMethod)
+	t := models.NewType("surrogate", doc, surrogate.String, surrogateAttrs())
 	t.Content = surrogateContent
 	return models.Opens(t, func(core *fit.Surrogate, a models.About) surrogate {
 		if core.Region != nil {
@@ -181,13 +181,13 @@ func Module() bind.Module {
 		Types:  []*bind.Type{surrogateType(), models.PredictionType()},
 		Defs: []bind.Def{
 			{
-				Sig: `fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False)`,
-				Doc: `Tries polynomials, Gaussian processes and networks, and returns the best blend, with an ` +
-					`error estimate.
+				Sig: `fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False, warn=True)`,
+				Doc: `Returns the best blend of polynomials, Gaussian processes and networks, with its error.
 
-families may name some of "poly", "gp" and "dnn". It prints a leaderboard unless quiet, or in a sweep. effort
-scales the work that networks get. Work is counted in multiplications and not in seconds, so results repeat; at 1,
-each output takes up to half a minute on 2 cores.
+Bad rows are set aside, and a column of text is a category. families may name some of "poly", "gp" and "dnn".
+It prints a leaderboard unless quiet or in a sweep, and the model's .warnings unless warn is false. effort scales
+the work that networks get. Work is counted in multiplications and not in seconds, so results repeat; at 1, each
+output takes up to half a minute on 2 cores.
 
 ` + models.SamplesDoc + "\n\n" + bounds.Doc,
 				Example: models.ExampleSamples +
@@ -235,8 +235,10 @@ func Fit(c *bind.Call, only []string) surrogate {
 	s := surrogate{bind.Must(fit.Fit(c.ReleaseLock(), X, Y, o)), a}
 	c.AcquireLock()
 	s.Samples = s.Region.Points // as it will have once it is saved and opened
-	for _, warning := range s.Warnings {
-		c.Warn("%s", warning)
+	if !c.Takes("warn") || c.Bool("warn") {
+		for _, warning := range s.Warnings {
+			c.Warn("%s", warning)
+		}
 	}
 	return s
 }

@@ -28,8 +28,13 @@ type Surrogate struct {
 	Warnings    []string       `json:"warnings,omitempty"`
 }
 
-// ErrNeedsRefit is the error of a surrogate that was saved without its distribution.
-var ErrNeedsRefit = fmt.Errorf("%w: it was saved by Ersatz 0.1.0, and intervals need a refit", model.ErrNoVariance)
+// NeedsRefit returns an error if the surrogate was saved without its distribution.
+func (s *Surrogate) NeedsRefit() error {
+	if s.Region != nil {
+		return nil
+	}
+	return fmt.Errorf("%w: it was fitted by Ersatz 0.1.0, and intervals need a refit", model.ErrNoVariance)
+}
 
 // Unwrap returns the model alone.
 func (s *Surrogate) Unwrap() model.Model { return s.Model }
@@ -53,8 +58,8 @@ func (s *Surrogate) Predict(
 	ctx context.Context, X *mat.Dense, level float64, noise bool,
 ) (*model.Prediction, error) {
 	const columns = 3 // for each output: the standard deviation, the interval's half-width, and 1 if it is outside
-	if s.Region == nil {
-		return nil, ErrNeedsRefit
+	if err := s.NeedsRefit(); err != nil {
+		return nil, err
 	}
 	if !(level > 0 && level < 1) {
 		return nil, fmt.Errorf("level must be above 0 and below 1, got %g", level)

@@ -57,7 +57,7 @@ const usualFolds = 5
 
 // foldsOf returns up to so many ways to hold out rows, which respect the design.
 func foldsOf(r *region.Region, X *mat.Dense, count int) []region.Fold {
-	folds, _ := r.Folds(X, count, sample.Source(0))
+	folds := r.Folds(X, count, sample.Source(0))
 	return slices.DeleteFunc(folds, func(f region.Fold) bool { return len(f.Held) == 0 || len(f.Train) == 0 })
 }
 

@@ -112,11 +112,13 @@ func holdOut(held []bool, group []int) {
 	}
 }
 
+// mostLevels is the most values of an input between which the gaps are wide enough to matter.
+const mostLevels = 16
+
 // factors returns the ways in which the runs fall into groups that new points will not belong to: by the inner levels
 // of one input, or by several inputs that change only together. It also returns the number of combinations of the
 // inputs that are free.
 func (r *Region) factors(X *mat.Dense) (factors [][][]int, cells float64) {
-	const mostLevels = 16 // beyond which the gaps are too narrow to matter
 	rows, d := X.Dims()
 	partitions := make([][][]int, d)
 	for j := range d {

@@ -125,13 +125,34 @@ func (r *Region) onLevels(j int) bool {
 // Dims returns how many coordinates Place takes for a point: one for each input, and one that picks a run.
 func (r *Region) Dims() int { return len(r.Inputs) + 1 }
 
-// Draw returns so many points of the region, from a design.
+// Draw returns so many points of the region, from a design. Free inputs can combine so that one that follows them
+// leaves its range, and such points are passed over as far as there are others.
 func (r *Region) Draw(ctx context.Context, design sample.Design, count int) (*mat.Dense, error) {
-	U, err := sample.Draw(ctx, design, count, slices.Repeat(dist.Joint{dist.Uniform{High: 1}}, r.Dims()))
+	const surplus = 3
+	drawn := count
+	if r.Relations != nil {
+		drawn *= surplus
+	}
+	U, err := sample.Draw(ctx, design, drawn, slices.Repeat(dist.Joint{dist.Uniform{High: 1}}, r.Dims()))
 	if err != nil {
 		return nil, err
 	}
-	return r.Place(ctx, U)
+	X, err := r.Place(ctx, U)
+	if err != nil || drawn == count {
+		return X, err
+	}
+	strays := make([]int, drawn)
+	for _, relation := range r.Relations {
+		in := r.Inputs[relation.Input]
+		for i, x := range mat.Col(nil, relation.Input, X) {
+			if x < in.Least || x > in.Greatest {
+				strays[i]++
+			}
+		}
+	}
+	rows := sample.Subset(drawn, drawn)
+	slices.SortStableFunc(rows, func(a, b int) int { return strays[a] - strays[b] })
+	return model.Take(X, rows[:count]), nil
 }
 
 // Place maps points of the unit cube to the region, so that uniform ones get its distribution.

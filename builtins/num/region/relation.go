@@ -210,7 +210,10 @@ func (r *Region) follow(ctx context.Context, relation *Relation, X *mat.Dense, u
 	for i, expected := range Y.RawMatrix().Data {
 		at, _ := slices.BinarySearchFunc(runs, expected, func(a run, x float64) int { return cmp.Compare(a.expected, x) })
 		first := max(0, min(at-window/2, len(runs)-window))
-		x := max(low, min(expected+runs[first+min(window-1, int(u[i]*float64(window)))].residual, high))
+		x := expected + runs[first+min(window-1, int(u[i]*float64(window)))].residual
+		if !relation.Tied() || r.Domain[j].Coordinate().Log && x <= 0 { // bounds would break a tie
+			x = max(low, min(x, high))
+		}
 		if dist.Count(r.Domain[j]) > 0 {
 			x = math.Round(x)
 		}

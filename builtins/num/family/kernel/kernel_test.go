@@ -91,6 +91,7 @@ func TestProcessOnAGrid(t *testing.T) {
 	p := numtest.Must(FitProcess(t.Context(), X, model.Column(y), ProcessKinds))(t)
 	T := mat.NewDense(1000, 3, numtest.Uniform(numtest.Random(1), 3000))
 	R := numtest.Must(p.Eval(t.Context(), T))(t)
+	size := mat.Norm(R, 2)
 	R.Apply(func(i, _ int, value float64) float64 { return value - f(T.RawRowView(i)) }, R)
-	numtest.Near(t, "root mean square error", mat.Norm(R, 2)/math.Sqrt(1000), 0, 3e-5)
+	numtest.Near(t, "relative error", mat.Norm(R, 2)/size, 0, 3e-5)
 }

@@ -10,8 +10,8 @@ import (
 // ErrorOver returns each output's expected root mean square error over the rows of X. It comes from the members'
 // variances and their spread, as calibrated to the RMSE, and leaves out the allowance for what the runs cannot tell.
 func (s *Surrogate) ErrorOver(ctx context.Context, X *mat.Dense) ([]float64, error) {
-	if s.Region == nil {
-		return nil, ErrNeedsRefit
+	if err := s.NeedsRefit(); err != nil {
+		return nil, err
 	}
 	var sizes []float64
 	inputs := standardInputs(s.Region, X)
