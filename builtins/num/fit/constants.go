@@ -89,9 +89,8 @@ type tuning struct {
 }
 
 var tuned = tuning{
-	ScaleByRatios: 0.5, OwnRows: 1, ShiftUp: 1, ShiftDown: 0.7, ShiftSlack: 2,
-	FallSlack: 10, LeastScale: 0.05, OnLevels: 2, HeldFloor: 0.5, ConsensusSlack: 2,
-	ClaimFloor: 0.5, ClaimWeight: 0.5, CopyPower: 0.5,
-	Spread: 0.5, Jackknife: 0.3, JackknifeSize: 1, Rivals: 0.3, Margin: 1,
-	ValueSlopes: 0.3, InputSlopes: 0.5, VarianceSlope: 0.15, Widening: 1.1, WideningBetween: 1.3, Claims: 0.3,
+	ScaleByRatios: 0.5, OwnRows: 1, ShiftUp: 1, ShiftDown: 0.5, ShiftSlack: 3, FallSlack: 20, LeastScale: 0.03,
+	OnLevels: 3, HeldFloor: 0.5, ConsensusSlack: 3, ClaimFloor: 0.5, ClaimWeight: 0.2, CopyPower: 0.5, Spread: 0.5,
+	Jackknife: 0.13, Claims: 0.3, JackknifeSize: 1.5, Rivals: 0.3, ValueSlopes: 0.13, InputSlopes: 0.5,
+	VarianceSlope: 0.15, Margin: 1, WideningBetween: 2, Widening: 1.1,
 }
