@@ -308,7 +308,8 @@ func (e *evidence) errorOf(v *verdict, standings []*standing, values []float64, 
 	for k, s := range standings {
 		claims += v.weights[k] * s.claim
 	}
-	estimate := claimed * math.Pow(jackknife/claimed, t.Jackknife) * math.Pow(claims/claimed, t.Claims)
+	estimate := claimed * math.Pow(jackknife/claimed, t.Jackknife) * math.Pow(claims/claimed, t.Claims) *
+		math.Pow(after/claimed, t.Own)
 
 	// Rivals that are as sure of themselves cannot all be right where they differ.
 	const close = 2

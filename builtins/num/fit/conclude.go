@@ -46,16 +46,12 @@ func (s *search) conclude(ctx context.Context) (*result, error) {
 		v.rmse = max(v.rmse, rms(v.residuals)*math.Sqrt(1-v.calibration.NoiseShare))
 	}
 	v.rmse = math.Hypot(v.rmse, unresolved/b.Unit)
-	ignorance, err := s.region.Ignorance(ctx, s.probes)
+	allowance, err := s.region.Allowance(ctx, s.probes)
 	if err != nil {
 		return nil, err
 	}
-	unknown := unknownEffects * unknownEffects * mean(ignorance)
-	if s.region.Tied() {
-		unknown = max(unknown, tiedEffects*tiedEffects)
-	}
-	report := s.report(math.Sqrt(v.rmse*v.rmse+unknown*s.spread*s.spread), v.noise, len(e.Records[0].Trials), v.residuals)
-	report.SupportedRMSE = v.rmse * math.Abs(s.unit)
+	report := s.report(math.Hypot(v.rmse, allowance*s.spread), v.noise, len(e.Records[0].Trials), v.residuals)
+	report.SupportedRMSE = min(report.RMSE, max(v.rmse, rounding*s.size)*math.Abs(s.unit))
 	report.Learnt, report.Leaderboard = true, board
 	return &result{b, report}, nil
 }
@@ -72,19 +68,12 @@ func (e *evidence) showsLearning(residuals []float64, spread float64) bool {
 	return held*held < stat.PopVariance(model.Pick(e.Values, plain), nil)*chance || held < spread/2
 }
 
-// Effects that the runs cannot show are taken to be this many times the spread of those that they do, where the
-// region's ignorance is 1. And a model of tied inputs is taken to be this far off once the tie is loosened.
-const (
-	unknownEffects = 1.5
-	tiedEffects    = 0.1
-)
-
 // report describes a model with the given error and noise, and with residuals on so many folds.
 func (p *problem) report(rmse, noise float64, count int, residuals []float64) Report {
 	const worthless = 1e6 // stands for an overflow somewhere in the region
 	held := p.heldRows(count)
 	if rmse > 0 {
-		rmse = max(1e-16*p.size, min(finite(rmse), worthless*p.size))
+		rmse = max(rounding*p.size, min(finite(rmse), worthless*p.size))
 	}
 	r := Report{
 		ErrorEstimate: rmse / p.size,

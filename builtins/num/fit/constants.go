@@ -18,6 +18,7 @@ const (
 // Precision.
 const (
 	exact         = 1e-12 // a relative error below which nothing is left to gain
+	rounding      = 1e-16 // the least relative error that is ever claimed
 	leastVariance = 1e-34 // of values of size 1: that of their rounding
 )
 
@@ -79,6 +80,7 @@ type tuning struct {
 	Spread         float64 // the weight of the members' spread in the blend's variance
 	Jackknife      float64 // the weight of the jackknife in the estimate, beside the variance
 	Claims         float64 // and that of the members' claims
+	Own            float64 // and of their own variances
 	JackknifeSize  float64
 	Rivals         float64 // the share of the distance to close rivals that the error is at least
 	// The standard deviations of the priors on the slopes of the variance. The inputs share theirs.
@@ -89,8 +91,8 @@ type tuning struct {
 }
 
 var tuned = tuning{
-	ScaleByRatios: 0.5, OwnRows: 1, ShiftUp: 1, ShiftDown: 0.5, ShiftSlack: 3, FallSlack: 20, LeastScale: 0.03,
-	OnLevels: 3, HeldFloor: 0.5, ConsensusSlack: 3, ClaimFloor: 0.5, ClaimWeight: 0.2, CopyPower: 0.5, Spread: 0.5,
-	Jackknife: 0.13, Claims: 0.3, JackknifeSize: 1.5, Rivals: 0.3, ValueSlopes: 0.13, InputSlopes: 0.5,
+	ScaleByRatios: 0.333, OwnRows: 1, ShiftUp: 1, ShiftDown: 0.333, ShiftSlack: 4.5, FallSlack: 13.3, LeastScale: 0.03,
+	OnLevels: 3, HeldFloor: 0.5, ConsensusSlack: 4.5, ClaimFloor: 0.5, ClaimWeight: 0.2, CopyPower: 0.5, Spread: 0.5,
+	Jackknife: 0.13, Claims: 0.133, Own: 0.2, JackknifeSize: 1, Rivals: 0.3, ValueSlopes: 0.13, InputSlopes: 0.5,
 	VarianceSlope: 0.15, Margin: 1, WideningBetween: 2, Widening: 1.1,
 }

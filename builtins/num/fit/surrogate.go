@@ -78,7 +78,7 @@ func (s *Surrogate) Predict(
 			}
 			halfWidth := b.Calibration.halfWidth(level)
 			for i, variance := range p.Variance {
-				variance += ignorance[i] * math.Pow(unknownEffects*b.Spread, 2)
+				variance += ignorance[i] * math.Pow(region.UnknownEffects*b.Spread, 2)
 				row := table.RawRowView(i)[columns*k:]
 				if ignorance[i] > region.Unsupported || s.isAdrift(k, b, math.Sqrt(variance)) {
 					row[2] = 1

@@ -152,7 +152,7 @@ func (o outcome) loss() float64 {
 		miss *= 1.3 // too low is worse
 	}
 	behind := max(0, -math.Log(o.gain))
-	return -math.Log(o.gain) + 2*behind + 0.3*min(miss*miss, 2*math.Abs(miss)) +
+	return -math.Log(o.gain) + 2*behind + 0.5*min(miss*miss, 1+math.Abs(miss)) +
 		0.3*math.Log(o.score/math.Hypot(o.error, o.noise)) + 3*max(0, 0.9-o.coverage)
 }
 
@@ -171,7 +171,7 @@ func outcomesOf(replays []*replay, constants tuning) (outcomes []outcome, loss f
 
 // descend changes one constant at a time, by steps too coarse to fit chance, while that clearly helps.
 func descend(replays []*replay, constants tuning) tuning {
-	const clearly = 0.004
+	const clearly = 0.003
 	_, least := outcomesOf(replays, constants)
 	for improved := true; improved; {
 		improved = false

@@ -19,7 +19,7 @@ type Law struct {
 	// Filled says that the inputs which vary could be independent draws from the domain.
 	Filled bool
 
-	region   *Region     // without relations that a design made
+	region   *Region
 	designed bool        // every input is stratified, as in a Latin hypercube or a Sobol sequence
 	close    []*Relation // those that hold within a group, and have little scatter
 }
@@ -32,18 +32,10 @@ type Group struct {
 	*cloud                           // of several
 }
 
-// closeScatter is the scatter of a relation, in standard deviations, below which neither chance nor a design made it.
-const closeScatter = 0.3
-
 // Law returns the runs' own distribution. Inputs that are declared, here or in the region, follow the domain instead.
 // So do those that the runs vary one at a time, since such runs explore a box.
 func (r *Region) Law(domain dist.Joint, declared []bool) *Law {
-	l := &Law{region: new(*r), Filled: true, designed: r.designed()}
-	if l.designed { // Sobol sequences have patterns that pass for loose relations
-		l.region.Relations = slices.DeleteFunc(slices.Clone(r.Relations), func(r *Relation) bool {
-			return r.Scatter >= closeScatter
-		})
-	}
+	l := &Law{region: r, Filled: true, designed: r.designed()}
 	given := make([]bool, len(r.Inputs))
 	for j, in := range r.Inputs {
 		given[j] = in.Declared || declared != nil && declared[j]
@@ -83,7 +75,7 @@ func (r *Region) designed() bool {
 	return true
 }
 
-// Ignorance is that of the region, but for any relations that its design made.
+// Ignorance is that of the region.
 func (l *Law) Ignorance(ctx context.Context, X *mat.Dense) ([]float64, error) {
 	return l.region.Ignorance(ctx, X)
 }

@@ -1,7 +1,7 @@
 // Package region describes where a model of some runs will be used, and what those runs cannot tell there.
 //
-// Real runs seldom fill a box at random. They lie on grids, vary one input at a time, or have inputs that follow others.
-// A Region finds that structure from the points alone.
+// Real runs seldom fill a box at random. They lie on grids, vary one input at a time, or have inputs that follow
+// others. A Region finds that structure from the points alone.
 package region
 
 import (
@@ -159,10 +159,10 @@ func (r *Region) Draw(ctx context.Context, design sample.Design, count int) (*ma
 func (r *Region) Place(ctx context.Context, U *mat.Dense) (*mat.Dense, error) {
 	count, d := U.RawMatrix().Rows, len(r.Inputs)
 	X, runs := mat.NewDense(count, d, nil), r.Points.RawMatrix().Rows
-	for j, in := range r.Inputs {
-		quantile := r.quantile(j)
+	for j := range r.Inputs {
+		quantile, isSetting := r.quantile(j), r.isSetting(j)
 		for i := range count {
-			if in.Indicator { // they come together from one run, since most mixtures of them mean nothing
+			if isSetting { // they come together from one run, since most mixtures of them mean nothing
 				X.Set(i, j, r.Points.At(min(runs-1, int(U.At(i, d)*float64(runs))), j))
 			} else {
 				X.Set(i, j, quantile(U.At(i, j)))
@@ -176,6 +176,27 @@ func (r *Region) Place(ctx context.Context, U *mat.Dense) (*mat.Dense, error) {
 	}
 	return X, nil
 }
+
+// isSetting reports whether input j is a switch, or applies only to some runs. An input with two values, or one that
+// never moves with another, is taken so unless that is the pattern of the whole design.
+func (r *Region) isSetting(j int) bool {
+	isException := func(has func(j int) bool) bool {
+		balance := 0
+		for i, in := range r.Inputs {
+			if has(i) {
+				balance--
+			} else if in.Levels > 1 {
+				balance++
+			}
+		}
+		return has(j) && balance > 0
+	}
+	in := r.Inputs[j]
+	return in.Indicator || !in.Declared && (isException(r.hasTwoValues) || r.isApart(j) && isException(r.isApart))
+}
+
+// hasTwoValues reports whether the runs have just two values of input j, which has more.
+func (r *Region) hasTwoValues(j int) bool { return r.Inputs[j].Levels == 2 && r.continuous(j) }
 
 // quantile returns the quantile function of input j alone. Unless that is declared, it spreads evenly over the gaps
 // between the runs' values.

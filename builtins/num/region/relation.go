@@ -28,6 +28,9 @@ type Relation struct {
 	model model.Model // from all the inputs to this one
 }
 
+// closeScatter is the scatter of a relation, in standard deviations, below which neither chance nor a design made it.
+const closeScatter = 0.3
+
 // Tied reports whether the others fix the input, up to the digits that people keep in a table.
 func (r *Relation) Tied() bool { return r.Scatter < 1e-3 }
 
@@ -49,6 +52,7 @@ func (r *Region) findRelations(ctx context.Context) error {
 	if len(free) > fewInputs {
 		suspects = correlated(X, free)
 	}
+	designed := r.designed() // Sobol sequences have patterns that pass for loose relations
 	for _, j := range slices.Backward(suspects) {
 		others := slices.DeleteFunc(slices.Clone(free), func(i int) bool { return i == j })
 		if len(others) == 0 || len(r.Relations) == mostRelations {
@@ -61,7 +65,7 @@ func (r *Region) findRelations(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if relation != nil {
+		if relation != nil && (relation.Scatter < closeScatter || !designed) {
 			r.Relations = slices.Insert(r.Relations, 0, relation)
 			free = others
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/sample"
@@ -16,17 +17,44 @@ import (
 // Unsupported is the ignorance above which the runs do not support a point.
 const Unsupported = 1e-3
 
-// Ignorance returns, for each row of X, the variance of effects that no run could have shown, as a share of the
-// output's. It is 0 where the runs support a point. These are guesses of an order of size, as nothing measures them.
+// UnknownEffects is the size of effects that the runs cannot show, over the spread of those that they do, where the
+// ignorance is 1.
+const UnknownEffects = 1.5
+
+// Ignorance returns, for each row of X, the variance of effects that no run could have shown, in the square of
+// UnknownEffects. It is 0 where the runs support a point. These are guesses of an order of size, as nothing measures
+// them.
 func (r *Region) Ignorance(ctx context.Context, X *mat.Dense) ([]float64, error) {
+	return r.ignorance(ctx, X, func(int) bool { return true })
+}
+
+// Allowance returns the error to allow for what the runs cannot tell, over the output's spread, given points of the
+// region. Some of any distribution lies beyond its samples, and that counts only where it is much.
+func (r *Region) Allowance(ctx context.Context, X *mat.Dense) (float64, error) {
+	const loosened = 0.1 // how far off a model is taken to be, once a pattern that all the runs keep is loosened
+	ignorance, err := r.ignorance(ctx, X, r.fallsShort)
+	if err != nil {
+		return 0, err
+	}
+	allowance := UnknownEffects * math.Sqrt(stat.Mean(ignorance, nil))
+	if r.Tied() || r.Apart != nil || slices.ContainsFunc(sample.Subset(len(r.Inputs), len(r.Inputs)), r.hasTwoValues) {
+		allowance = max(allowance, loosened)
+	}
+	return allowance, nil
+}
+
+// ignorance counts the straying of input j from the runs' values only if that matters.
+func (r *Region) ignorance(ctx context.Context, X *mat.Dense, matters func(j int) bool) ([]float64, error) {
 	const curvature = 0.1 // the share of an unseen square term, half way between two levels
 	ignorance := make([]float64, X.RawMatrix().Rows)
 	for j, in := range r.Inputs {
-		stray := r.strayOf(j)
+		stray, counts := r.strayOf(j), matters(j)
 		for i := range ignorance {
 			x := X.At(i, j)
-			ignorance[i] += stray(x)
-			if in.Levels == 2 && r.continuous(j) {
+			if counts {
+				ignorance[i] += stray(x)
+			}
+			if r.hasTwoValues(j) {
 				ignorance[i] += curvature * math.Pow(r.offset(j, x, in.Least)*r.offset(j, x, in.Greatest), 2)
 			}
 		}
@@ -66,7 +94,7 @@ func (r *Region) offset(j int, x, from float64) float64 {
 
 // beyond returns the ignorance at a distance past what the runs support, which is 0 for a negative one.
 func beyond(distance float64) float64 {
-	const growth, farthest = 0.25, 1e6
+	const growth, farthest = 0.25, 100
 	if distance <= 0 {
 		return 0
 	}
@@ -99,24 +127,23 @@ func (r *Region) Tied() bool { return slices.ContainsFunc(r.Relations, (*Relatio
 
 // Warnings says in sentences what the runs cannot tell. name gives that of an input.
 func (r *Region) Warnings(name func(j int) string) (warnings []string) {
-	const closely = 0.3 // of the input's standard deviation
 	for _, relation := range r.Relations {
 		input, from := name(relation.Input), list(relation.From, name)
 		switch {
 		case relation.Tied():
 			warnings = append(warnings, fmt.Sprintf("%s is determined by %s in every run, so the runs cannot tell "+
 				"their effects apart. Leave it out, or predict only where that holds.", input, from))
-		case relation.Scatter < closely:
+		case relation.Scatter < closeScatter:
 			warnings = append(warnings, fmt.Sprintf("%s follows %s closely in the runs, so they cannot tell what "+
 				"happens where it does not. The error estimate is for points like the runs.", input, from))
 		}
 	}
 	var apart, twoValued, narrow []int
-	for j, in := range r.Inputs {
+	for j := range r.Inputs {
 		if r.isApart(j) {
 			apart = append(apart, j)
 		}
-		if in.Levels == 2 && r.continuous(j) {
+		if r.hasTwoValues(j) {
 			twoValued = append(twoValued, j)
 		}
 		if r.fallsShort(j) {

@@ -88,7 +88,6 @@ func fringe(dom dist.Joint, runs int) float64 {
 
 // assess finds the doubts from some points of the distribution.
 func (s *Study) assess(ctx context.Context, m model.Model, runs int, X *mat.Dense) error {
-	const unknownEffects = 1.5 // times the spread of the known ones, where the region's ignorance is 1
 	ignorance, err := s.Law.Ignorance(ctx, X)
 	if err != nil {
 		return err
@@ -97,7 +96,7 @@ func (s *Study) assess(ctx context.Context, m model.Model, runs int, X *mat.Dens
 	unknown := 0.0
 	if float64(len(beyond)) > fringe(s.dom, runs)*float64(len(ignorance)) {
 		s.Unsupported = float64(len(beyond)) / float64(len(ignorance))
-		unknown = unknownEffects * math.Sqrt(stat.Mean(ignorance, nil))
+		unknown = region.UnknownEffects * math.Sqrt(stat.Mean(ignorance, nil))
 	}
 	values, err := columns(ctx, m, X, 0)
 	if err != nil {
