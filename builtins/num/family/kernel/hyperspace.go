@@ -16,20 +16,28 @@ import (
 // A Recipe says what a Gaussian process learns beside a length scale for each input, and the noise.
 type Recipe struct {
 	Kind       Kind
-	Directions int  // so many combinations of the inputs, along which it may vary faster
-	Warped     bool // a monotone map of each input
-	Additive   bool // a sum of functions of one input each
+	Directions int     // so many combinations of the inputs, along which it may vary faster
+	Reach      float64 // the length of a direction, by its prior
+	Warped     bool    // a monotone map of each input
+	Additive   bool    // a sum of functions of one input each
+	Linear     bool    // those are lines
+	// Cautious expects some noise, and like length scales. That suits real runs, but not formulas.
+	Cautious bool
 }
 
 func (r Recipe) String() string {
 	text := string(r.Kind)
-	if r.Directions > 0 {
+	if r.Directions == 1 {
+		text += ", 1 direction"
+	} else if r.Directions > 1 {
 		text += fmt.Sprintf(", %d directions", r.Directions)
 	}
 	if r.Warped {
 		text += ", warped"
 	}
-	if r.Additive {
+	if r.Linear {
+		text += ", trend"
+	} else if r.Additive {
 		text += ", additive"
 	}
 	return "Gaussian process (" + text + ")"
@@ -146,7 +154,8 @@ func (s *hyperspace) extend(plain []float64, rng *rand.Rand) []float64 {
 // grows with the box's diagonal, so that many inputs do not make every pair of points look unrelated.
 const (
 	lengthSpread    = 2.0
-	directionSpread = 0.5
+	cautiousSpread  = 1.4
+	noiseCentre     = -5.0 // of a cautious recipe, whose prior on the noise has exponential tails
 	warpSpread      = 0.4
 	additiveCentre  = -2.0
 	additiveSpread  = 2.0
@@ -168,8 +177,15 @@ func (s *hyperspace) penalty(x, g []float64) (total float64) {
 		}
 	}
 	h, into := s.split(x), s.split(g)
-	normal(h.lengths, into.lengths, math.Log(float64(len(s.box)))/2+0.5, lengthSpread)
-	normal(h.directions, into.directions, 0, directionSpread)
+	diagonal, spread := math.Sqrt(float64(len(s.box))), lengthSpread
+	if s.Cautious {
+		spread = cautiousSpread
+		offset := h.noise[0] - noiseCentre
+		total += math.Hypot(offset, 2)
+		into.noise[0] += offset / math.Hypot(offset, 2)
+	}
+	normal(h.lengths, into.lengths, math.Log(diagonal)+0.5, spread)
+	normal(h.directions, into.directions, 0, s.Reach/diagonal)
 	normal(h.warps, into.warps, 0, warpSpread)
 	normal(h.amplitudes, into.amplitudes, 0, amplitudeSpread)
 	if s.Additive {
@@ -217,6 +233,9 @@ func (s *hyperspace) prior(x []float64) *Process {
 func (s *hyperspace) additivePrior(h hyperparameters) *additive {
 	const features, fewestTerms, mostTerms = 160, 3, 12 // a feature costs as much as an input of the kernel
 	a := &additive{Coordinates: s.box, Terms: max(fewestTerms, min(features/len(s.box), mostTerms))}
+	if s.Linear {
+		a.Terms = 1
+	}
 	for _, amplitude := range h.amplitudes {
 		for b := range a.Terms {
 			a.Scales = append(a.Scales, math.Exp(h.additive[0]+amplitude-float64(b)*math.Exp(h.additive[1])))

@@ -55,7 +55,8 @@ func TestLikelihoodGradient(t *testing.T) {
 	X, y := noisyWave(37)
 	for _, recipe := range []Recipe{
 		{Kind: Gaussian}, {Kind: Matern52}, {Kind: Matern32},
-		{Kind: Matern52, Directions: 2, Warped: true, Additive: true}, {Kind: Gaussian, Directions: 1},
+		{Kind: Matern52, Directions: 2, Reach: 1, Warped: true, Additive: true}, {Kind: Gaussian, Directions: 1, Reach: 1},
+		{Kind: Matern52, Directions: 1, Reach: 0.3, Additive: true, Linear: true, Cautious: true},
 	} {
 		l := newLikelihood(t.Context(), newHyperspace(recipe, X, nil), X, y.RawMatrix().Data)
 		x := l.start(0.5)

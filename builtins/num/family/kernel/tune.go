@@ -27,7 +27,7 @@ var errOverflow = errors.New("the likelihood overflows; scale y to about 1")
 
 // FitProcess returns the plain Gaussian process of one output that is likeliest among the given kinds.
 func FitProcess(ctx context.Context, X, y *mat.Dense, kinds []Kind) (*Machine, error) {
-	const evaluations = 200
+	const thorough = 200 // evaluations
 	if err := linalg.CheckSamples(X, y); err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func FitProcess(ctx context.Context, X, y *mat.Dense, kinds []Kind) (*Machine, e
 		defer task.Add(1)
 		space := newHyperspace(Recipe{Kind: kinds[i]}, some.X, nil)
 		tuned[i] = newLikelihood(ctx, space, some.X, some.Y.RawMatrix().Data)
-		return tuned[i].maximise(tuned[i].isotropicStart(), evaluations)
+		return tuned[i].maximise(tuned[i].isotropicStart(), thorough)
 	})
 	if err != nil {
 		return nil, err
@@ -72,11 +72,12 @@ type processEstimator struct {
 
 // Work of the tuning: rows, and evaluations of the likelihood.
 const (
-	quickRows        = 400
-	finalRows        = 800
-	plainEvaluations = 70
-	richEvaluations  = 70
-	warmEvaluations  = 20
+	roughRows           = 120
+	quickRows           = 400
+	finalRows           = 800
+	evaluations         = 70
+	cautiousEvaluations = 40
+	warmEvaluations     = 20
 )
 
 // Fit implements model.Estimator.
@@ -115,6 +116,7 @@ func (e processEstimator) startOf(ctx context.Context, l *likelihood, s model.Sa
 	case e.Recipe == plain:
 		return l.isotropicStart(), nil
 	}
+	s = s.Take(sample.Subset(s.Len(), max(roughRows, s.Len()/2)))
 	rough := newLikelihood(ctx, newHyperspace(plain, s.X, e.domain), s.X, s.Y.RawMatrix().Data)
 	err := rough.maximise(rough.isotropicStart(), warmEvaluations)
 	return l.extend(rough.at, sample.Source(math.Float64bits(s.X.At(0, 0)))), err
@@ -146,29 +148,34 @@ func estimatorsOf(p model.Problem, evaluations int, recipes ...Recipe) []model.E
 }
 
 func quickEstimators(p model.Problem) []model.Estimator {
-	return estimatorsOf(p, plainEvaluations, Recipe{Kind: Matern52})
+	return estimatorsOf(p, evaluations, Recipe{Kind: Matern52})
 }
 
 // estimators returns the recipes that fit tries. Each rich one overfits in a way of its own, and their mean is often
 // better than the best.
 func estimators(p model.Problem) []model.Estimator {
 	const mostRichRows, mostRichInputs = 2500, 100
-	list := estimatorsOf(p, plainEvaluations, Recipe{Kind: Gaussian}, Recipe{Kind: Matern32})
-	if p.Rows > mostRichRows || len(p.Inputs) > mostRichInputs {
-		return list
+	d := len(p.Inputs)
+	free := []Recipe{{Kind: Gaussian}}
+	if p.Rows > mostRichRows || d > mostRichInputs {
+		return estimatorsOf(p, evaluations, append(free, Recipe{Kind: Matern32})...)
 	}
-	recipes := []Recipe{
-		{Kind: Gaussian, Warped: true},
-		{Kind: Matern52, Warped: true},
-	}
-	if d := len(p.Inputs); d > 1 {
-		recipes = append(recipes,
-			Recipe{Kind: Matern52, Directions: 2},
+	free = append(free, Recipe{Kind: Gaussian, Warped: true}, Recipe{Kind: Matern32, Warped: true, Additive: true})
+	trend := Recipe{Kind: Matern52, Warped: true, Additive: true, Linear: true, Cautious: true}
+	cautious := []Recipe{trend}
+	if d > 1 {
+		free = append(free,
 			Recipe{Kind: Gaussian, Warped: true, Additive: true},
-			Recipe{Kind: Matern32, Warped: true, Additive: true},
-			Recipe{Kind: Matern52, Directions: 2, Warped: true, Additive: true},
-			Recipe{Kind: Gaussian, Directions: min(d, 4), Warped: true},
+			Recipe{Kind: Gaussian, Warped: true, Directions: min(d, 4), Reach: 1.5},
 		)
+		additive := trend
+		additive.Linear = false
+		cautious = append(cautious, trend.along(1, 0.3), trend.along(min(d, 4), 0.15), additive.along(2, 0.5))
 	}
-	return append(list, estimatorsOf(p, richEvaluations, recipes...)...)
+	return append(estimatorsOf(p, evaluations, free...), estimatorsOf(p, cautiousEvaluations, cautious...)...)
+}
+
+func (r Recipe) along(directions int, reach float64) Recipe {
+	r.Directions, r.Reach = directions, reach
+	return r
 }
