@@ -39,7 +39,9 @@ func (p *problem) findOutliers(ctx context.Context) ([]int, error) {
 		}
 		outliers = p.standingOut(s)
 		next := outliers
-		if round == 0 { // bad rows hide each other, and spoil their neighbours, until they are left out
+		unveiled := func(i int) bool { return !slices.Contains(suspects, i) && !slices.Contains(outliers, i) }
+		// Bad rows hide each other, and spoil their neighbours, until they are left out.
+		if round == 0 || round == 1 && slices.ContainsFunc(s.above(unveiledScore, p.mostOutliers()), unveiled) {
 			next = s.above(suspectScore, p.mostOutliers())
 		}
 		if len(next) == 0 || slices.Equal(next, suspects) {
@@ -135,9 +137,11 @@ func (c *comparison) isBad(i int, nearby, alike []int) bool {
 	asSurprising := func(k int) bool {
 		return comparable(alikeGap)(k) && outlierGap*math.Abs(c.scores[k]) > math.Abs(c.scores[i])
 	}
+	isRough := slices.ContainsFunc(nearby, comparable(nearbyGap)) || slices.ContainsFunc(alike, comparable(alikeGap))
+	isGlaring := math.Abs(c.scores[i]) > glaringGap*floats.Norm(model.Pick(c.scores, c.others), math.Inf(1))
+	hasWitness := slices.ContainsFunc(nearby, func(k int) bool { return c.leansTowards(k, i) })
 	return size > outlierResidual*c.rms && !slices.ContainsFunc(c.others, asSurprising) &&
-		!slices.ContainsFunc(nearby, comparable(nearbyGap)) && !slices.ContainsFunc(alike, comparable(alikeGap)) &&
-		!slices.ContainsFunc(nearby, func(k int) bool { return c.leansTowards(k, i) })
+		(isGlaring || !isRough) && !hasWitness
 }
 
 // leansTowards reports whether row k is clearly off in the same direction as row i. Two suspects that are off by like
