@@ -23,6 +23,10 @@ type candidate struct {
 	work        float64  // that the first has had, if it is iterative
 	trials      []*trial // on each fold so far
 	score       float64  // in the race
+
+	// Of a finalist: its fits to all the rows, and the evidence on it.
+	copies []*trial
+	record record
 }
 
 // A trial is one fit of a candidate.
@@ -149,10 +153,10 @@ func (p *problem) judge(ctx context.Context, t *trial, rows []int) error {
 }
 
 // resume returns a candidate's trial fitted to other rows, from a warm start if it has one.
-func (p *problem) resume(ctx context.Context, c *candidate, from *trial, fold region.Fold) (*trial, error) {
+func (p *problem) resume(ctx context.Context, c *candidate, from *trial, fold region.Fold, work float64) (*trial, error) {
 	estimators := slices.Clone(c.estimators)
 	if warm := from.stages[0].WarmStart; warm != nil {
 		estimators[0] = warm
 	}
-	return p.extend(ctx, &trial{coordinates: c.coordinates}, fold, 0, estimators...)
+	return p.extend(ctx, &trial{coordinates: c.coordinates}, fold, work, estimators...)
 }

@@ -15,7 +15,7 @@ import (
 
 // conclude assesses the best candidates so far, and returns their blend.
 func (s *search) conclude(ctx context.Context) (*result, error) {
-	e, finalists, copies, err := s.gather(ctx)
+	e, finalists, err := s.gather(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -23,19 +23,19 @@ func (s *search) conclude(ctx context.Context) (*result, error) {
 		return s.constant(), nil
 	}
 	if s.observe != nil {
-		s.observe(e, copies)
+		s.observe(e, finalists)
 	}
 	v := e.assess(tuned)
-	board := s.leaderboard(e, finalists, copies, v.weights)
+	board := s.leaderboard(e, finalists, v.weights)
 
 	if !e.showsLearning(v.residuals, s.spread) {
 		r := s.constant()
-		r.report.Leaderboard = append(r.report.Leaderboard, s.leaderboard(e, finalists, copies, nil)...)
+		r.report.Leaderboard = append(r.report.Leaderboard, s.leaderboard(e, finalists, nil)...)
 		return r, nil
 	}
 	var members []member
 	for _, at := range v.members {
-		members = append(members, copies[at[0]][at[1]].member())
+		members = append(members, finalists[at[0]].copies[at[1]].member())
 	}
 	b := newBlend(members, blendFields{Unit: s.unit, Spread: s.spread, Calibration: v.calibration})
 	unresolved, err := s.unresolved(ctx, b)
@@ -99,12 +99,12 @@ func (p *problem) report(rmse, noise float64, count int, residuals []float64) Re
 }
 
 // leaderboard lists the finalists that are in the blend, and the best few of each family.
-func (s *search) leaderboard(e *evidence, finalists []*candidate, copies [][]*trial, weights []float64) []Entry {
+func (s *search) leaderboard(e *evidence, finalists []*candidate, weights []float64) []Entry {
 	const shown = 2
 	var board []Entry
 	count := map[string]int{}
 	for k, c := range finalists {
-		entry := Entry{Model: copies[k][0].name(), Error: rms(difference(e.Values, e.Records[k].Held.Mean)) / s.size}
+		entry := Entry{Model: c.copies[0].name(), Error: rms(difference(e.Values, e.Records[k].Held.Mean)) / s.size}
 		if weights != nil {
 			entry.Weight = weights[k]
 		}

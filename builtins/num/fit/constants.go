@@ -10,9 +10,11 @@ const (
 	mostHeldRows   = 2000
 	manyRows       = 4000 // from here on, held-out rows can be spared for good
 	fewRows        = 150  // below this, one fold cannot rank candidates
+	enoughHeldRows = 200  // further folds are not run
 	mostFinalists  = 12
 	mostPerFamily  = 5
-	mostMembers    = 6
+	mostBehind     = 2 // of a family other than the leader's, unless they are close behind
+	mostMembers    = 8
 )
 
 // Precision.
@@ -33,8 +35,11 @@ const (
 	finalistReach     = 30   // times the least error
 	easy              = 1e-3 // an error, over the spread, below which the leaders seldom differ by chance alone
 	mostOnLevelWeight = 400
-	unresolvedShare   = 1.5 // the error at a bend finer than the samples, over the bend
-	foldWork          = 2   // that an iterative candidate gets on each further fold
+	unresolvedShare   = 1.5  // the error at a bend finer than the samples, over the bend
+	closeBehind       = 1.15 // times the least error
+	stalled           = 0.95 // a rung that leaves this share of the error has done nothing
+	finalWork         = 4    // that the final copies of an iterative candidate share
+	foldWork          = 2    // that it gets on each further fold
 )
 
 // rungs lists how many candidates go on in a race, the work that they then have had, and whether larger relatives of
@@ -43,7 +48,7 @@ var rungs = []struct {
 	keep int
 	work float64
 	grow bool
-}{{9, 3, true}, {5, 7, true}, {4, 14, false}}
+}{{9, 3, true}, {5, 7, true}, {4, 14, false}, {2, 26, false}}
 
 // Outliers. Scores are in robust standard deviations.
 const (
@@ -52,6 +57,8 @@ const (
 	mostOutlierShare      = 0.12
 	suitable              = 2 // coordinates whose typical residual is within this factor of the best
 	suspectScore          = 3.5
+	unveiledScore         = 5 // of a row that shows once the first suspects are left out
+	glaringGap            = 7 // times the greatest score of the others, at which rough surroundings are no excuse
 	outlierScore          = 7
 	outlierGap            = 1.5 // times the score of any other row with a like residual
 	outlierResidual       = 5   // times the root mean square of their residuals
@@ -64,35 +71,28 @@ const (
 
 // A tuning holds the constants of the assessment. TestTuning chose them.
 type tuning struct {
-	ScaleByRatios  float64 // the weight of the mean of ratios, beside the ratio of means, in a candidate's scale
-	OwnRows        float64 // how many points of the region the candidate's own scale counts for
-	ShiftUp        float64 // the power of the claimed rise in variance from the folds to the region that is believed
-	ShiftDown      float64 // and that of a fall
-	ShiftSlack     float64 // a rise by this factor is ignored
-	FallSlack      float64 // and so is a fall by this one
+	ScaleByScores  float64 // the weight of the mean of ratios, beside the ratio of means, in a candidate's scale
 	LeastScale     float64 // of a variance that was tested between levels
 	OnLevels       float64 // the weight of errors at the levels, beside those between them
-	HeldFloor      float64 // a claim is at least this share of the held-out error
+	Averaging      float64 // the share of its copies' ambiguity that is taken off a candidate's error
+	CopyPower      float64 // copies weigh as their variance to minus this power
 	ConsensusSlack float64 // standard deviations that a rival may be off
-	ClaimFloor     float64 // a candidate's error is at least this share of its claim
-	ClaimWeight    float64 // and its claim weighs this much beside the held-out error
-	CopyPower      float64 // copies of a candidate weigh as their variance to minus this power
+	ClaimWeight    float64 // of a candidate's claim, beside its held-out error
 	Spread         float64 // the weight of the members' spread in the blend's variance
-	Jackknife      float64 // the weight of the jackknife in the estimate, beside the variance
-	Claims         float64 // and that of the members' claims
-	Own            float64 // and of their own variances
-	JackknifeSize  float64
-	Rivals         float64 // the share of the distance to close rivals that the error is at least
+
+	// The weights in the estimate, beside the blend's variance, of the jackknife and the members' claims and variances.
+	Jackknife, Claims, Own float64
+	Sharpness              float64 // the estimate of an accurate fit is raised to 1 plus this
+
 	// The standard deviations of the priors on the slopes of the variance. The inputs share theirs.
 	ValueSlopes, InputSlopes, VarianceSlope float64
-	Margin                                  float64 // a factor on the estimate
-	WideningBetween                         float64 // and a further one between the levels of a full grid
-	Widening                                float64 // and one on the intervals of deterministic runs
+
+	Widening        float64 // a factor on the intervals of deterministic runs
+	WideningBetween float64 // and a further one between the levels of a full grid
 }
 
 var tuned = tuning{
-	ScaleByRatios: 0.333, OwnRows: 1, ShiftUp: 1, ShiftDown: 0.333, ShiftSlack: 4.5, FallSlack: 13.3, LeastScale: 0.03,
-	OnLevels: 3, HeldFloor: 0.5, ConsensusSlack: 4.5, ClaimFloor: 0.5, ClaimWeight: 0.2, CopyPower: 0.5, Spread: 0.5,
-	Jackknife: 0.13, Claims: 0.133, Own: 0.2, JackknifeSize: 1, Rivals: 0.3, ValueSlopes: 0.13, InputSlopes: 0.5,
-	VarianceSlope: 0.15, Margin: 1, WideningBetween: 2, Widening: 1.1,
+	ScaleByScores: 0.333, LeastScale: 0.3, OnLevels: 3, Averaging: 0.667, CopyPower: 0.5, ConsensusSlack: 4.5,
+	ClaimWeight: 0.133, Spread: 0.75, Jackknife: 0.13, Claims: 0.133, Own: 0.2, Sharpness: 0.06,
+	ValueSlopes: 0.13, InputSlopes: 0.75, VarianceSlope: 0.15, Widening: 1.1, WideningBetween: 2,
 }

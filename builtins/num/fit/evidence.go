@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -54,6 +55,9 @@ func (s *search) finalists() (finalists []*candidate) {
 		if count[c.family] == 0 || count[c.family] == 1 && s.byLevels {
 			reach = math.Inf(1)
 		}
+		if count[c.family] >= mostBehind && c.error() > closeBehind*s.bestError() && c.family != s.candidates[0].family {
+			continue
+		}
 		if count[c.family] < most && c.error() <= reach {
 			finalists = append(finalists, c)
 			count[c.family]++
@@ -78,29 +82,29 @@ func (s *search) foldsToRun() int {
 	switch n := len(s.y); {
 	case s.conclusive() != nil || n > mostSearchRows && !s.byLevels:
 		return 1
-	case n < fewRows || !s.isEasy():
+	case n < fewRows || s.byLevels && !s.isEasy():
 		return len(s.folds)
 	case s.byLevels:
 		return min(len(s.folds), 4)
+	case !s.isEasy():
+		return min(len(s.folds), max(2, par.Count(enoughHeldRows, len(s.folds[0].Held))))
 	}
 	return 1
 }
 
-// crossValidate tries the finalists on the folds that they have not met. An estimator that fails on one drops out.
-func (s *search) crossValidate(ctx context.Context, finalists []*candidate, count int) ([]*candidate, error) {
-	return each(ctx, finalists, func(c *candidate) error {
-		first := len(c.trials)
-		trials := make([]*trial, max(0, count-first))
-		err := par.Try(ctx, len(trials), func(k int) (err error) {
-			work := min(c.work, foldWork)
-			trials[k], err = s.extend(ctx, &trial{coordinates: c.coordinates}, s.folds[first+k], work, c.estimators...)
-			return err
-		})
-		if err == nil {
-			c.trials = append(c.trials, trials...)
-		}
+// crossValidate tries a candidate on those of so many folds that it has not met.
+func (s *search) crossValidate(ctx context.Context, c *candidate, count int) error {
+	first := len(c.trials)
+	trials := make([]*trial, max(0, count-first))
+	err := par.Try(ctx, len(trials), func(k int) (err error) {
+		work := min(c.work, foldWork)
+		trials[k], err = s.extend(ctx, &trial{coordinates: c.coordinates}, s.folds[first+k], work, c.estimators...)
 		return err
 	})
+	if err == nil {
+		c.trials = append(c.trials, trials...)
+	}
+	return err
 }
 
 // finalCopies fits a candidate to all the rows that can be spared. Each fold's trial has found another optimum, and
@@ -116,23 +120,20 @@ func (s *search) finalCopies(ctx context.Context, c *candidate, count int) ([]*t
 	}
 	copies := make([]*trial, count)
 	return copies, par.Try(ctx, count, func(k int) (err error) {
-		copies[k], err = s.resume(ctx, c, c.trials[k], everything)
+		copies[k], err = s.resume(ctx, c, c.trials[k], everything, finalWork/float64(count))
 		return err
 	})
 }
 
-// recordOf asks a candidate's models about the held-out rows of so many folds, and about the region.
-func (s *search) recordOf(ctx context.Context, c *candidate, copies []*trial, count int) (r record, err error) {
-	r.Conclusive = copies[0].conclusive()
+// recordOf asks a candidate's trials on so many folds about their held-out rows, and about the region. They also stand
+// for its final models.
+func (s *search) recordOf(ctx context.Context, c *candidate, count int) (r record, err error) {
 	for k, t := range c.trials[:count] {
 		inRegion, err := t.member().predict(ctx, model.Rows(s.probes, 0, trialProbes))
 		if err != nil {
 			return r, err
 		}
 		r.Trials = append(r.Trials, inRegion)
-		if s.sparesRows() {
-			t = copies[0]
-		}
 		held, err := t.member().predict(ctx, model.Take(s.X, s.folds[k].Held))
 		if err != nil {
 			return r, err
@@ -141,67 +142,98 @@ func (s *search) recordOf(ctx context.Context, c *candidate, copies []*trial, co
 		r.Held.Variance = append(r.Held.Variance, held.Variance...)
 		r.Held.Noise = append(r.Held.Noise, held.Noise...)
 	}
+	r.Copies = r.Trials
+	return r, r.check()
+}
+
+// complete puts a candidate's final models into its record.
+func (s *search) complete(ctx context.Context, r *record, copies []*trial) (err error) {
+	r.Conclusive, r.Copies = copies[0].conclusive(), nil
 	for _, t := range copies {
 		inRegion, err := t.member().predict(ctx, s.probes)
 		if err != nil {
-			return r, err
+			return err
 		}
 		r.Copies = append(r.Copies, inRegion)
 	}
-	return r, nil
+	if s.sparesRows() {
+		r.Held, err = copies[0].member().predict(ctx, model.Take(s.X, s.folds[0].Held))
+	}
+	return cmp.Or(err, r.check())
 }
 
-// usable reports whether all of a record's numbers are of a size that can be squared and summed.
-func (r *record) usable() bool {
+// check returns model.ErrUnfit unless all of a record's numbers are of a size that can be squared and summed.
+func (r *record) check() error {
 	const largest = 1e100
 	for _, p := range slices.Concat(r.Copies, r.Trials, []prediction{r.Held}) {
 		for _, x := range [][]float64{p.Mean, p.Variance, p.Noise} {
 			if !(floats.Norm(x, 1) < largest) {
-				return false
+				return model.ErrUnfit
 			}
 		}
 	}
-	return true
+	return nil
 }
 
-// gather returns the evidence on the finalists that are usable, with those and their final models.
-func (s *search) gather(ctx context.Context) (e *evidence, finalists []*candidate, copies [][]*trial, err error) {
+// gather returns the evidence on the finalists that are worth a final fit, with those.
+func (s *search) gather(ctx context.Context) (*evidence, []*candidate, error) {
 	count := s.foldsToRun()
-	tried, err := s.crossValidate(ctx, s.finalists(), count)
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	s.task.Reach(0.88)
-	records, finals := make([]record, len(tried)), make([][]*trial, len(tried))
-	kept, err := each(ctx, tried, func(c *candidate) (err error) {
-		k := slices.Index(tried, c)
-		finals[k], err = s.finalCopies(ctx, c, count)
-		if err == nil {
-			records[k], err = s.recordOf(ctx, c, finals[k], count)
+	finalists, err := each(ctx, s.finalists(), func(c *candidate) (err error) {
+		if err := s.crossValidate(ctx, c, count); err != nil {
+			return err
 		}
-		if err == nil && !records[k].usable() {
-			err = model.ErrUnfit
-		}
+		c.record, err = s.recordOf(ctx, c, count)
 		return err
 	})
-	if err != nil {
-		return nil, nil, nil, err
+	if err != nil || len(finalists) == 0 {
+		return nil, nil, err
 	}
+	s.task.Reach(0.88)
+	e := s.newEvidence(count)
+	e.Records = recordsOf(finalists)
+	weights, _ := blendWeights(e.standings(tuned), tuned, sample.Source(s.Seed))
+	copies, checks := map[*candidate]int{}, bestOfEachFamily(finalists)
+	for k, c := range finalists {
+		switch {
+		case weights[k] > 0:
+			copies[c] = count
+		case s.byLevels || count == 1 || slices.Contains(checks, c): // only its final model can tell
+			copies[c] = 1
+		}
+	}
+	finalists = slices.DeleteFunc(finalists, func(c *candidate) bool { return copies[c] == 0 })
+	finalists, err = each(ctx, finalists, func(c *candidate) (err error) {
+		c.copies, err = s.finalCopies(ctx, c, copies[c])
+		if err != nil {
+			return err
+		}
+		return s.complete(ctx, &c.record, c.copies)
+	})
+	e.Records = recordsOf(finalists)
+	return e, finalists, err
+}
+
+func recordsOf(candidates []*candidate) (records []record) {
+	for _, c := range candidates {
+		records = append(records, c.record)
+	}
+	return records
+}
+
+// newEvidence returns that of the held-out rows of so many folds, with no records yet.
+func (s *search) newEvidence(count int) *evidence {
 	rows := s.heldRows(count)
-	X := model.Take(s.X, rows)
-	e = &evidence{
-		Values: model.Pick(s.y, rows), Held: standardInputs(s.region, X), Probes: standardInputs(s.region, s.probes),
-		Seed: s.Seed,
+	e := &evidence{
+		Values: model.Pick(s.y, rows),
+		Held:   standardInputs(s.region, model.Take(s.X, rows)),
+		Probes: standardInputs(s.region, s.probes),
+		Seed:   s.Seed,
 	}
 	for _, fold := range s.folds[:count] {
 		e.Between = append(e.Between, slices.Repeat([]bool{fold.Between}, len(fold.Held))...)
 	}
 	e.Nearest = nearestOthers(e.Held)
-	for _, c := range kept {
-		k := slices.Index(tried, c)
-		e.Records, copies = append(e.Records, records[k]), append(copies, finals[k])
-	}
-	return e, kept, copies, nil
+	return e
 }
 
 // heldRows returns the held-out rows of so many folds, in turn.

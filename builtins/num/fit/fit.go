@@ -44,7 +44,7 @@ type Options struct {
 	Inputs, Outputs []string           // names; either may be nil
 	RowName         func(i int) string // may be nil
 
-	observe func(e *evidence, members [][]*trial) // in tests
+	observe func(e *evidence, finalists []*candidate) // in tests
 }
 
 // Fit returns a surrogate for each column of Y, joined into one. Its bits depend on the samples and the options alone.

@@ -19,8 +19,14 @@ func (s *search) race(ctx context.Context, candidates []*candidate) ([]*candidat
 			running = append(running, c)
 		}
 	}
-	for number, rung := range rungs {
-		if len(running) == 0 || s.raceIsOver(slices.Concat(running, done), number) {
+	var bests []float64 // the least error after each rung
+	for _, rung := range rungs {
+		if len(running) == 0 {
+			break
+		}
+		field := slices.SortedStableFunc(slices.Values(slices.Concat(running, done)), byError)
+		bests = append(bests, field[0].error())
+		if s.raceIsOver(field, bests) {
 			break
 		}
 		if err := s.rank(ctx, running); err != nil {
@@ -78,21 +84,25 @@ func (s *search) rank(ctx context.Context, candidates []*candidate) error {
 	return err
 }
 
-// raceIsOver reports whether more work is in vain, after so many rungs.
-func (s *search) raceIsOver(field []*candidate, rungsDone int) bool {
+// raceIsOver reports whether more work is in vain, given the field in order, and its least error after each rung.
+func (s *search) raceIsOver(field []*candidate, bests []float64) bool {
 	const level = 1.1 // leaders this close have all reached the noise
 	if slices.ContainsFunc(field, func(c *candidate) bool { return c.trials[0].conclusive() }) {
 		return true
 	}
-	slices.SortStableFunc(field, byError)
 	best := field[0].error()
+	behind := best > level*s.bestError()
 	switch {
 	case best < exact*s.size/50:
 		return true
-	case rungsDone == 0:
-		return false
+	case len(bests) == 1:
+		return s.noisy && best > closeBehind*s.bestError()
 	case s.noisy:
-		return field[min(4, len(field)-1)].error() < level*best || best > level*s.bestError()
+		return field[min(4, len(field)-1)].error() < level*best || behind
 	}
-	return best > hopeless*s.bestError()
+	hasStalled := best > stalled*bests[len(bests)-2]
+	if len(bests) == len(rungs) { // the last rung is for a race that is being won
+		return hasStalled || behind || s.byLevels
+	}
+	return best > hopeless*s.bestError() || hasStalled && behind
 }

@@ -33,6 +33,7 @@ import (
 var (
 	casesFlag   = flag.String("cases", "", "a folder of cases to tune on")
 	matchFlag   = flag.String("match", "", "only the cases whose names match this")
+	setFlag     = flag.String("set", "{}", "other constants, as JSON")
 	descendFlag = flag.Bool("descend", false, "search for better constants")
 )
 
@@ -66,9 +67,9 @@ func recordCase(t *testing.T, path string) *replay {
 	}
 	X, T := matrixOf(c.X), matrixOf(c.T)
 	r := &replay{Name: strings.TrimSuffix(filepath.Base(path), ".json"), Truth: c.Truth, Runs: c.Runs, Peer: c.Peer}
-	var finals [][]*trial
+	var finalists []*candidate
 	o := Options{Families: families, Effort: 1}
-	o.observe = func(e *evidence, copies [][]*trial) { r.Evidence, finals = e, copies }
+	o.observe = func(e *evidence, last []*candidate) { r.Evidence, finalists = e, last }
 	began := time.Now()
 	s := numtest.Must(Fit(t.Context(), X, mat.NewDense(len(c.Y), 1, c.Y), o))(t)
 	r.Notes = fmt.Sprintf("%4.1f s", time.Since(began).Seconds())
@@ -76,12 +77,12 @@ func recordCase(t *testing.T, path string) *replay {
 		r.Notes += fmt.Sprint(" outliers ", s.Reports[0].Outliers, " for ", c.Bad)
 	}
 	r.Notes += relationsOf(s.Region)
-	for _, copies := range finals {
+	for _, finalist := range finalists {
 		var predictions []prediction
-		for _, final := range copies {
+		for _, final := range finalist.copies {
 			predictions = append(predictions, numtest.Must(final.member().predict(t.Context(), T))(t))
 		}
-		r.Tests, r.Names = append(r.Tests, predictions), append(r.Names, copies[0].name())
+		r.Tests, r.Names = append(r.Tests, predictions), append(r.Names, finalist.copies[0].name())
 	}
 	r.Inputs = standardInputs(s.Region, T)
 	floats.Scale(1/s.blends()[0].Unit, r.Truth)
@@ -161,8 +162,8 @@ func outcomesOf(replays []*replay, constants tuning) (outcomes []outcome, loss f
 	par.For(len(replays), func(i int) { outcomes[i] = replays[i].outcome(constants) })
 	for i, o := range outcomes {
 		weight := 1.0
-		if replays[i].Peer == 1 && o.error > 0.1 { // few cases are this hard, and a few percent matter there
-			weight = 10
+		if replays[i].Peer == 1 { // a few percent matter there
+			weight = 6
 		}
 		loss += weight * o.loss() / float64(len(replays))
 	}
@@ -202,9 +203,9 @@ func (r *replay) describe(o outcome) {
 		for i, p := range r.Tests[k] {
 			floats.AddScaled(values, s.copyWeights[i], p.Mean)
 		}
-		fmt.Printf("    %.2f true %.1e held %.1e claims %.1e noise %.1e shift %5.2f excess %.1e scale %7.2g %s\n",
+		fmt.Printf("    %.2f true %.1e held %.1e claims %.1e noise %.1e excess %.1e scale %7.2g %s\n",
 			o.weights[k], rms(difference(values, r.Truth))/spread, math.Sqrt(s.held)/spread, math.Sqrt(s.variance)/spread,
-			math.Sqrt(s.noise)/spread, math.Sqrt(s.shift), math.Sqrt(s.excess)/spread, math.Sqrt(s.scale), r.Names[k])
+			math.Sqrt(s.noise)/spread, math.Sqrt(s.excess)/spread, math.Sqrt(s.scale), r.Names[k])
 	}
 }
 
@@ -219,14 +220,21 @@ func TestTuning(t *testing.T) {
 		}
 	}
 	constants := tuned
+	if err := json.Unmarshal([]byte(*setFlag), &constants); err != nil {
+		t.Fatal(err)
+	}
 	if *descendFlag {
 		constants = descend(replays, constants)
 	}
 	outcomes, loss := outcomesOf(replays, constants)
-	var gains []float64
+	var gains, measured []float64
 	within, covered := 0, 0
 	for i, o := range outcomes {
 		replays[i].describe(o)
+		if replays[i].Peer == 1 {
+			measured = append(measured, o.error)
+			continue
+		}
 		gains = append(gains, o.gain)
 		if o.ratio > 1.0/3 && o.ratio < 3 {
 			within++
@@ -235,8 +243,13 @@ func TestTuning(t *testing.T) {
 			covered++
 		}
 	}
-	fmt.Printf("loss %.3f; gain %.2f, least %.2f; of %d, the estimate is within 3x in %d and intervals cover in %d\n",
-		loss, stat.GeometricMean(gains, nil), slices.Min(gains), len(gains), within, covered)
+	fmt.Printf("loss %.3f; error on measured data %.4f", loss, stat.GeometricMean(measured, nil))
+	if gains == nil {
+		fmt.Println()
+		return
+	}
+	fmt.Printf("; gain %.2f, least %.2f; of %d, the estimate is within 3x in %d and intervals cover in %d\n",
+		stat.GeometricMean(gains, nil), slices.Min(gains), len(gains), within, covered)
 	if slices.Min(gains) < 0.5 {
 		t.Error("a fit is over 2x behind the peer")
 	}

@@ -151,18 +151,24 @@ func (t *training) fitted(ctx context.Context) model.Fitted {
 	return fitted
 }
 
-// resume goes on with more samples.
+// resume goes on with more samples. Its unit of work is a share of what it has had.
 func (t *training) resume(ctx context.Context, s model.Samples) (model.Fitted, error) {
-	const mostElements, leastSteps = 1 << 24, 16 // of a Jacobian
-	const share, mostUnits = 0.35, 5             // of the work that it has had
+	const mostElements, leastSteps = 1 << 24, 8 // of a Jacobian
+	const share, mostUnits = 0.12, 1.5
 	next := *t
 	next.samples = s.Take(sample.Subset(s.Len(), mostElements/t.learner.Free()))
 	next.learner = t.learner.On(Data(next.samples))
-	work := max(min(share*t.units, mostUnits)*t.work, leastSteps*t.learner.StepWork(next.samples.Len()))
-	if err := next.learner.Run(ctx, work); err != nil {
-		return model.Fitted{}, err
+	unit := max(min(share*t.units, mostUnits)*t.work, leastSteps*t.learner.StepWork(next.samples.Len()))
+	done := 0.0
+	var improve func(ctx context.Context, units float64) (model.Fitted, error)
+	improve = func(ctx context.Context, units float64) (model.Fitted, error) {
+		if err := next.learner.Run(ctx, (units-done)*unit); err != nil {
+			return model.Fitted{}, err
+		}
+		done = units
+		fitted := next.fitted(ctx)
+		fitted.Conclusive, fitted.Improve = false, improve
+		return fitted, nil
 	}
-	fitted := next.fitted(ctx)
-	fitted.Conclusive = false
-	return fitted, nil
+	return improve(ctx, 1)
 }
