@@ -38,6 +38,9 @@ func (e *evidence) assess(t tuning) *verdict {
 	if !isConclusive {
 		detail := (1 - c.NoiseShare) * mean(mixed.Noise) // which the members missed, and held-out rows have measured
 		measured := claimed * detail / (mean(mixed.Variance) + detail + leastVariance)
+		if e.isFullGrid() {
+			measured = max(measured, t.Finer*meanSquare(v.residuals))
+		}
 		estimate = max(e.errorOf(v, standings, mixed.Mean, claimed, t), measured)
 	}
 	c.Stretch *= estimate / claimed
@@ -53,10 +56,9 @@ func (v *verdict) enrol(e *evidence, standings []*standing) (predictions []predi
 			continue
 		}
 		kept := slices.DeleteFunc(slices.Clone(s.copyWeights), func(w float64) bool { return w < leastCopyWeight })
-		scale := s.scale * s.trust * (1 + s.excess/(s.variance+leastVariance))
 		for i, w := range s.copyWeights {
 			if w >= leastCopyWeight {
-				share := memberShare{v.weights[k] * w / floats.Sum(kept), scale, s.noiseScale}
+				share := memberShare{v.weights[k] * w / floats.Sum(kept), s.scale * s.trust, s.noiseScale}
 				v.calibration.Members = append(v.calibration.Members, share)
 				v.members = append(v.members, [2]int{k, i})
 				predictions = append(predictions, e.Records[k].Copies[i])

@@ -147,7 +147,7 @@ func (c *calibration) fit(e *evidence, held prediction, residuals []float64, t t
 	c.fitTails(scores)
 	noisy := c.NoiseShare * mean(held.Noise) / (mean(held.Noise) + mean(held.Variance) + leastVariance)
 	c.Width *= math.Pow(t.Widening, 1-noisy)
-	if e.stratum(false) == nil { // the error between levels is much the same everywhere, and is held or missed as a whole
+	if e.isFullGrid() { // the error between levels is much the same everywhere, and is held or missed as a whole
 		c.Width *= t.WideningBetween
 	}
 }
@@ -188,7 +188,8 @@ func noiseShare(scores []float64, nearest []int) float64 {
 	n := float64(len(scores))
 	doubt := 2 / math.Sqrt(n)
 	typical := robustSize(scores)
-	lightness := min(1, math.Pow(typical*(1+doubt), 2))
+	generous := typical * (1 + doubt)
+	lightness := min(1, generous*generous)
 	signs := make([]float64, len(scores))
 	for i, z := range scores {
 		signs[i] = max(-1, min(z/typical, 1))

@@ -29,6 +29,10 @@ type candidate struct {
 	record record
 }
 
+func newCandidate(family string, c *coordinates, estimator model.Estimator) *candidate {
+	return &candidate{family: family, coordinates: c, estimators: []model.Estimator{estimator}}
+}
+
 // A trial is one fit of a candidate.
 type trial struct {
 	coordinates *coordinates
@@ -153,7 +157,9 @@ func (p *problem) judge(ctx context.Context, t *trial, rows []int) error {
 }
 
 // resume returns a candidate's trial fitted to other rows, from a warm start if it has one.
-func (p *problem) resume(ctx context.Context, c *candidate, from *trial, fold region.Fold, work float64) (*trial, error) {
+func (p *problem) resume(
+	ctx context.Context, c *candidate, from *trial, fold region.Fold, work float64,
+) (*trial, error) {
 	estimators := slices.Clone(c.estimators)
 	if warm := from.stages[0].WarmStart; warm != nil {
 		estimators[0] = warm

@@ -53,6 +53,9 @@ func (s *search) conclude(ctx context.Context) (*result, error) {
 	report := s.report(math.Hypot(v.rmse, allowance*s.spread), v.noise, len(e.Records[0].Trials), v.residuals)
 	report.SupportedRMSE = min(report.RMSE, max(v.rmse, rounding*s.size)*math.Abs(s.unit))
 	report.Learnt, report.Leaderboard = true, board
+	if atLevels := e.stratum(false); e.hasLevels() && atLevels != nil {
+		report.errorAtLevels = rms(model.Pick(v.residuals, atLevels)) * math.Abs(s.unit)
+	}
 	return &result{b, report}, nil
 }
 

@@ -71,14 +71,15 @@ const (
 
 // A tuning holds the constants of the assessment. TestTuning chose them.
 type tuning struct {
-	ScaleByScores  float64 // the weight of the mean of ratios, beside the ratio of means, in a candidate's scale
-	LeastScale     float64 // of a variance that was tested between levels
-	OnLevels       float64 // the weight of errors at the levels, beside those between them
-	Averaging      float64 // the share of its copies' ambiguity that is taken off a candidate's error
-	CopyPower      float64 // copies weigh as their variance to minus this power
-	ConsensusSlack float64 // standard deviations that a rival may be off
-	ClaimWeight    float64 // of a candidate's claim, beside its held-out error
-	Spread         float64 // the weight of the members' spread in the blend's variance
+	ScaleByScores float64 // the weight of the mean of ratios, beside the ratio of means, in a candidate's scale
+	LeastScale    float64 // of a variance that was tested between levels
+	OnLevels      float64 // the weight of errors at the levels, beside those between them
+	Averaging     float64 // the share of its copies' ambiguity that is taken off a candidate's error
+	CopyPower     float64 // copies weigh as their variance to minus this power
+	Coarser       float64 // the weight of errors on a full grid with a level left out, which is not the grid that is fitted
+	Finer         float64 // the least share of those that is left when the level is put back
+	ClaimWeight   float64 // of a candidate's claim, beside its held-out error
+	Spread        float64 // the weight of the members' spread in the blend's variance
 
 	// The weights in the estimate, beside the blend's variance, of the jackknife and the members' claims and variances.
 	Jackknife, Claims, Own float64
@@ -92,7 +93,7 @@ type tuning struct {
 }
 
 var tuned = tuning{
-	ScaleByScores: 0.333, LeastScale: 0.3, OnLevels: 3, Averaging: 0.667, CopyPower: 0.5, ConsensusSlack: 4.5,
+	ScaleByScores: 0.333, LeastScale: 0.3, OnLevels: 3, Averaging: 0.667, CopyPower: 0.5, Coarser: 0.01, Finer: 0.01,
 	ClaimWeight: 0.133, Spread: 0.75, Jackknife: 0.13, Claims: 0.133, Own: 0.2, Sharpness: 0.06,
 	ValueSlopes: 0.13, InputSlopes: 0.75, VarianceSlope: 0.15, Widening: 1.1, WideningBetween: 2,
 }

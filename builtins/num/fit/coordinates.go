@@ -121,9 +121,10 @@ func (c *coordinates) samples(p *problem, rows []int) model.Samples {
 	}
 }
 
-// withoutIdleInputs returns a trial's coordinates without those whose effect on it is lost in its error.
+// withoutIdleInputs returns a trial's coordinates without those whose effect on it is lost in its error. A few
+// are not worth the risk that a better model would see their effect.
 func (p *problem) withoutIdleInputs(ctx context.Context, t *trial) (*coordinates, error) {
-	const lost = 0.02
+	const lost, mostKept = 0.02, 0.67
 	c := t.coordinates
 	G, err := t.stages[0].Gradient(ctx, c.samples(p, p.folds[0].Train).X)
 	if err != nil {
@@ -135,7 +136,7 @@ func (p *problem) withoutIdleInputs(ctx context.Context, t *trial) (*coordinates
 			kept = append(kept, k)
 		}
 	}
-	if len(kept) == 0 || len(kept) == len(c.standard) {
+	if len(kept) == 0 || float64(len(kept)) > mostKept*float64(len(c.standard)) {
 		return c, nil
 	}
 	scaling := &transform.Scaling{Inputs: c.scaling.Inputs, Columns: model.Pick(c.scaling.Columns, kept)}

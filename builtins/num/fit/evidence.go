@@ -34,6 +34,7 @@ type record struct {
 	// Trials are its models from the folds, at the first probes.
 	Trials     []prediction
 	Conclusive bool
+	Iterative  bool // so that each trial had a start of its own
 }
 
 // trialProbes is how many of the probes the models from the folds are asked about.
@@ -55,7 +56,8 @@ func (s *search) finalists() (finalists []*candidate) {
 		if count[c.family] == 0 || count[c.family] == 1 && s.byLevels {
 			reach = math.Inf(1)
 		}
-		if count[c.family] >= mostBehind && c.error() > closeBehind*s.bestError() && c.family != s.candidates[0].family {
+		isBehind := c.family != s.candidates[0].family && c.error() > closeBehind*s.bestError()
+		if isBehind && count[c.family] >= mostBehind {
 			continue
 		}
 		if count[c.family] < most && c.error() <= reach {
@@ -142,7 +144,7 @@ func (s *search) recordOf(ctx context.Context, c *candidate, count int) (r recor
 		r.Held.Variance = append(r.Held.Variance, held.Variance...)
 		r.Held.Noise = append(r.Held.Noise, held.Noise...)
 	}
-	r.Copies = r.Trials
+	r.Copies, r.Iterative = r.Trials, c.trials[0].stages[0].Improve != nil
 	return r, r.check()
 }
 

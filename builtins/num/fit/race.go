@@ -5,8 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-
-	"ersatz/builtins/num/model"
 )
 
 // race gives more and more work to fewer and fewer of the iterative candidates (successive halving), and returns all.
@@ -37,8 +35,7 @@ func (s *search) race(ctx context.Context, candidates []*candidate) ([]*candidat
 		running = running[:keep:keep]
 		for _, c := range running[:min(keep, relativesPerRung)] {
 			if larger := c.trials[0].stages[0].Larger; larger != nil && rung.grow && !s.noisy {
-				estimators := []model.Estimator{larger}
-				running = append(running, &candidate{family: c.family, coordinates: c.coordinates, estimators: estimators})
+				running = append(running, newCandidate(c.family, c.coordinates, larger))
 			}
 		}
 		var err error

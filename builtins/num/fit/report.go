@@ -24,6 +24,8 @@ type Report struct {
 	// The held-out rows, their values, and what was predicted before they were seen. They are not saved.
 	Rows              []int     `json:"-"`
 	Actual, Predicted []float64 `json:"-"`
+
+	errorAtLevels float64 // of held-out combinations of levels, if the runs lack some
 }
 
 // An Entry is a line of a leaderboard.
@@ -74,7 +76,11 @@ func (o *Options) warnings(k int, r Report) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("Nothing was learnt of %s: no model predicts held-out runs better "+
 			"than their mean, which is what this one returns.", name))
 	}
-	if r.RMSE > 2*r.SupportedRMSE {
+	switch {
+	case r.errorAtLevels > 0 && r.SupportedRMSE > 3*r.errorAtLevels:
+		warnings = append(warnings, fmt.Sprintf("The error of %s, %.2g, is for points between the levels of the "+
+			"runs. At other combinations of those levels it is about %.2g.", name, r.RMSE, r.errorAtLevels))
+	case r.RMSE > 2*r.SupportedRMSE:
 		warnings = append(warnings, fmt.Sprintf("The error of %s, %.2g, is mostly an allowance for what the runs "+
 			"cannot tell. At points like the runs it is about %.2g.", name, r.RMSE, r.SupportedRMSE))
 	}

@@ -59,7 +59,7 @@ func (s *search) propose(family string, proposer model.Proposer, c *coordinates)
 		return nil
 	}
 	for _, estimator := range proposer(s.problemIn(c)) {
-		candidates = append(candidates, &candidate{family: family, coordinates: c, estimators: []model.Estimator{estimator}})
+		candidates = append(candidates, newCandidate(family, c, estimator))
 	}
 	return candidates
 }

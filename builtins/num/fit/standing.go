@@ -25,7 +25,6 @@ type standing struct {
 	copyWeights     []float64 // which sum to 1
 	mean            []float64 // of its copies, at the probes
 	variance, noise float64   // as means over the region, with those factors
-	excess          float64   // how much more its distance from its rivals shows
 	claim           float64   // its mean square error over the region, with any noise that the leaders do not see
 }
 
@@ -37,8 +36,9 @@ func (e *evidence) standingOf(r record, t tuning) *standing {
 	if !r.Conclusive {
 		s.rescale(r.Held, e.hasLevels(), t)
 	}
-	// A linearised variance can be wild at a few points. Fits to different rows would then differ there.
-	if len(r.Trials) > 1 {
+	// A variance can be wild at a few points, and fits to different rows would then differ there. But on levels
+	// they can all be blind to the same thing, unless each has a start of its own.
+	if len(r.Trials) > 1 && (r.Iterative || !e.hasLevels()) {
 		s.trust = min(1, (ambiguity(r.Trials)+s.held)/(s.variance+leastVariance))
 		s.variance *= s.trust
 	}
@@ -100,6 +100,9 @@ func ambiguity(models []prediction) (variance float64) {
 // hasLevels reports whether whole levels or designs were held out.
 func (e *evidence) hasLevels() bool { return slices.Contains(e.Between, true) }
 
+// isFullGrid reports whether nothing else was.
+func (e *evidence) isFullGrid() bool { return !slices.Contains(e.Between, false) }
+
 // stratum returns the positions of the held-out rows that lie between levels, or of the others.
 func (e *evidence) stratum(between bool) (positions []int) {
 	for i, is := range e.Between {
@@ -114,7 +117,10 @@ func (e *evidence) stratum(between bool) (positions []int) {
 // levels stand for another use of the model, and count as much in all.
 func (e *evidence) weighResiduals(standings []*standing, t tuning) {
 	on, between := e.stratum(false), e.stratum(true)
-	if between == nil {
+	weight := 1.0
+	if on == nil {
+		weight = t.Coarser
+	} else if between == nil {
 		on, between = nil, on
 	}
 	leastOn, leastBetween := math.Inf(1), math.Inf(1)
@@ -126,7 +132,7 @@ func (e *evidence) weighResiduals(standings []*standing, t tuning) {
 	for _, s := range standings {
 		s.weighted = make([]float64, len(s.residuals))
 		for _, i := range between {
-			s.weighted[i] = s.residuals[i] * math.Sqrt(s.averaging*n/float64(len(between)))
+			s.weighted[i] = s.residuals[i] * math.Sqrt(weight*s.averaging*n/float64(len(between)))
 		}
 		for _, i := range on {
 			s.weighted[i] = s.residuals[i] * math.Sqrt(onLevels*n/float64(len(on)))
@@ -134,29 +140,15 @@ func (e *evidence) weighResiduals(standings []*standing, t tuning) {
 	}
 }
 
-// standings returns those of all the finalists. A model that lies further from its rivals than their errors and its
-// own allow is wrong somewhere, however well it does at the held-out rows.
+// standings returns those of all the finalists.
 func (e *evidence) standings(t tuning) []*standing {
 	all := make([]*standing, len(e.Records))
 	for k, r := range e.Records {
 		all[k] = e.standingOf(r, t)
 	}
-	for _, s := range all {
-		var bounds []float64
-		for _, rival := range all {
-			if rival != s {
-				allowed := t.ConsensusSlack * math.Sqrt(rival.variance+rival.noise)
-				bounds = append(bounds, max(0, rms(difference(s.mean, rival.mean))-allowed))
-			}
-		}
-		if bounds != nil {
-			slices.Sort(bounds)
-			s.excess = max(0, math.Pow(bounds[(len(bounds)-1)/2], 2)-s.variance)
-		}
-	}
 	noise := leadersNoise(all)
 	for _, s := range all {
-		s.claim = s.variance + max(0, s.noise-noise) + s.excess
+		s.claim = s.variance + max(0, s.noise-noise)
 	}
 	e.weighResiduals(all, t)
 	return all
@@ -166,7 +158,7 @@ func (e *evidence) standings(t tuning) []*standing {
 func leadersNoise(standings []*standing) float64 {
 	const leaders = 3
 	ranked := slices.SortedStableFunc(slices.Values(standings), func(a, b *standing) int {
-		return cmp.Compare(a.held*a.averaging+a.excess, b.held*b.averaging+b.excess)
+		return cmp.Compare(a.held*a.averaging, b.held*b.averaging)
 	})
 	var noises []float64
 	for _, s := range ranked[:min(len(ranked), leaders)] {

@@ -76,9 +76,9 @@ func (s *Surrogate) Predict(
 			if err != nil {
 				return nil, err
 			}
-			halfWidth := b.Calibration.halfWidth(level)
+			halfWidth, unknown := b.Calibration.halfWidth(level), region.UnknownEffects*b.Spread
 			for i, variance := range p.Variance {
-				variance += ignorance[i] * math.Pow(region.UnknownEffects*b.Spread, 2)
+				variance += ignorance[i] * unknown * unknown
 				row := table.RawRowView(i)[columns*k:]
 				if ignorance[i] > region.Unsupported || s.isAdrift(k, b, math.Sqrt(variance)) {
 					row[2] = 1

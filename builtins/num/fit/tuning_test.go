@@ -203,9 +203,10 @@ func (r *replay) describe(o outcome) {
 		for i, p := range r.Tests[k] {
 			floats.AddScaled(values, s.copyWeights[i], p.Mean)
 		}
-		fmt.Printf("    %.2f true %.1e held %.1e claims %.1e noise %.1e excess %.1e scale %7.2g %s\n",
-			o.weights[k], rms(difference(values, r.Truth))/spread, math.Sqrt(s.held)/spread, math.Sqrt(s.variance)/spread,
-			math.Sqrt(s.noise)/spread, math.Sqrt(s.excess)/spread, math.Sqrt(s.scale), r.Names[k])
+		size := func(variance float64) float64 { return math.Sqrt(variance) / spread }
+		fmt.Printf("    %.2f true %.1e held %.1e claims %.1e noise %.1e scale %7.2g %s\n",
+			o.weights[k], rms(difference(values, r.Truth))/spread, size(s.held), size(s.variance), size(s.noise),
+			math.Sqrt(s.scale), r.Names[k])
 	}
 }
 

@@ -65,8 +65,7 @@ func greedyShares(standings []*standing, counts []float64, t tuning) []float64 {
 		for k, s := range standings {
 			simd.Add(squares, sum, s.weighted)
 			simd.Mul(squares, squares, squares)
-			// The excess is an error that no other model shares.
-			cost := simd.Dot(squares, counts)/float64(n) + (2*shares[k]+1)*s.excess + t.ClaimWeight*float64(pick+1)*s.claim
+			cost := simd.Dot(squares, counts)/float64(n) + t.ClaimWeight*float64(pick+1)*s.claim
 			if cost < least {
 				best, least = k, cost
 			}

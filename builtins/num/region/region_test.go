@@ -52,7 +52,8 @@ func TestIndependentRunsHaveNoStructure(t *testing.T) {
 func TestRepeatsStayInOneFold(t *testing.T) {
 	X := model.Take(random(1, 40, 1), slices.Repeat(sample.Subset(40, 40), 3))
 	for _, f := range survey(t, X).Folds(X, 5, numtest.Random(1)) {
-		if len(f.Held) != 24 || slices.ContainsFunc(f.Train, func(i int) bool { return slices.Contains(f.Held, i%40) }) {
+		isHeld := func(i int) bool { return slices.Contains(f.Held, i%40) }
+		if len(f.Held) != 24 || slices.ContainsFunc(f.Train, isHeld) {
 			t.Errorf("trained on %v and held %v", f.Train, f.Held)
 		}
 	}
@@ -129,4 +130,21 @@ func TestWhatAStarAndTwoLevelsCannotTell(t *testing.T) {
 	if outside(t, r, 0, 4, 4) || !outside(t, r, 2, 4, 4) || !strings.Contains(warnings(r), "only two values") {
 		t.Error(warnings(r))
 	}
+}
+
+// A switch among random inputs has no values in between, and a few runs stop short of normal tails by chance.
+func TestAllowanceIsForWhatMatters(t *testing.T) {
+	allowance := func(r *Region) float64 {
+		P := numtest.Must(r.Draw(t.Context(), sample.Latin(sample.Source(1)), 1000))(t)
+		return numtest.Must(r.Allowance(t.Context(), P))(t)
+	}
+	X := random(1, 100, 3)
+	for i := range 100 {
+		X.Set(i, 2, 3.5*float64(1+i%2))
+	}
+	numtest.Near(t, "with a switch", allowance(survey(t, X)), 0.1, 1e-12)
+
+	normal := dist.Joint{dist.Normal{Std: 1}}
+	X = model.Column(numtest.Normal[float64](numtest.Random(1), 30))
+	numtest.Near(t, "of normal runs", allowance(numtest.Must(Survey(t.Context(), X, normal, []bool{true}))(t)), 0, 0)
 }

@@ -204,7 +204,8 @@ func (r *Region) follow(ctx context.Context, relation *Relation, X *mat.Dense, u
 	for i, residual := range residuals {
 		runs[i] = run{r.Points.At(i, j) - residual, residual}
 	}
-	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(a.expected, b.expected) })
+	byExpected := func(a, b run) int { return cmp.Compare(a.expected, b.expected) }
+	slices.SortStableFunc(runs, byExpected)
 	Y, err := relation.model.Eval(ctx, X)
 	if err != nil {
 		return err
@@ -212,7 +213,7 @@ func (r *Region) follow(ctx context.Context, relation *Relation, X *mat.Dense, u
 	window := min(len(runs), max(20, len(runs)/4))
 	low, high := r.Domain[j].Support()
 	for i, expected := range Y.RawMatrix().Data {
-		at, _ := slices.BinarySearchFunc(runs, expected, func(a run, x float64) int { return cmp.Compare(a.expected, x) })
+		at, _ := slices.BinarySearchFunc(runs, run{expected: expected}, byExpected)
 		first := max(0, min(at-window/2, len(runs)-window))
 		x := expected + runs[first+min(window-1, int(u[i]*float64(window)))].residual
 		if !relation.Tied() || r.Domain[j].Coordinate().Log && x <= 0 { // bounds would break a tie
