@@ -69,7 +69,7 @@ io.write("model.safetensors", kernel.gp(table({"x": x, "y": 2 * x}), "y"))`))
 		r.Comma = separator
 		got := numtest.Must(r.ReadAll())(t)
 		width := len(rows[0])
-		startsWith := func(got, own []string) bool { return len(got) == width+2 && slices.Equal(got[:width], own) }
+		startsWith := func(got, own []string) bool { return len(got) == width+4 && slices.Equal(got[:width], own) }
 		if !slices.EqualFunc(got, rows, startsWith) {
 			t.Fatalf("got\n%s", predicted)
 		}

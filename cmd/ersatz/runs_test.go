@@ -26,7 +26,7 @@ func TestTablesOfRuns(t *testing.T) {
 	// Run 1038, on line 39, is 6 K too high. Mass and Stress are results.
 	expect([]string{`"Run" numbers the runs`, `"Mass" is determined by "Length"`, `Set aside.*: line 39\.`},
 		"run", "fit", "--data", "fins.csv", "--target", "T", "--effort", "0.01")
-	expect([]string{`\n\nT: RMSE 0\.0\d+, R² 0\.9999\d*\nWarning`, `Material +0\.1`},
+	expect([]string{`\n\nT: RMSE 0\.0\d+, R² (above )?0\.9999\d*\nWarning`, `Material +0\.1`},
 		"run", "fit", "--data", "fins.csv", "--target", "T", "--ignore", "Mass,Stress", "--effort", "0.3")
 	check(`model, truth = io.read("fins.safetensors"), io.read("fins-truth.csv")
 assert.lt(sqrt(mean((model(truth) - truth["T"])**2)), 0.01)

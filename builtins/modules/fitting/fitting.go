@@ -222,7 +222,7 @@ func familyNames(c *bind.Call) []string {
 	})
 }
 
-// Fit fits the arguments "X" and "y", with "bounds", "effort" and "seed". only, unless nil, names the families to blend.
+// Fit fits the arguments "X" and "y", with "bounds", "effort" and "seed". only, unless nil, names the families.
 func Fit(c *bind.Call, only []string) surrogate {
 	X, Y, a := models.BoundedSamples(c)
 	o := fit.Options{

@@ -44,6 +44,8 @@ func specimens(t *testing.T) map[string]model.Model {
 		"ridge":      numtest.Must(ridge, err)(t),
 		"fit":        numtest.Must(fit.Fit(ctx, X, Y, fit.Options{Domain: box, Families: Standard(), Effort: 0.01}))(t),
 	}
+	networks := fit.Options{Domain: box, Families: Standard(), Only: []string{"dnn"}, Effort: 0.01}
+	models["fit of networks"] = numtest.Must(fit.Fit(ctx, X, y, networks))(t)
 	for _, kind := range kernel.ProcessKinds {
 		models[string(kind)] = numtest.Must(kernel.FitProcess(ctx, X, y, []kernel.Kind{kind}))(t)
 	}

@@ -24,8 +24,10 @@ func TestAProcessAgreesWithScikitLearn(t *testing.T) {
 	m := numtest.Must(prior.Condition(t.Context(), X, y))(t)
 	d := &Distribution{Model: m, Points: X, Method: Kernels([]*kernel.Machine{m})}
 	p := numtest.Must(d.Predict(t.Context(), at, 0.95, true))(t)
-	numtest.Close(t, "mean", p.Mean.RawMatrix().Data, []float64{0.19658118866386, 0.64119840751096, 0.14405406959814}, 1e-10)
-	numtest.Close(t, "std", p.Std.RawMatrix().Data, []float64{0.23999405813041, 0.27176172401919, 1.1637833873491}, 1e-10)
+	mean := []float64{0.19658118866386, 0.64119840751096, 0.14405406959814}
+	numtest.Close(t, "mean", p.Mean.RawMatrix().Data, mean, 1e-10)
+	std := []float64{0.23999405813041, 0.27176172401919, 1.1637833873491}
+	numtest.Close(t, "std", p.Std.RawMatrix().Data, std, 1e-10)
 	if want := []bool{false, false, true}; !slices.Equal(p.Outside, want) {
 		t.Errorf("outside is %v, want %v", p.Outside, want)
 	}

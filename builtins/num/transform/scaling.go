@@ -148,7 +148,7 @@ func (s *Scaling) Check() error {
 		return errMalformed
 	}
 	for _, c := range s.Columns {
-		if c.Input < 0 || c.Input >= s.Inputs || c.Map.Check() != nil {
+		if c.Input < 0 || c.Input >= s.Inputs || c.Check() != nil {
 			return errMalformed
 		}
 	}

@@ -139,7 +139,7 @@ func (t *training) fitted(ctx context.Context) model.Fitted {
 	posterior := &laplace.Posterior{Points: t.samples.X, Prior: noise / max(l.lambda, 1e-300), Noise: noise}
 	fitted := model.Fitted{
 		Model:       &Linearised{l.Network(), slices.Clone(l.scales), posterior},
-		Name:        l.Design.String(),
+		Name:        l.String(),
 		Noise:       noise,
 		LeaveOneOut: l.leaveOneOut,
 		WarmStart:   model.EstimatorFunc(t.resume),

@@ -64,7 +64,7 @@ func (t *training) averageJumps(ctx context.Context, s model.Samples) (model.Fit
 	if !fitsWithin(ctx, mean, s, 0.05) {
 		return t.resume(ctx, s)
 	}
-	return model.Fitted{Model: mean, Name: t.learner.Design.String(), Conclusive: true}, nil
+	return model.Fitted{Model: mean, Name: t.learner.String(), Conclusive: true}, nil
 }
 
 // refitExactly returns the design's network that fits all the samples, or nil if it finds none.

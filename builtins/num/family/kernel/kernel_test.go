@@ -55,7 +55,8 @@ func TestLikelihoodGradient(t *testing.T) {
 	X, y := noisyWave(37)
 	for _, recipe := range []Recipe{
 		{Kind: Gaussian}, {Kind: Matern52}, {Kind: Matern32},
-		{Kind: Matern52, Directions: 2, Reach: 1, Warped: true, Additive: true}, {Kind: Gaussian, Directions: 1, Reach: 1},
+		{Kind: Matern52, Directions: 2, Reach: 1, Warped: true, Additive: true},
+		{Kind: Gaussian, Directions: 1, Reach: 1},
 		{Kind: Matern52, Directions: 1, Reach: 0.3, Additive: true, Linear: true, Cautious: true},
 	} {
 		l := newLikelihood(t.Context(), newHyperspace(recipe, X, nil), X, y.RawMatrix().Data)
@@ -83,7 +84,7 @@ func TestProcessFindsNoiseAndUnusedInputs(t *testing.T) {
 
 // On a grid the likelihood is flat where a length scale is far below the spacing, and a search could stay there.
 func TestProcessOnAGrid(t *testing.T) {
-	f := func(x []float64) float64 { return math.Pow(3+x[0], 3)/((4+x[1])*(5+x[2])) + x[1] }
+	f := func(x []float64) float64 { return (3+x[0])*(3+x[0])*(3+x[0])/((4+x[1])*(5+x[2])) + x[1] }
 	X, y := mat.NewDense(216, 3, nil), make([]float64, 216)
 	for i := range y {
 		X.SetRow(i, []float64{float64(i/36)*0.4 - 1, float64(i/6%6)*0.4 - 1, float64(i%6)*0.4 - 1})

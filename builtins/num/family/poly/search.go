@@ -52,8 +52,8 @@ const maxPoolElements = 1 << 25
 func choose(ctx context.Context, b Basis, X *mat.Dense, y []float64, most int) ([]Index, error) {
 	m := len(y)
 	s := &search{
-		Basis: b, X: X, m: m, limits: degreeLimits(X), q: linalg.Padded(most, m), r: slices.Clone(y), rss: simd.Dot(y, y),
-		seen: map[string]bool{}, factors: map[Factor]bool{},
+		Basis: b, X: X, m: m, limits: degreeLimits(X), q: linalg.Padded(most, m), r: slices.Clone(y),
+		rss: simd.Dot(y, y), seen: map[string]bool{}, factors: map[Factor]bool{},
 	}
 	s.Terms = nil
 	floor := 4 * linalg.Epsilon * linalg.Epsilon * s.rss

@@ -97,7 +97,8 @@ func (p *Polynomial) omitted(limits []int32, spread float64) []omittedTerm {
 	return append(hidden, others...)
 }
 
-// decay returns the likely ratio of a coefficient so many degrees above a parent to the parent's. It goes on as it came.
+// decay returns the likely ratio of a coefficient so many degrees above a parent to the parent's. It goes on as it
+// came.
 func decay(parent omittedTerm, input, step int32, sizes map[string]float64) float64 {
 	const usual, slowest = 0.3, 0.6 // for each degree
 	rate := usual
