@@ -103,3 +103,15 @@ def test_the_distribution_is_saved():
         assert.eq(getattr(opened, name), getattr(model, name))
     for name in ["low", "high", "outside"]:
         assert.eq(getattr(opened.predict(T[:50, :2]), name), getattr(model.predict(T[:50, :2]), name))
+
+def test_rounding_makes_no_outliers_on_a_grid():
+    G = grid(linspace(-1, 1, 8))
+    assert.eq(quick(G, exp(sin(9 * G[:, 0])) + G[:, 1] * G[:, 2], families=["poly"]).outliers, [])
+
+def test_two_bad_rows_do_not_hide_each_other():
+    f = lambda X: (3 + X[:, 0])**2 / (2 + X[:, 1]) * sqrt(1.2 + X[:, 2])
+    for seed in range(3):
+        X = sample.latin(120, 3, seed=seed)
+        y = f(X)
+        y[[20, 70]] += std(y) * array([3, -1.5])
+        assert.eq(quick(X, y, families=["poly"]).outliers, [20, 70])

@@ -110,5 +110,9 @@ func (e *evidence) errorOf(v *verdict, standings []*standing, values []float64, 
 	// The more digits a fit has, the more of them come from the last rows and the last of the work.
 	const twoDigits = 1e-4
 	relative := estimate / (stat.PopVariance(e.Values, nil) + leastVariance)
-	return estimate * math.Pow(min(1, relative/twoDigits), t.Sharpness)
+	estimate *= math.Pow(min(1, relative/twoDigits), t.Sharpness)
+	if e.hasLevels() { // a few easy levels must not talk the members out of their doubts
+		estimate = max(estimate, t.LeastOwn*own)
+	}
+	return estimate
 }

@@ -55,10 +55,11 @@ const (
 	fewestRowsForOutliers = 15
 	mostOutlierRows       = 600 // that a detector is fitted to
 	mostOutlierShare      = 0.12
-	suitable              = 2 // coordinates whose typical residual is within this factor of the best
+	suitable              = 2    // coordinates whose typical residual is within this factor of the best
+	harmless              = 1e-6 // a residual, in values of size 1
 	suspectScore          = 3.5
 	unveiledScore         = 5 // of a row that shows once the first suspects are left out
-	glaringGap            = 7 // times the greatest score of the others, at which rough surroundings are no excuse
+	glaringGap            = 4 // times the greatest score or residual of the others: rough ground is no excuse
 	outlierScore          = 7
 	outlierGap            = 1.5 // times the score of any other row with a like residual
 	outlierResidual       = 5   // times the root mean square of their residuals
@@ -83,6 +84,7 @@ type tuning struct {
 
 	// The weights in the estimate, beside the blend's variance, of the jackknife and the members' claims and variances.
 	Jackknife, Claims, Own float64
+	LeastOwn               float64 // the least share of those variances, if levels were held out
 	Sharpness              float64 // the estimate of an accurate fit is raised to 1 plus this
 
 	// The standard deviations of the priors on the slopes of the variance. The inputs share theirs.
@@ -95,5 +97,5 @@ type tuning struct {
 var tuned = tuning{
 	ScaleByScores: 0.333, LeastScale: 0.3, OnLevels: 3, Averaging: 0.667, CopyPower: 0.5, Coarser: 0.01, Finer: 0.01,
 	ClaimWeight: 0.133, Spread: 0.75, Jackknife: 0.13, Claims: 0.133, Own: 0.2, Sharpness: 0.06,
-	ValueSlopes: 0.13, InputSlopes: 0.75, VarianceSlope: 0.15, Widening: 1.1, WideningBetween: 2,
+	LeastOwn: 0.25, ValueSlopes: 0.13, InputSlopes: 0.75, VarianceSlope: 0.15, Widening: 1.3, WideningBetween: 2,
 }

@@ -59,7 +59,7 @@ func (p *problem) mostOutliers() int { return max(2, int(mostOutlierShare*float6
 
 // above returns the rows with the largest scores, ascending: at most so many, and only those above a least one.
 func (s *surprises) above(least float64, most int) []int {
-	usual := robustSize(s.residuals)
+	usual := max(robustSize(s.residuals), harmless)
 	rows := slices.DeleteFunc(allBut(len(s.scores), nil), func(i int) bool {
 		return math.Abs(s.scores[i]) <= least || math.Abs(s.residuals[i]) <= least*usual/2
 	})
@@ -107,6 +107,7 @@ func nearest(n, count, i int, distance func(k int) float64) []int {
 // A comparison holds some suspects against the other rows.
 type comparison struct {
 	*surprises
+	y                []float64
 	suspects, others []int
 	// Of the others: the root mean square and robust size of the residuals, and the values' range.
 	rms, usual, span float64
@@ -116,7 +117,7 @@ func newComparison(y []float64, s *surprises, suspects []int) *comparison {
 	others := allBut(len(y), suspects)
 	residuals, values := model.Pick(s.residuals, others), model.Pick(y, others)
 	return &comparison{
-		surprises: s, suspects: suspects, others: others,
+		surprises: s, y: y, suspects: suspects, others: others,
 		rms: rms(residuals), usual: robustSize(residuals), span: slices.Max(values) - slices.Min(values),
 	}
 }
@@ -138,18 +139,16 @@ func (c *comparison) isBad(i int, nearby, alike []int) bool {
 		return comparable(alikeGap)(k) && outlierGap*math.Abs(c.scores[k]) > math.Abs(c.scores[i])
 	}
 	isRough := slices.ContainsFunc(nearby, comparable(nearbyGap)) || slices.ContainsFunc(alike, comparable(alikeGap))
-	isGlaring := math.Abs(c.scores[i]) > glaringGap*floats.Norm(model.Pick(c.scores, c.others), math.Inf(1))
+	worst := func(x []float64) float64 { return floats.Norm(model.Pick(x, c.others), math.Inf(1)) }
+	isGlaring := math.Abs(c.scores[i]) > glaringGap*worst(c.scores) || size > glaringGap*worst(c.residuals)
+	isClear := size > outlierResidual*c.rms && !isRough && !slices.ContainsFunc(c.others, asSurprising)
 	hasWitness := slices.ContainsFunc(nearby, func(k int) bool { return c.leansTowards(k, i) })
-	return size > outlierResidual*c.rms && !slices.ContainsFunc(c.others, asSurprising) &&
-		(isGlaring || !isRough) && !hasWitness
+	return (isGlaring || isClear) && !hasWitness
 }
 
-// leansTowards reports whether row k is clearly off in the same direction as row i. Two suspects that are off by like
-// amounts prove nothing: both may be bad.
+// leansTowards reports whether row k is clearly off in the same direction as row i. The very same value is a code.
 func (c *comparison) leansTowards(k, i int) bool {
-	const alike = 3
-	share := c.residuals[k] / c.residuals[i]
-	if share <= 0 || c.isSuspect(k) && share > 1.0/alike && share < alike {
+	if c.residuals[k]*c.residuals[i] <= 0 || c.y[k] == c.y[i] {
 		return false
 	}
 	return math.Abs(c.residuals[k]) > witnessSize*c.usual && math.Abs(c.scores[k]) > outlierScore
