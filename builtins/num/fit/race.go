@@ -98,8 +98,8 @@ func (s *search) raceIsOver(field []*candidate, bests []float64) bool {
 		return field[min(4, len(field)-1)].error() < level*best || behind
 	}
 	hasStalled := best > stalled*bests[len(bests)-2]
-	if len(bests) == len(rungs) { // the last rung is for a race that is being won
-		return hasStalled || behind || s.byLevels
+	if len(bests) == len(rungs) { // the last rung is for a hard problem, if it is being won
+		return hasStalled || behind || s.byLevels || best < easy*s.spread
 	}
 	return best > hopeless*s.bestError() || hasStalled && behind
 }
