@@ -181,7 +181,7 @@ func Module() bind.Module {
 		Types:  []*bind.Type{surrogateType(), models.PredictionType()},
 		Defs: []bind.Def{
 			{
-				Sig: `fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False, warn=True)`,
+				Sig: `fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False, warn=True, gradients=None, cheap=None)`,
 				Doc: `Returns the best blend of polynomials, Gaussian processes and networks, with its error.
 
 Bad rows are set aside, and a column of text is a category. families may name some of "poly", "gp" and "dnn".
@@ -228,6 +228,9 @@ func Fit(c *bind.Call, only []string) surrogate {
 	o := fit.Options{
 		Domain: a.Bounds, Declared: a.Declared, Families: models.Families(c.Session()), Only: only,
 		Effort: c.Float("effort"), Seed: c.Seed(), Inputs: a.InputNames, Outputs: a.OutputNames,
+	}
+	if c.Takes("gradients") {
+		o.Gradients, o.Cheap = models.Gradients(c, X, Y), cheapRuns(c, a, X, Y)
 	}
 	if t, ok := bind.DataOf[*table.Table](c.Value("X")); ok && t.Lines != nil {
 		o.RowName = func(i int) string { return fmt.Sprint("line ", t.Lines[i]) }

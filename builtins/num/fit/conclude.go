@@ -56,7 +56,13 @@ func (s *search) conclude(ctx context.Context) (*result, error) {
 	if atLevels := e.stratum(false); e.hasLevels() && atLevels != nil {
 		report.errorAtLevels = rms(model.Pick(v.residuals, atLevels)) * math.Abs(s.unit)
 	}
-	return &result{b, report}, nil
+	return &result{b, report, chosenOf(finalists, v.weights)}, nil
+}
+
+func chosenOf(finalists []*candidate, weights []float64) []*candidate {
+	order := slices.DeleteFunc(allBut(len(weights), nil), func(k int) bool { return weights[k] == 0 })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
+	return model.Pick(finalists, order)
 }
 
 // showsLearning reports whether a blend does clearly better than the mean. At rows that were held out with their whole
@@ -148,5 +154,5 @@ func (p *problem) constant() *result {
 	}
 	c.Slopes = make([]float64, featureCount(d))
 	fields := blendFields{Unit: p.unit, Spread: spread, Calibration: c}
-	return &result{newBlend([]member{{pipeline, spread * spread}}, fields), report}
+	return &result{newBlend([]member{{pipeline, spread * spread}}, fields), report, nil}
 }

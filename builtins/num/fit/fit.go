@@ -13,7 +13,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
@@ -40,6 +39,9 @@ type Options struct {
 	Only   []string
 	Effort float64 // scales the work of iterative estimators; 1 is about 10^12 multiplications
 	Seed   uint64
+
+	Gradients *mat.Dense     // at the samples, laid out as a model's; may be nil
+	Cheap     *model.Samples // runs of a cheaper simulator with the same inputs and outputs; may be nil
 
 	Inputs, Outputs []string           // names; either may be nil
 	RowName         func(i int) string // may be nil
@@ -73,14 +75,20 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 	for k := range outputs {
 		task := work.Start(ctx, fmt.Sprintf("fitting output %d of %d", k+1, outputs), 1000)
 		p := &problem{Options: o, region: r, probes: probes, task: task}
-		b, report, err := p.fitOutput(quiet, X, mat.Col(nil, k, Y))
+		if d := len(o.Domain); o.Gradients != nil {
+			p.gradients = mat.DenseCopyOf(o.Gradients.Slice(0, X.RawMatrix().Rows, k*d, (k+1)*d))
+		}
+		if o.Cheap != nil {
+			p.cheap = &model.Samples{X: o.Cheap.X, Y: model.Column(mat.Col(nil, k, o.Cheap.Y))}
+		}
+		fitted, err := p.fitOutput(quiet, X, mat.Col(nil, k, Y))
 		task.End()
 		if err != nil {
 			return nil, err
 		}
-		stack = append(stack, b)
-		s.Reports = append(s.Reports, report)
-		s.Warnings = append(s.Warnings, o.warnings(k, report)...)
+		stack = append(stack, fitted.blend)
+		s.Reports = append(s.Reports, fitted.report)
+		s.Warnings = append(s.Warnings, o.warnings(k, fitted.report)...)
 	}
 	s.Model = stack
 	return s, nil
@@ -129,35 +137,3 @@ func (o *Options) wanted() model.Families {
 }
 
 func (o *Options) wants(family string) bool { return o.Only == nil || slices.Contains(o.Only, family) }
-
-// fitOutput fits one output, and fits it again without any rows that turn out to be bad.
-func (p *problem) fitOutput(ctx context.Context, X *mat.Dense, y []float64) (*blend, Report, error) {
-	runs := distinctRuns(X, y)
-	p.setRows(X, y, runs)
-	s := &search{problem: p}
-	result, err := s.screen(ctx)
-	var outliers []int
-	if err == nil && result == nil {
-		outliers, err = p.findOutliers(ctx)
-	}
-	if err == nil && outliers != nil {
-		p.setRows(X, y, model.Pick(runs, allBut(len(runs), outliers)))
-		s = &search{problem: p}
-		result, err = s.screen(ctx)
-	}
-	if err == nil && result == nil {
-		result, err = s.run(ctx)
-	}
-	if err != nil {
-		return nil, Report{}, err
-	}
-	result.report.Outliers = slices.Sorted(slices.Values(slices.Concat(model.Pick(runs, outliers)...)))
-	return result.blend, result.report, nil
-}
-
-// unitOf returns a power of two near the size of some values, by which they divide without losing a bit. It has the
-// sign of most of them, which lets a negative output have a logarithm.
-func unitOf(y []float64) float64 {
-	_, exponent := math.Frexp(floats.Norm(y, math.Inf(1)))
-	return math.Copysign(math.Ldexp(1, max(exponent-1, -1000)), median(y))
-}

@@ -21,6 +21,10 @@ type problem struct {
 	region *region.Region
 	probes *mat.Dense // points of the region
 	task   *work.Task
+	// Further data on the output, either of which may be nil: its derivatives at the caller's rows, and runs of a
+	// cheaper simulator.
+	gradients *mat.Dense
+	cheap     *model.Samples
 
 	rows         []int // which of the caller's these are
 	X            *mat.Dense

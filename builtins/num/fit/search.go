@@ -26,6 +26,7 @@ type search struct {
 type result struct {
 	blend  *blend
 	report Report
+	chosen []*candidate // those in the blend, the heaviest first
 }
 
 func (s *search) enter(candidates ...*candidate) {

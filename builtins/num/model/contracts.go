@@ -34,6 +34,13 @@ type Uncertain interface {
 	Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error)
 }
 
+// Reduced is a Model whose outputs may be combinations of those of a smaller one.
+type Reduced interface {
+	Model
+	// Reduction returns that model, or nil. The outputs are centre plus its values times the basis.
+	Reduction() (latent Model, basis *mat.Dense, centre []float64)
+}
+
 // ErrNoVariance is the error of a model that cannot say how far off it may be.
 var ErrNoVariance = errors.New("this model has no variance")
 
@@ -71,13 +78,22 @@ type OutputTransform interface {
 }
 
 // Samples are points and the values there, a row for each.
-type Samples struct{ X, Y *mat.Dense }
+type Samples struct {
+	X, Y *mat.Dense
+	G    *mat.Dense // the derivatives there, laid out as a model's gradient, or nil. An estimator may ignore them.
+}
 
 // Len returns the number of samples.
 func (s Samples) Len() int { return s.X.RawMatrix().Rows }
 
 // Take returns a copy of some of the samples.
-func (s Samples) Take(rows []int) Samples { return Samples{Take(s.X, rows), Take(s.Y, rows)} }
+func (s Samples) Take(rows []int) Samples {
+	some := Samples{X: Take(s.X, rows), Y: Take(s.Y, rows)}
+	if s.G != nil {
+		some.G = Take(s.G, rows)
+	}
+	return some
+}
 
 // An Estimator makes a model of samples. The same samples give the same bits.
 type Estimator interface {

@@ -105,7 +105,7 @@ func (e planEstimator) Fit(ctx context.Context, s model.Samples) (model.Fitted, 
 	// Each set of samples gets other initial weights.
 	rng := sample.Source(e.seed + math.Float64bits(s.X.At(0, 0)) + uint64(s.Len()))
 	design := e.design(s.X.RawMatrix().Cols, e.growth, e.cautious)
-	t := &training{planEstimator: e, learner: NewLearner(design, Data(s), rng), samples: s}
+	t := &training{planEstimator: e, learner: NewLearner(design, dataOf(s), rng), samples: s}
 	return t.improve(ctx, 1)
 }
 
@@ -157,7 +157,7 @@ func (t *training) resume(ctx context.Context, s model.Samples) (model.Fitted, e
 	const share, mostUnits = 0.12, 1.5
 	next := *t
 	next.samples = s.Take(sample.Subset(s.Len(), mostElements/t.learner.Free()))
-	next.learner = t.learner.On(Data(next.samples))
+	next.learner = t.learner.On(dataOf(next.samples))
 	unit := max(min(share*t.units, mostUnits)*t.work, leastSteps*t.learner.StepWork(next.samples.Len()))
 	done := 0.0
 	var improve func(ctx context.Context, units float64) (model.Fitted, error)
@@ -172,3 +172,5 @@ func (t *training) resume(ctx context.Context, s model.Samples) (model.Fitted, e
 	}
 	return improve(ctx, 1)
 }
+
+func dataOf(s model.Samples) Data { return Data{X: s.X, Y: s.Y} }

@@ -52,7 +52,7 @@ func (t *training) averageJumps(ctx context.Context, s model.Samples) (model.Fit
 		Architecture: n.Architecture, Start: n.Params, Bound: 1.5 * n.LargestWeight(), Sparsity: 0.5, Noise: 0.1,
 		Chains: 2, Draws: max(50, int(math.Min(1, 1000/float64(s.Len()))*1500)), Keep: 100, Seed: t.seed,
 	}
-	posterior, err := b.Sample(ctx, Data(s))
+	posterior, err := b.Sample(ctx, dataOf(s))
 	if err != nil {
 		return model.Fitted{}, err
 	}
@@ -70,7 +70,7 @@ func (t *training) averageJumps(ctx context.Context, s model.Samples) (model.Fit
 // refitExactly returns the design's network that fits all the samples, or nil if it finds none.
 func (t *training) refitExactly(ctx context.Context, s model.Samples) (*Network, error) {
 	const tries, steps = 4, 400
-	l, rng := t.learner.On(Data(s)), sample.Source(t.seed)
+	l, rng := t.learner.On(dataOf(s)), sample.Source(t.seed)
 	for range tries {
 		if err := l.Run(ctx, max(unitWork, steps*l.StepWork(s.Len()))); err != nil {
 			return nil, err
@@ -78,7 +78,7 @@ func (t *training) refitExactly(ctx context.Context, s model.Samples) (*Network,
 		if l.Loss() <= jumpLoss {
 			return l.Network(), nil
 		}
-		l = NewLearner(l.Design, Data(s), rng) // saturated units have no gradient by which to move
+		l = NewLearner(l.Design, dataOf(s), rng) // saturated units have no gradient by which to move
 	}
 	return nil, nil
 }
