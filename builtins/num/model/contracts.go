@@ -70,8 +70,6 @@ type InputTransform interface {
 type OutputTransform interface {
 	Part
 	Apply(T *mat.Dense) *mat.Dense
-	// Invert returns the values that a model must have to give these outputs.
-	Invert(Y *mat.Dense) *mat.Dense
 	// Pushforward turns the gradient of T into that of the outputs, and PushVariance does so for its variance.
 	Pushforward(T, G *mat.Dense) *mat.Dense
 	PushVariance(T, V *mat.Dense) *mat.Dense
