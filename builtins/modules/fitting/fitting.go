@@ -25,8 +25,18 @@ type surrogate struct {
 func (s surrogate) Core() model.Model { return s.Surrogate }
 
 func (s surrogate) String() string {
+	const mostShown = 8
 	if s.Reports == nil {
 		return "surrogate(a posterior mean)"
+	}
+	if s.Reduced != nil {
+		_, outputs := s.Dims()
+		whole := s.Whole()
+		return fmt.Sprintf("surrogate(%d outputs from %d of them, RMSE about %.2g, R² %.6g)",
+			outputs, len(s.Reports), whole.RMSE, whole.R2)
+	}
+	if len(s.Reports) > mostShown {
+		return fmt.Sprintf("surrogate(%d outputs, each fitted alone)", len(s.Reports))
 	}
 	var lines []string
 	for _, r := range s.Reports {
@@ -48,8 +58,11 @@ func (s surrogate) String() string {
 func (s surrogate) byOutput(rows func(r fit.Report) [][]table.Field) any {
 	var all [][]table.Field
 	for k, r := range s.Reports {
+		if s.Reduced != nil {
+			k = s.Reduced.Fitted[k]
+		}
 		for _, row := range rows(r) {
-			if len(s.Reports) > 1 {
+			if len(s.Reports) > 1 || s.Reduced != nil {
 				row = slices.Insert(row, 0, table.Field{Name: "output", Cell: s.OutputName(k)})
 			}
 			all = append(all, row)
@@ -78,7 +91,7 @@ func (s surrogate) leaderboard() any {
 // figures returns a figure of each output's report, and None if there are no reports.
 func (s surrogate) figures(get func(fit.Report) float64, several func([]float64) any) any {
 	var values []float64
-	for _, r := range s.Reports {
+	for _, r := range s.Figures() {
 		values = append(values, get(r))
 	}
 	switch len(values) {
@@ -92,6 +105,9 @@ func (s surrogate) figures(get func(fit.Report) float64, several func([]float64)
 
 // heldOut returns the table of the held-out rows.
 func (s surrogate) heldOut() any {
+	if s.Reduced != nil {
+		return s.heldOutOfMany()
+	}
 	return s.byOutput(func(r fit.Report) (rows [][]table.Field) {
 		for i, row := range r.Rows {
 			rows = append(rows, []table.Field{
@@ -109,6 +125,9 @@ func (s surrogate) outliers() any {
 	rows := []int{}
 	for _, r := range s.Reports {
 		rows = append(rows, r.Outliers...)
+	}
+	if s.Reduced != nil {
+		rows = append(rows, s.Reduced.Outliers...)
 	}
 	slices.Sort(rows)
 	return slices.Compact(rows)
@@ -151,12 +170,17 @@ func surrogateAttrs() []bind.Attr {
 		figureAttr("held_out_error", "The relative error at samples that were held out, with their noise.",
 			false, func(r fit.Report) float64 { return r.HeldOutError }),
 		bind.NewAttr("learnt", "Whether every output is predicted better than by its mean.", func(s surrogate) any {
-			return !slices.ContainsFunc(s.Reports, func(r fit.Report) bool { return !r.Learnt })
+			return !slices.ContainsFunc(s.Figures(), func(r fit.Report) bool { return !r.Learnt })
 		}),
 		bind.NewAttr("leaderboard", "A table of the best models that were tried, and their weights in the blend.",
 			surrogate.leaderboard),
 		bind.NewAttr("held_out", "A table of the held-out rows: row, actual and predicted. It is not saved.",
 			surrogate.heldOut),
+		bind.NewAttr("rank", "How many outputs were fitted, of which the others are combinations; None if all were.",
+			surrogate.rank),
+		bind.NewAttr("held_out_curves", "With a rank, a table of the best, the median and the worst held-out run: "+
+			"run, row, output (from 0), actual, predicted, and the band from low to high that holds 95% of such runs.",
+			surrogate.heldOutCurves),
 	}
 }
 
@@ -181,15 +205,18 @@ func Module() bind.Module {
 		Types:  []*bind.Type{surrogateType(), models.PredictionType()},
 		Defs: []bind.Def{
 			{
-				Sig: `fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False, warn=True, gradients=None, cheap=None)`,
+				Sig: "fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False, warn=True, " +
+					"gradients=None, cheap=None)",
 				Doc: `Returns the best blend of polynomials, Gaussian processes and networks, with its error.
 
 Bad rows are set aside, and a column of text is a category. families may name some of "poly", "gp" and "dnn".
 It prints a leaderboard unless quiet or in a sweep, and the model's .warnings unless warn is false. effort scales
 the work that networks get. Work is counted in multiplications and not in seconds, so results repeat; at 1, each
-output takes up to half a minute on 2 cores.
+output takes up to half a minute on 2 cores. More than 8 related outputs, such as the points of a curve or a field, are
+fitted through a few of them, in about the time of ten.
 
-` + models.SamplesDoc + "\n\n" + bounds.Doc,
+cheap is a pair of the points and the values of runs of a cheaper simulator.
+` + models.GradientsDoc + "\n\n" + models.SamplesDoc + "\n\n" + bounds.Doc,
 				Example: models.ExampleSamples +
 					"model = fit(X, y)\nassert.close(model([0.5, 0.5]), 1)\nassert.lt(model.error_estimate, 1e-12)",
 				Fn: func(c *bind.Call) (any, error) {
@@ -199,7 +226,9 @@ output takes up to half a minute on 2 cores.
 						only = familyNames(c)
 					}
 					s := Fit(c, only)
-					if !quiet {
+					if !quiet && s.Reduced != nil {
+						c.Session().Println(s.String())
+					} else if !quiet {
 						c.Session().Println(c.Session().ToValue(s.leaderboard()).String())
 					}
 					return s, nil

@@ -24,6 +24,9 @@ type candidate struct {
 	trials      []*trial // on each fold so far
 	score       float64  // in the race
 
+	// relative returns its first estimator for other coordinates. It is nil if that suits only as many as these.
+	relative func(to *coordinates) model.Estimator
+
 	// Of a finalist: its fits to all the rows, and the evidence on it.
 	copies []*trial
 	record record

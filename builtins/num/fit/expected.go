@@ -22,6 +22,9 @@ func (s *Surrogate) ErrorOver(ctx context.Context, X *mat.Dense) ([]float64, err
 		}
 		sizes = append(sizes, math.Sqrt(mean(p.Variance))*math.Abs(b.Unit))
 	}
+	if s.Reduced != nil {
+		return s.spreadOut(mat.NewDense(1, len(sizes), sizes), s.Reduced.leftOut).RawRowView(0), nil
+	}
 	return sizes, nil
 }
 

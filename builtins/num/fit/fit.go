@@ -60,7 +60,7 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 	if err := cmp.Or(o.Domain.Check(), o.Domain.CheckInside(X)); err != nil {
 		return nil, err
 	}
-	quiet := work.With(ctx, &work.Board{}) // the many small tasks stay out of sight
+	quiet := work.With(ctx, &work.Board{})
 	r, err := region.Survey(quiet, X, o.Domain, o.Declared)
 	if err != nil {
 		return nil, err
@@ -70,28 +70,51 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 		return nil, err
 	}
 	s := &Surrogate{Domain: o.Domain, Region: r, Warnings: r.Warnings(o.inputName)}
+	j := &job{Options: o, X: X, Y: Y, region: r, probes: probes, quiet: quiet}
+	if Y.RawMatrix().Cols > mostSeparate {
+		if suits, err := j.fitReduced(ctx, s); suits || err != nil {
+			return s, err
+		}
+	}
+	return s, j.fitSeparately(ctx, s)
+}
+
+// A job is what the fits of all the outputs share.
+type job struct {
+	Options
+	X, Y   *mat.Dense
+	region *region.Region
+	probes *mat.Dense
+	quiet  context.Context // for the many small tasks, which stay out of sight
+}
+
+func (j *job) newProblem(task *work.Task) *problem {
+	return &problem{Options: j.Options, region: j.region, probes: j.probes, task: task}
+}
+
+// fitSeparately gives each output a search of its own.
+func (j *job) fitSeparately(ctx context.Context, s *Surrogate) error {
 	var stack model.Stack
-	outputs := Y.RawMatrix().Cols
+	rows, outputs := j.Y.Dims()
 	for k := range outputs {
-		task := work.Start(ctx, fmt.Sprintf("fitting output %d of %d", k+1, outputs), 1000)
-		p := &problem{Options: o, region: r, probes: probes, task: task}
-		if d := len(o.Domain); o.Gradients != nil {
-			p.gradients = mat.DenseCopyOf(o.Gradients.Slice(0, X.RawMatrix().Rows, k*d, (k+1)*d))
+		p := j.newProblem(work.Start(ctx, fmt.Sprintf("fitting output %d of %d", k+1, outputs), 1000))
+		if d := len(j.Domain); j.Gradients != nil {
+			p.gradients = mat.DenseCopyOf(j.Gradients.Slice(0, rows, k*d, (k+1)*d))
 		}
-		if o.Cheap != nil {
-			p.cheap = &model.Samples{X: o.Cheap.X, Y: model.Column(mat.Col(nil, k, o.Cheap.Y))}
+		if j.Cheap != nil {
+			p.cheap = &model.Samples{X: j.Cheap.X, Y: model.Column(mat.Col(nil, k, j.Cheap.Y))}
 		}
-		fitted, err := p.fitOutput(quiet, X, mat.Col(nil, k, Y))
-		task.End()
+		fitted, err := p.fitOutput(j.quiet, j.X, mat.Col(nil, k, j.Y))
+		p.task.End()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		stack = append(stack, fitted.blend)
 		s.Reports = append(s.Reports, fitted.report)
-		s.Warnings = append(s.Warnings, o.warnings(k, fitted.report)...)
+		s.Warnings = append(s.Warnings, j.warnings(k, fitted.report)...)
 	}
 	s.Model = stack
-	return s, nil
+	return nil
 }
 
 // probeDesign is a Latin hypercube with every fourth point moved towards the faces. Errors gather there, in places too

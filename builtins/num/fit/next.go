@@ -52,6 +52,11 @@ func Next(ctx context.Context, m model.Model, count int, o NextOptions) (*mat.De
 	if math.IsNaN(0 * mat.Sum(o.Runs)) {
 		return nil, errors.New("the points so far must be finite")
 	}
+	if r, ok := m.(model.Reduced); ok { // its components are outputs that stand for the rest
+		if latent, _, _ := r.Reduction(); latent != nil {
+			m = latent
+		}
+	}
 	pool, err := o.candidates(ctx, count)
 	if err != nil {
 		return nil, err

@@ -59,8 +59,9 @@ func (s *search) propose(family string, proposer model.Proposer, c *coordinates)
 	if proposer == nil {
 		return nil
 	}
-	for _, estimator := range proposer(s.problemIn(c)) {
+	for i, estimator := range proposer(s.problemIn(c)) {
 		candidates = append(candidates, newCandidate(family, c, estimator))
+		candidates[i].relative = func(to *coordinates) model.Estimator { return proposer(s.problemIn(to))[i] }
 	}
 	return candidates
 }

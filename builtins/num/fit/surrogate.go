@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/region"
+	"ersatz/builtins/num/simd"
 )
 
 // Family opens surrogates.
@@ -24,7 +28,8 @@ type Surrogate struct {
 	model.Model `json:"-"`
 	Domain      dist.Joint     `json:"domain"`
 	Region      *region.Region `json:"region,omitempty"`
-	Reports     []Report       `json:"reports,omitempty"` // by output
+	Reports     []Report       `json:"reports,omitempty"` // by output, or if it is reduced by component
+	Reduced     *Reduction     `json:"reduced,omitempty"`
 	Warnings    []string       `json:"warnings,omitempty"`
 }
 
@@ -39,9 +44,12 @@ func (s *Surrogate) NeedsRefit() error {
 // Unwrap returns the model alone.
 func (s *Surrogate) Unwrap() model.Model { return s.Model }
 
-// blends returns the model of each output, or nil if the surrogate is not made of blends.
+// blends returns the model of each output or component, or nil if the surrogate is not made of blends.
 func (s *Surrogate) blends() (blends []*blend) {
 	stack, _ := s.Model.(model.Stack)
+	if s.basis() != nil {
+		stack, _ = s.Model.(*model.Pipeline).Model.(model.Stack)
+	}
 	for _, m := range stack {
 		b, ok := m.(*blend)
 		if !ok {
@@ -63,6 +71,9 @@ func (s *Surrogate) Predict(
 	}
 	if !(level > 0 && level < 1) {
 		return nil, fmt.Errorf("level must be above 0 and below 1, got %g", level)
+	}
+	if s.Reduced != nil {
+		return s.predictReduced(ctx, X, level, noise)
 	}
 	blends := s.blends()
 	table, err := model.InBlocks(ctx, s, X, func(X *mat.Dense) (*mat.Dense, error) {
@@ -110,6 +121,32 @@ func (s *Surrogate) Predict(
 	return p, nil
 }
 
+// predictReduced spreads the components' distributions over the outputs, and adds what the basis leaves out.
+func (s *Surrogate) predictReduced(
+	ctx context.Context, X *mat.Dense, level float64, noise bool,
+) (*model.Prediction, error) {
+	const copies = 4
+	rows, outputs := X.RawMatrix().Rows, len(s.Reduced.size)
+	if err := limit.Check(8*copies*float64(rows)*float64(outputs), "%d intervals of %d outputs", rows, outputs); err != nil {
+		return nil, err
+	}
+	latent, err := s.latent().Predict(ctx, X, level, noise)
+	if err != nil {
+		return nil, err
+	}
+	own := slices.Clone(s.Reduced.leftOut)
+	for k := 0; k < outputs && noise; k++ {
+		own[k] = math.Hypot(own[k], s.Reduced.noise[k])
+	}
+	p := &model.Prediction{Mean: s.basis().Apply(latent.Mean), Std: s.spreadOut(latent.Std, own), Outside: latent.Outside}
+	simd.Scale(own, own, distuv.UnitNormal.Quantile((1+level)/2))
+	latent.High.Sub(latent.High, latent.Mean)
+	p.High, p.Low = s.spreadOut(latent.High, own), &mat.Dense{}
+	p.Low.Sub(p.Mean, p.High)
+	p.High.Add(p.Mean, p.High)
+	return p, ctx.Err()
+}
+
 // isAdrift reports whether a standard deviation of output k, in its blend's unit, is that of a hole among the runs:
 // far above the usual, and a good part of the spread.
 func (s *Surrogate) isAdrift(k int, b *blend, std float64) bool {
@@ -134,6 +171,11 @@ func (s *Surrogate) Save(w *model.Writer) {
 	if s.Region != nil {
 		s.Region.Save(w)
 	}
+	if s.Reduced != nil {
+		for k, values := range s.Reduced.vectors() {
+			w.Vector(reductionVectors[k], *values)
+		}
+	}
 }
 
 func open(r *model.Reader) (part model.Part, err error) {
@@ -145,6 +187,9 @@ func open(r *model.Reader) (part model.Part, err error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if s.Reduced != nil {
+		return s, s.openReduction(r)
 	}
 	return s, s.check()
 }
@@ -161,4 +206,18 @@ func (s *Surrogate) check() error {
 		return errors.New("the model's distribution does not suit it")
 	}
 	return s.Domain.Check()
+}
+
+func (s *Surrogate) openReduction(r *model.Reader) error {
+	_, outputs := s.Dims()
+	sound := s.basis() != nil && s.Model.(*model.Pipeline).Input == nil && s.Region != nil &&
+		len(s.Reduced.Fitted) == len(s.Reports)
+	for k, values := range s.Reduced.vectors() {
+		*values = r.Vector(reductionVectors[k])
+		sound = sound && len(*values) == outputs
+	}
+	if !sound || slices.ContainsFunc(s.Reduced.Fitted, func(k int) bool { return k < 0 || k >= outputs }) {
+		return errors.New("the model's basis does not suit it")
+	}
+	return s.latent().check()
 }
