@@ -48,7 +48,10 @@ func commands() map[string]func(args []string) error {
 	}
 }
 
-func main() { os.Exit(report(dispatch(os.Args[1:]))) }
+func main() {
+	paceCollector()
+	os.Exit(report(dispatch(os.Args[1:])))
+}
 
 func dispatch(args []string) error {
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
