@@ -48,6 +48,7 @@ type reducer struct {
 	components []component
 	searches   int // how many of them get a search of their own
 	shortlist  []*candidate
+	listed     []string // their names
 }
 
 // fitReduced fits many outputs through a basis, and reports whether one suits them. Bad rows are set aside for all.
@@ -55,9 +56,10 @@ func (j *job) fitReduced(ctx context.Context, s *Surrogate) (suits bool, err err
 	const explained = 0.01 // a share of the variance that is left
 	task := work.Start(ctx, fmt.Sprintf("fitting %d outputs", j.Y.RawMatrix().Cols), 1000)
 	defer task.End()
-	outliers, r := failedRuns(j.Y), &reducer{job: j}
+	var r *reducer
+	outliers := failedRuns(j.Y)
 	for round := range 2 {
-		r.field, r.components, r.shortlist = newField(j.Y, allBut(j.Y.RawMatrix().Rows, outliers)), nil, nil
+		r = &reducer{job: j, field: newField(j.Y, allBut(j.Y.RawMatrix().Rows, outliers)), searches: mostSearches}
 		pivots, left, err := r.choosePivots(j.quiet)
 		if err != nil {
 			return false, err
@@ -176,6 +178,7 @@ func (r *reducer) fitComponent(ctx context.Context, k int) (c component, err err
 	if err != nil {
 		return c, err
 	}
+	c.chosen = nil // their trials are large
 	c.report.Rows = model.Pick(r.rows, c.report.Rows)
 	if c.report.Outliers != nil {
 		c.report.Outliers = model.Pick(r.rows, c.report.Outliers)
@@ -199,9 +202,10 @@ func combineGradients(G *mat.Dense, weights []float64) *mat.Dense {
 func (r *reducer) extendShortlist(chosen []*candidate) {
 	room := min(mostShortlist, len(r.shortlist)+mostShortlist/2)
 	for _, c := range chosen {
-		isSame := func(other *candidate) bool { return other.trials[0].stages[0].Name == c.trials[0].stages[0].Name }
-		if len(r.shortlist) < room && !slices.ContainsFunc(r.shortlist, isSame) {
-			r.shortlist = append(r.shortlist, c)
+		name := c.trials[0].stages[0].Name
+		if len(r.shortlist) < room && !slices.Contains(r.listed, name) {
+			c.trials, c.copies, c.record = nil, nil, record{}
+			r.shortlist, r.listed = append(r.shortlist, c), append(r.listed, name)
 		}
 	}
 }
