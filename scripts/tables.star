@@ -52,8 +52,37 @@ def column(rows, name):
     """A column's name as the table spells it."""
     return rows.select(name).columns[0]
 
+def _matches(name, pattern):
+    """Whether a name fits a pattern, in which * stands for any text."""
+    parts = pattern.split("*")
+    if not name.startswith(parts[0]):
+        return False
+    rest = name[len(parts[0]):]
+    for part in parts[1:-1]:
+        if part not in rest:
+            return False
+        rest = rest[rest.index(part) + len(part):]
+    return rest.endswith(parts[-1])
+
+def _several(rows, text):
+    """The columns of a pattern or a range."""
+    names, lower = rows.columns, [name.lower() for name in rows.columns]
+    if "*" in text:
+        found = [name for name in names if _matches(name.lower(), text.lower())]
+        return found or fail("no column fits the pattern %r" % text)
+    pieces = text.split(":")
+    for count in range(1, len(pieces)):  # a name may have colons of its own
+        first, last = ":".join(pieces[:count]).strip(), ":".join(pieces[count:]).strip()
+        if first.lower() in lower or count == len(pieces) - 1:
+            first, last = names.index(column(rows, first)), names.index(column(rows, last))
+            return names[first:last + 1] or fail("the range %r runs backwards" % text)
+    return [column(rows, text)]
+
 def columns(rows, text):
-    """The columns in a list such as "a,b". A name may have commas of its own, and X stands for X(1), X(2), ..."""
+    """The columns in a list such as "a,b". A name may have commas of its own, and X stands for X(1), X(2), ...
+
+    Where no column has such a name, p1:p200 is a range of columns, and p_* a pattern.
+    """
     known = {}
     for name in rows.columns:
         if name.endswith(")") and name[:-1].rpartition("(")[2].isdigit():
@@ -65,8 +94,12 @@ def columns(rows, text):
         count = max(fits + [1])
         name, pieces = ",".join(pieces[:count]).strip(), pieces[count:]
         if name:
-            found += known.get(name.lower()) or [column(rows, name)]
+            found += known.get(name.lower()) or ([column(rows, name)] if name.lower() in known else _several(rows, name))
     return found
+
+def listed(names):
+    """Some names with commas between them, or the ends of many."""
+    return ", ".join(names) if len(names) <= 12 else "%s ... %s (%d columns)" % (names[0], names[-1], len(names))
 
 def lines(rows):
     """Says where some rows are in their file."""
@@ -90,14 +123,35 @@ def complete(rows, path, fate="is left out"):
     """The rows that are complete. It reports the others."""
     if len(rows) == 0:
         fail("%s has no rows" % path)
+    gaps = {}
     for name in rows.columns:
         filled = _filled(rows[name])
         if not all(filled):
-            print("%s: %r is empty or not finite on %s; each such row %s" % (path, name, lines(rows.filter(~filled)), fate))
+            gaps.setdefault(lines(rows.select(name).filter(~filled)), []).append(name)
+    for place, names in gaps.items()[:20]:
+        print("%s: %s empty or not finite on %s; each such row %s" %
+              (path, listed([repr(name) for name in names]) + (" is" if len(names) == 1 else " are"), place, fate))
+    if len(gaps) > 20:
+        print("%s: in all, %d rows have such cells" % (path, sum(~is_complete(rows))))
     kept = rows.filter(is_complete(rows))
     if len(kept) == 0:
         fail("%s has no complete row" % path)
     return kept
+
+def with_outputs(rows, path, outputs_path):
+    """Some rows joined with those of a file of outputs, less any that these leave incomplete, and the outputs' names."""
+    outputs = read(outputs_path)
+    if len(outputs) != len(rows):
+        fail("%s has %d rows, but %s has %d" % (path, len(rows), outputs_path, len(outputs)))
+    own = set([name.lower() for name in rows.columns])
+    names = outputs.columns
+    if any([name.lower() in own for name in names]):
+        if names != ["x%d" % (k + 1) for k in range(len(names))]:  # as those of a file with no header are
+            fail("%s and %s both have the column %r" % (path, outputs_path, [n for n in names if n.lower() in own][0]))
+        names = ["y" + name[1:] for name in names]
+    complete(outputs, outputs_path)
+    joined = rows.assign({name: outputs[own_name] for name, own_name in zip(names, outputs.columns)})
+    return joined.filter(is_complete(outputs)), names
 
 def _uselessness(values, alone):
     """Why a column cannot be an input, or ""."""
