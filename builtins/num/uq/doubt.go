@@ -45,22 +45,36 @@ func (s *Study) widenMoments(e Estimate) {
 	}
 }
 
-// widenShares adds the model's error to those of its indices.
+// widenShares adds the model's error to those of its indices. The outputs that are not constant count as one vector in
+// their aggregate.
 func (s *Study) widenShares(e Estimate) {
+	var all doubt
 	for k, d := range s.doubts {
-		errors := e.Errors.RawRowView(k)
-		for j, share := range e.Values.RawRowView(k) {
-			if !math.IsNaN(share) {
-				errors[j] = math.Hypot(errors[j], d.ofShare(share))
-			}
+		if math.IsNaN(e.Values.At(k, 0)) {
+			continue
 		}
+		d.widenShares(e.Values.RawRowView(k), e.Errors.RawRowView(k))
+		all = doubt{math.Hypot(all.rmse, d.rmse), math.Hypot(all.deviation, d.deviation)}
+	}
+	if all.rmse > 0 {
+		all.widenShares(e.Aggregate.Values.RawRowView(0), e.Aggregate.Errors.RawRowView(0))
+	}
+}
+
+func (d doubt) widenShares(shares, errors []float64) {
+	for j, share := range shares {
+		errors[j] = math.Hypot(errors[j], d.ofShare(share))
 	}
 }
 
 // sharesSettled reports whether the sampling errors of some indices are below a goal, or well below the model's.
-func (s *Study) sharesSettled(e Estimate, goal float64) bool {
+func (s *Study) sharesSettled(e Estimate, deviations []float64, goal float64) bool {
 	const small = 0.01 // an index below this need not be sampled more closely than one of this size
-	for k := range e.Values.RawMatrix().Rows {
+	matters := s.matter(deviations)
+	for k := range deviations {
+		if !matters(k) {
+			continue
+		}
 		for j, share := range e.Values.RawRowView(k) {
 			if e.Errors.At(k, j) > max(goal, s.enough(s.doubt(k).ofShare(max(small, min(share, 1-small))))) {
 				return false

@@ -34,35 +34,39 @@ const (
 
 // reachingTails makes an estimate from a proposal that covers the peaks of f. The errors of an output whose
 // peaks cannot be covered are infinite.
-func reachingTails(
-	ctx context.Context, f model.Func, dom dist.Joint, estimate func(proposal) (Estimate, error),
-) (Estimate, error) {
-	s := &search{f: f, dom: dom}
-	if err := s.run(ctx); err != nil {
+func (s *Study) reachingTails(ctx context.Context, estimate func(proposal) (Estimate, error)) (Estimate, error) {
+	found := &search{Study: s}
+	if err := found.run(ctx); err != nil {
 		return Estimate{}, err
 	}
-	e, err := estimate(proposal{dom: dom, shifts: s.shifts()})
-	if err != nil && s.peaks != nil && ctx.Err() == nil { // f may be undefined that far out
-		e, err = estimate(proposal{dom: dom})
-		for _, p := range s.peaks {
-			s.lost[p.output] = s.lost[p.output] || s.beyondSamples(p)
+	e, err := estimate(proposal{dom: s.dom, shifts: found.shifts()})
+	if err != nil && found.peaks != nil && ctx.Err() == nil { // f may be undefined that far out
+		e, err = estimate(proposal{dom: s.dom})
+		for _, p := range found.peaks {
+			found.lost[p.output] = found.lost[p.output] || found.beyondSamples(p)
 		}
 	}
 	if err != nil {
 		return Estimate{}, err
 	}
-	for k, lost := range s.lost {
+	lose := func(k int) {
+		simd.Fill(e.Errors.RawRowView(k), math.Inf(1))
+		if e.Aggregate != nil {
+			simd.Fill(e.Aggregate.Errors.RawRowView(0), math.Inf(1))
+		}
+	}
+	for value, lost := range found.lost {
 		if lost {
-			simd.Fill(e.Errors.RawRowView(k), math.Inf(1))
+			s.reduction.dependents(value, lose)
 		}
 	}
 	return e, nil
 }
 
-// A search looks for the peaks of each output.
+// A search looks for the peaks of each output of f. Of more than a few, it climbs only for those that stand highest at
+// its starts, whose peaks then serve for the rest.
 type search struct {
-	f                 model.Func
-	dom               dist.Joint
+	*Study
 	unbounded         []int
 	means, deviations []float64 // rough ones
 	probes            int
@@ -92,12 +96,12 @@ func (s *search) run(ctx context.Context) error {
 		return err
 	}
 	starts = append(starts, s.alongAxes(ctx, starts[0].t)...)
-	slices.SortStableFunc(starts, func(a, b point) int { return cmp.Compare(b.height, a.height) })
+	slices.SortStableFunc(starts, highestFirst)
 	for _, start := range starts {
 		if math.IsInf(start.height, -1) || s.lost[start.output] || s.covered(start) {
 			continue
 		}
-		if len(s.peaks) == mostPeaks || s.probes > mostProbes {
+		if len(s.peaks) == mostPeaks || s.probes > s.probesAllowed() {
 			s.lost[start.output] = s.beyondSamples(start)
 			continue
 		}
@@ -113,6 +117,23 @@ func (s *search) run(ctx context.Context) error {
 	return ctx.Err()
 }
 
+func highestFirst(a, b point) int { return cmp.Compare(b.height, a.height) }
+
+// probesAllowed returns the bound on the search, which falls as each probe costs more.
+func (s *search) probesAllowed() int {
+	const leastProbes = 4096
+	return max(leastProbes, mostProbes/max(1, s.width/few))
+}
+
+// highest returns some points of different outputs, or only so many of the highest if there are many outputs.
+func (s *search) highest(points []point, count int) []point {
+	if s.width <= few {
+		return points
+	}
+	slices.SortStableFunc(points, highestFirst)
+	return points[:min(count, len(points))]
+}
+
 // beyondSamples reports whether a point matters, and lies where a million plain samples leave too few.
 func (s *search) beyondSamples(p point) bool {
 	const reach, matters = 3.5, 1e-3
@@ -121,32 +142,45 @@ func (s *search) beyondSamples(p point) bool {
 
 // pilot sets the rough moments from plain samples, and returns those with each output's most extreme values.
 func (s *search) pilot(ctx context.Context) ([]point, error) {
-	const mostPoints, extremes = 4096, 4
-	m := min(mostPoints, model.BlockRows(len(s.dom)))
+	const leastPoints, mostPoints = 256, 4096
+	m := min(mostPoints, model.BlockRows(len(s.dom)), max(leastPoints, blockRows(s.width)))
+	extremes := 4
+	if s.width > few {
+		extremes = 1
+	}
 	T, err := sample.Draw(ctx, sample.Random(sample.Source(math.MaxUint64-2)), m, standard(s.dom))
 	if err != nil {
 		return nil, err
 	}
-	values, err := columns(ctx, s.f, s.inputs(T), 0)
+	values, err := s.valuesAt(ctx, s.inputs(T))
 	if err != nil {
 		return nil, err
 	}
-	s.lost = make([]bool, len(values))
-	var starts []point
-	for k, y := range values {
-		mean, deviation := meanAndDeviation(y, nil)
-		s.means = append(s.means, mean)
-		s.deviations = append(s.deviations, deviation)
-		order := make([]int, m)
-		floats.Argsort(y, order)
-		for rank := range extremes {
-			for _, at := range []int{m - 1 - rank, rank} {
-				t := T.RawRowView(order[at])
-				starts = append(starts, point{t, k, s.height(t, k, y[at])})
-			}
+	s.lost = make([]bool, s.width)
+	s.means, s.deviations = make([]float64, s.width), make([]float64, s.width)
+	starts := make([]point, 2*extremes*s.width)
+	err = eachColumn(ctx, values, nil, func(k int, y []float64) {
+		s.means[k], s.deviations[k] = meanAndDeviation(y, nil)
+		for i, at := range outermost(y, extremes) {
+			t := T.RawRowView(at)
+			starts[2*extremes*k+i] = point{t, k, s.height(t, k, y[at])}
 		}
+	})
+	return s.highest(starts, few), err
+}
+
+// outermost returns the positions of the largest value and the least, then of the next two, and so on for some pairs.
+func outermost(y []float64, pairs int) []int {
+	if pairs == 1 {
+		return []int{floats.MaxIdx(y), floats.MinIdx(y)}
 	}
-	return starts, nil
+	order := make([]int, len(y))
+	floats.Argsort(slices.Clone(y), order)
+	var positions []int
+	for rank := range pairs {
+		positions = append(positions, order[len(y)-1-rank], order[rank])
+	}
+	return positions
 }
 
 // alongAxes returns the highest of some points far along each half of each unbounded axis, where one input may
@@ -163,11 +197,20 @@ func (s *search) alongAxes(ctx context.Context, base []float64) []point {
 				}
 				t[j] = sign * distances[i]
 			}
-			for k, heights := range s.probe(ctx, len(distances), along) {
+			candidates := make([][]point, len(distances)) // by the distance at which each output stands highest
+			for k, heights := range s.probe(ctx, len(distances), 0, s.width, along) {
 				best := floats.MaxIdx(heights)
-				if heights[best] > math.Log(negligible) && len(starts) < 4*mostPeaks {
-					starts = append(starts, point{make([]float64, len(base)), k, heights[best]})
-					along(best, starts[len(starts)-1].t)
+				if heights[best] > math.Log(negligible) {
+					candidates[best] = append(candidates[best], point{output: k, height: heights[best]})
+				}
+			}
+			for i, points := range candidates {
+				for _, p := range s.highest(points, 1) {
+					if len(starts) < 4*mostPeaks {
+						p.t = make([]float64, len(base))
+						along(i, p.t)
+						starts = append(starts, p)
+					}
 				}
 			}
 		}
@@ -186,10 +229,10 @@ func (s *search) climb(ctx context.Context, p point) (peak point, found bool) {
 	)
 	lengths := []float64{1, 0.5, 0.25, 0.1, 0.02}
 	for range mostSteps {
-		slopes := s.probe(ctx, len(s.unbounded), func(i int, t []float64) {
+		slopes := s.probe(ctx, len(s.unbounded), p.output, 1, func(i int, t []float64) {
 			copy(t, p.t)
 			t[s.unbounded[i]] += spacing
-		})[p.output]
+		})[0]
 		floats.AddConst(-p.height, slopes)
 		floats.Scale(1/spacing, slopes)
 		steepness := linalg.Norm(slopes)
@@ -202,7 +245,7 @@ func (s *search) climb(ctx context.Context, p point) (peak point, found bool) {
 				t[j] += lengths[i] * min(1, longest/steepness) * slopes[k]
 			}
 		}
-		heights := s.probe(ctx, len(lengths), step)[p.output]
+		heights := s.probe(ctx, len(lengths), p.output, 1, step)[0]
 		best := floats.MaxIdx(heights)
 		if heights[best] < p.height+leastGain {
 			return p, true
@@ -214,15 +257,12 @@ func (s *search) climb(ctx context.Context, p point) (peak point, found bool) {
 	return p, true
 }
 
-// probe returns each output's heights at n points, which set fills in. The points lie where f need not be
-// defined, so a failure there is only the lowest of heights.
-func (s *search) probe(ctx context.Context, n int, set func(i int, t []float64)) [][]float64 {
-	heights := make([][]float64, len(s.means))
-	for k := range heights {
-		heights[k] = slices.Repeat([]float64{math.Inf(-1)}, n)
-	}
+// probe returns the heights of count outputs, from a given one on, at n points, which set fills in. The points lie
+// where f need not be defined, so a failure there is only the lowest of heights.
+func (s *search) probe(ctx context.Context, n, output, count int, set func(i int, t []float64)) [][]float64 {
+	heights := slices.Collect(slices.Chunk(slices.Repeat([]float64{math.Inf(-1)}, count*n), n))
 	s.probes += n
-	size := model.BlockRows(len(s.dom))
+	size := min(model.BlockRows(len(s.dom)), blockRows(s.width))
 	for first := 0; first < n && ctx.Err() == nil; first += size {
 		m := min(size, n-first)
 		T := mat.NewDense(m, len(s.dom), nil)
@@ -230,12 +270,12 @@ func (s *search) probe(ctx context.Context, n int, set func(i int, t []float64))
 			set(first+i, T.RawRowView(i))
 		}
 		Y, err := s.f.Eval(ctx, s.inputs(T))
-		if err != nil || Y.RawMatrix().Rows != m || Y.RawMatrix().Cols != len(heights) {
+		if err != nil || Y.RawMatrix().Rows != m || Y.RawMatrix().Cols != s.width {
 			continue
 		}
 		for i := range m {
-			for k, y := range Y.RawRowView(i) {
-				heights[k][first+i] = s.height(T.RawRowView(i), k, y)
+			for k, y := range Y.RawRowView(i)[output:][:count] {
+				heights[k][first+i] = s.height(T.RawRowView(i), output+k, y)
 			}
 		}
 	}

@@ -122,19 +122,17 @@ func (w walker) walk(X *mat.Dense, u []float64) []step {
 	return steps
 }
 
-// credit returns twice the fall in the variance at a step, from the values y with the given other groups.
-func (s step) credit(y []float64, others [3]int) float64 {
-	left := func(when int) float64 { return (y[rowA] - y[s.inA[when]]) * (y[others[whole]] - y[others[when]]) }
-	return left(before) - left(after)
-}
+// others returns the rows with the other groups for a kind of index: first-order, total, or Shapley's.
+func (s step) others(kind int) [3]int { return [...][3]int{s.inB, s.inA, s.onWalk}[kind] }
 
-// credits holds the sums over the walks so far.
+const kinds = 3
+
+// credits holds the sums over the walks so far. Its parts are twice the fall in the variance at each input's step, for
+// each kind of index.
 type credits struct {
-	walker
-	f      model.Func
-	scales []scale
-	sums   [quad.NumReplicates][][]float64 // by output: of the first-order indices, the total ones and the effects
-	walks  int
+	*Study
+	*parts
+	walker walker
 }
 
 // shapley estimates the indices and the Shapley effects under the runs' own distribution.
@@ -144,100 +142,113 @@ func (s *Study) shapley(ctx context.Context) (Estimate, error) {
 		goal       = 2e-3 // the standard error to reach
 		firstWalks = 32   // of each replicate
 	)
-	c := &credits{walker: newWalker(s.Law, len(s.dom)), f: s.f}
-	q, err := quad.NewReplicates(unitCube(2*len(c.Groups)+c.inputs), 1)
+	w := newWalker(s.Law, len(s.dom))
+	q, err := quad.NewReplicates(unitCube(2*len(w.Groups)+w.inputs), 1)
 	if err != nil {
 		return Estimate{}, err
 	}
 	q.First = firstWalks
-	task := work.Start(ctx, "Shapley effects", max(mostPoints, q.First*quad.NumReplicates*c.points()))
+	if err := s.checkValues(w.points()); err != nil {
+		return Estimate{}, err
+	}
+	c := &credits{Study: s, walker: w}
+	if c.parts, err = s.newParts(kinds*w.inputs, true); err != nil {
+		return Estimate{}, err
+	}
+	most := s.affordable(mostPoints, s.width)
+	task := work.Start(ctx, "Shapley effects", max(most, q.First*quad.NumReplicates*w.points()))
 	defer task.End()
-	block := max(1, model.BlockRows(c.inputs)/c.points())
+	walks := max(1, min(model.BlockRows(w.inputs), blockRows(s.width))/w.points())
 	visit := func(r int, U *mat.Dense) error {
-		count := U.RawMatrix().Rows
-		for first := 0; first < count; first += block {
-			part := model.Rows(U, first, min(first+block, count))
-			if err := c.add(ctx, r, part); err != nil {
-				return err
-			}
-			task.Add(part.RawMatrix().Rows * c.points())
-		}
-		return nil
+		return inBlocks(U, walks, func(block *mat.Dense) error {
+			defer task.Add(block.RawMatrix().Rows * w.points())
+			return c.add(ctx, r, block)
+		})
 	}
-	for {
-		if err := q.Double(ctx, visit); err != nil {
-			return Estimate{}, err
-		}
-		e := over(len(c.scales), q.Len()*c.points(), c.shares)
-		if s.sharesSettled(e, goal) || 2*e.Points > mostPoints || s.spent(e.Points) {
-			c.doubtTies(e)
-			return e, nil
-		}
+	e, err := s.sampleShares(ctx, c.parts, goal, most, func() (int, error) {
+		err := q.Double(ctx, visit)
+		c.setWholes()
+		return q.Len() * w.points(), err
+	})
+	if err != nil {
+		return Estimate{}, err
 	}
+	w.doubtTies(e)
+	w.doubtTies(*e.Aggregate)
+	return e, nil
 }
 
 // add takes in a walk for each row of U.
 func (c *credits) add(ctx context.Context, r int, U *mat.Dense) error {
-	count, size := U.RawMatrix().Rows, c.points()
-	X, steps := mat.NewDense(count*size, c.inputs, nil), make([][]step, count)
+	w := c.walker
+	count, size := U.RawMatrix().Rows, w.points()
+	X, steps := mat.NewDense(count*size, w.inputs, nil), make([][]step, count)
 	err := par.Try(ctx, count, func(i int) error {
-		steps[i] = c.walk(model.Rows(X, i*size, (i+1)*size), U.RawRowView(i))
+		steps[i] = w.walk(model.Rows(X, i*size, (i+1)*size), U.RawRowView(i))
 		return nil
 	})
 	if err == nil {
-		err = c.Confine(ctx, X)
+		err = w.Confine(ctx, X)
 	}
 	if err != nil {
 		return err
 	}
-	values, err := columns(ctx, c.f, X, len(c.scales))
+	Y, err := c.evaluate(ctx, X)
 	if err != nil {
 		return err
 	}
-	for k, y := range values {
-		if k == len(c.scales) {
-			c.scales = append(c.scales, scale{centre: y[0]})
-			for r := range c.sums {
-				c.sums[r] = append(c.sums[r], make([]float64, 3*c.inputs))
-			}
-		}
-		c.scales[k].apply(y, slices.Repeat([]float64{1}, len(y)))
-		for i := range count {
-			for j, s := range steps[i] {
-				for kind, others := range [][3]int{s.inB, s.inA, s.onWalk} {
-					c.sums[r][k][kind*c.inputs+j] += s.credit(y[i*size:], others)
-				}
-			}
+	if c.scales == nil {
+		if c.scales, err = centredOn(ctx, model.Rows(Y, 0, 1), nil); err != nil {
+			return err
 		}
 	}
-	c.walks += count
+	scaled := mat.NewDense(count*size, c.width, nil)
+	c.scales.apply(scaled, Y, rootsOf(nil, count*size))
+	c.credit(r, scaled, steps)
+	c.weights[r] += 2 * float64(count)
 	return nil
 }
 
-// shares returns the indices of one output by one replicate. The variance is the sum of the effects. The ratio to it is
-// linearised about that of all the replicates, since one alone has too few walks for an unbiased ratio.
-func (c *credits) shares(r, k int) []float64 {
-	pooled := make([]float64, 3*c.inputs)
-	for _, sums := range c.sums {
-		floats.Add(pooled, sums[k])
+// credit adds the falls at the steps of some walks, from their scaled values.
+func (c *credits) credit(r int, Y *mat.Dense, steps [][]step) {
+	size := c.walker.points()
+	// Each walk has a row for what is left before the step, and one for minus what is left after it.
+	U, V := mat.NewDense(2*len(steps), c.width, nil), mat.NewDense(2*len(steps), c.width, nil)
+	subtract := func(into []float64, walk, row, other int) {
+		simd.Sub(into, Y.RawRowView(walk*size+row), Y.RawRowView(walk*size+other))
 	}
-	variance := floats.Sum(pooled[2*c.inputs:])
-	deviation := c.scales[k].unit * math.Sqrt(max(0, variance)/float64(2*c.walks))
-	if constant(c.scales[k].centre, deviation) {
-		variance = math.NaN()
+	for j := range c.dom {
+		for i, walk := range steps {
+			subtract(U.RawRowView(2*i), i, rowA, walk[j].inA[before])
+			subtract(U.RawRowView(2*i+1), i, walk[j].inA[after], rowA)
+		}
+		for kind := range kinds {
+			for i, walk := range steps {
+				others := walk[j].others(kind)
+				subtract(V.RawRowView(2*i), i, others[whole], others[before])
+				subtract(V.RawRowView(2*i+1), i, others[whole], others[after])
+			}
+			c.addProducts(c.part(r, kind*len(c.dom)+j), U, V)
+		}
 	}
-	own := c.sums[r][k]
-	floats.Scale((1-quad.NumReplicates*floats.Sum(own[2*c.inputs:])/variance)/variance, pooled)
-	simd.Axpy(pooled, own, quad.NumReplicates/variance)
-	return pooled
+}
+
+// setWholes sets the sums for the variance, which is the sum of the effects.
+func (c *credits) setWholes() {
+	for r := range quad.NumReplicates {
+		clear(c.whole(r))
+		for j := c.count - len(c.dom); j < c.count; j++ {
+			simd.Add(c.whole(r), c.whole(r), c.part(r, j))
+		}
+	}
 }
 
 // doubtTies widens the errors of inputs that fix each other. The effects split their share evenly, but for all that the
 // runs show it could belong to any one of them.
-func (c *credits) doubtTies(e Estimate) {
-	for _, tie := range c.Ties() {
-		for k := range c.scales {
-			for first := 0; first < 3*c.inputs; first += c.inputs {
+func (w walker) doubtTies(e Estimate) {
+	for _, tie := range w.Ties() {
+		for k := range e.Values.RawMatrix().Rows {
+			for first := 0; first < kinds*w.inputs; first += w.inputs {
 				share := floats.Sum(model.Pick(e.Values.RawRowView(k)[first:], tie.Members()))
 				for _, j := range tie.Members() {
 					e.Errors.Set(k, first+j, max(e.Errors.At(k, first+j), share/2))

@@ -5,22 +5,22 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"ersatz/builtins/num/family/poly"
-	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/quad"
 	"ersatz/builtins/num/simd"
 	"ersatz/builtins/num/work"
 )
 
 // Sobol returns for each output the first-order index of every input, then its total index, and under the runs' own
-// distribution then its Shapley effect. They are NaN for a constant output.
+// distribution then its Shapley effect. They are NaN for a constant output, which is left out of their aggregate.
 func (s *Study) Sobol(ctx context.Context) (e Estimate, err error) {
+	if err := s.measure(ctx); err != nil {
+		return Estimate{}, err
+	}
 	switch p := s.polynomial(); {
 	case p != nil:
-		e = exactIndices(p)
+		e, err = s.exactIndices(ctx, p)
 	case s.Law != nil:
 		e, err = s.shapley(ctx)
 	default:
@@ -35,77 +35,14 @@ func (s *Study) Sobol(ctx context.Context) (e Estimate, err error) {
 // constant reports whether a deviation is no more than the rounding of the values. Shares of it mean nothing.
 func constant(mean, deviation float64) bool { return deviation <= 1e-13*math.Abs(mean) }
 
-// unitOf returns a power of two near a size, by which values can be divided without rounding.
-func unitOf(size float64) float64 { return math.Ldexp(1, math.Ilogb(size)) }
-
-func exactIndices(p *poly.Polynomial) Estimate {
-	d := len(p.Domain)
-	moments := exactMoments(p).Values
-	e := zeros(p.Outputs(), 2*d)
-	for k := range p.Outputs() {
-		row := e.Values.RawRowView(k)
-		deviation := moments.At(k, Deviation)
-		if constant(moments.At(k, Mean), deviation) {
-			simd.Fill(row, math.NaN())
-			continue
-		}
-		unit := unitOf(deviation)
-		variance := 0.0
-		for t, nu := range p.Terms {
-			if len(nu) == 0 {
-				continue
-			}
-			c := p.Coefficients.At(t, k) / unit
-			variance += c * c
-			for _, factor := range nu {
-				row[d+int(factor.Input)] += c * c
-			}
-			if len(nu) == 1 {
-				row[nu[0].Input] += c * c
-			}
-		}
-		for j := range row {
-			row[j] /= variance
-		}
-	}
-	return e
-}
-
-// A scale makes an output's values of order 1, so that their products neither overflow nor cancel.
-type scale struct {
-	centre float64
-	unit   float64 // 0 until a value differs from the centre
-}
-
-// apply replaces values by their scaled distances from the centre, times the roots of their weights.
-func (s *scale) apply(y, roots []float64) {
-	floats.AddConst(-s.centre, y)
-	simd.Mul(y, y, roots)
-	if s.unit == 0 {
-		largest := floats.Norm(y, math.Inf(1))
-		if largest == 0 {
-			return
-		}
-		s.unit = unitOf(largest)
-	}
-	for i := range y {
-		y[i] /= s.unit
-	}
-}
-
-// sums are those of one output over one replicate, with weights. a and b are its scaled values at two
-// independent points, and c_j is that at the first with input j from the second.
-type sums struct {
-	weight, values, squares float64
-	indices                 []float64 // of b (c_j - a) for each j, and then of (c_j - a)^2 / 2
-}
-
-// pickFreeze holds the sums of every output.
+// pickFreeze holds sums with weights. a and b are the scaled values at two independent points, and c_j is that at the
+// first with input j from the second. The parts are the sums of b (c_j - a) for each j, and then of (c_j - a)^2 / 2.
 type pickFreeze struct {
-	f model.Func
-	proposal
-	scales []scale
-	sums   [quad.NumReplicates][]sums
+	*Study
+	*parts
+	from            proposal
+	values, squares *mat.Dense // of a and b together, a row for each replicate
+	space           []float64
 }
 
 // saltelli estimates Sobol indices by the formulas of Saltelli and of Jansen.
@@ -119,33 +56,45 @@ func (s *Study) saltelli(ctx context.Context, p proposal) (Estimate, error) {
 	if err != nil {
 		return Estimate{}, err
 	}
-	q.First = 256
-	if s.doubts != nil {
+	switch {
+	case s.doubts != nil:
 		q.First = 32
+	case s.many():
+		q.First = 64
+	default:
+		q.First = 256
 	}
-	task := work.Start(ctx, "Sobol indices", max(mostPoints, q.First*quad.NumReplicates*(d+2)))
+	f := &pickFreeze{Study: s, from: p}
+	if f.parts, err = s.newParts(2*d, s.many()); err != nil {
+		return Estimate{}, err
+	}
+	if f.squares, err = s.newProducts(quad.NumReplicates); err != nil {
+		return Estimate{}, err
+	}
+	f.values = mat.NewDense(quad.NumReplicates, s.width, nil)
+	most := s.affordable(mostPoints, s.width)
+	task := work.Start(ctx, "Sobol indices", max(most, q.First*quad.NumReplicates*(d+2)))
 	defer task.End()
-	totals := &pickFreeze{f: s.f, proposal: p}
 	visit := func(r int, U *mat.Dense) error {
-		defer task.Add(U.RawMatrix().Rows * (d + 2))
-		return totals.add(ctx, r, U)
+		return inBlocks(U, blockRows(s.width), func(block *mat.Dense) error {
+			defer task.Add(block.RawMatrix().Rows * (d + 2))
+			return f.add(ctx, r, block)
+		})
 	}
-	for {
+	return s.sampleShares(ctx, f.parts, goal, most, func() (int, error) {
 		if err := q.Double(ctx, visit); err != nil {
-			return Estimate{}, err
+			return 0, err
 		}
-		e := over(len(totals.scales), q.Len()*(d+2), totals.indices)
-		if s.sharesSettled(e, goal) || 2*e.Points > mostPoints || s.spent(e.Points) {
-			return e, nil
-		}
-	}
+		f.setWholes()
+		return q.Len() * (d + 2), nil
+	})
 }
 
 // pairs returns the two points that each row of U stands for, and the weight of the pair.
-func (s *pickFreeze) pairs(U *mat.Dense) (A, B *mat.Dense, weights []float64) {
+func (f *pickFreeze) pairs(U *mat.Dense) (A, B *mat.Dense, weights []float64) {
 	m, columns := U.Dims()
-	A, weights = s.place(mat.DenseCopyOf(U.Slice(0, m, 0, columns/2)))
-	B, others := s.place(mat.DenseCopyOf(U.Slice(0, m, columns/2, columns)))
+	A, weights = f.from.place(mat.DenseCopyOf(U.Slice(0, m, 0, columns/2)))
+	B, others := f.from.place(mat.DenseCopyOf(U.Slice(0, m, columns/2, columns)))
 	if weights == nil {
 		return A, B, slices.Repeat([]float64{1}, m)
 	}
@@ -153,88 +102,102 @@ func (s *pickFreeze) pairs(U *mat.Dense) (A, B *mat.Dense, weights []float64) {
 	return A, B, weights
 }
 
-// start chooses the centres from the first values.
-func (s *pickFreeze) start(values [][]float64, weights []float64) {
-	for _, y := range values {
-		centre, _ := meanAndDeviation(y, weights)
-		s.scales = append(s.scales, scale{centre: centre})
-		for r := range s.sums {
-			s.sums[r] = append(s.sums[r], sums{indices: make([]float64, 2*len(s.dom))})
-		}
-	}
+// blocks returns room for the values at so many points, which the next call takes back.
+func (f *pickFreeze) blocks(points int) (a, b, c, change *mat.Dense) {
+	size := points * f.width
+	f.space = slices.Grow(f.space, 4*size)
+	block := func(i int) *mat.Dense { return mat.NewDense(points, f.width, f.space[i*size:(i+1)*size]) }
+	return block(0), block(1), block(2), block(3)
 }
 
 // add takes in a block of points of one replicate.
-func (s *pickFreeze) add(ctx context.Context, r int, U *mat.Dense) error {
-	A, B, weights := s.pairs(U)
-	roots := make([]float64, len(weights))
-	simd.Sqrt(roots, weights)
-	scaled := func(X *mat.Dense) ([][]float64, error) {
-		values, err := columns(ctx, s.f, X, len(s.scales))
-		if s.scales == nil {
-			s.start(values, weights)
+func (f *pickFreeze) add(ctx context.Context, r int, U *mat.Dense) error {
+	A, B, weights := f.pairs(U)
+	roots := rootsOf(weights, len(weights))
+	scaled := func(Z, X *mat.Dense) error {
+		Y, err := f.evaluate(ctx, X)
+		if err == nil && f.scales == nil {
+			f.scales, err = centredOn(ctx, Y, weights)
 		}
-		for k, y := range values {
-			s.scales[k].apply(y, roots)
+		if err == nil {
+			f.scales.apply(Z, Y, roots)
 		}
-		return values, err
-	}
-	a, err := scaled(A)
-	if err != nil {
 		return err
 	}
-	b, err := scaled(B)
-	if err != nil {
+	a, b, c, change := f.blocks(len(roots))
+	if err := scaled(a, A); err != nil {
 		return err
 	}
-	for k := range a {
-		total := &s.sums[r][k]
-		total.weight += simd.Sum(weights)
-		total.values += (simd.Dot(roots, a[k]) + simd.Dot(roots, b[k])) / 2
-		total.squares += (simd.Dot(a[k], a[k]) + simd.Dot(b[k], b[k])) / 2
+	if err := scaled(b, B); err != nil {
+		return err
 	}
-	for j := range s.dom {
+	f.weights[r] += simd.Sum(weights)
+	for _, Y := range []*mat.Dense{a, b} {
+		f.addProducts(f.squares.RawRowView(r), Y, Y)
+		for i, root := range roots {
+			simd.Axpy(f.values.RawRowView(r), Y.RawRowView(i), root)
+		}
+	}
+	changes := change.RawMatrix().Data
+	for j := range f.dom {
 		own := mat.Col(nil, j, A)
 		A.SetCol(j, mat.Col(nil, j, B))
-		c, err := scaled(A)
-		if err != nil {
+		if err := scaled(c, A); err != nil {
 			return err
 		}
 		A.SetCol(j, own)
-		for k, change := range c {
-			if s.shifts != nil {
-				s.sums[r][k].indices[len(s.dom)+j] += lopsidedJansen(a[k], change)
-			}
-			simd.Sub(change, change, a[k])
-			s.sums[r][k].indices[j] += simd.Dot(b[k], change)
-			if s.shifts == nil {
-				s.sums[r][k].indices[len(s.dom)+j] += simd.Dot(change, change) / 2
-			}
-		}
+		simd.Sub(changes, c.RawMatrix().Data, a.RawMatrix().Data)
+		f.addProducts(f.part(r, j), b, change)
+		f.jansen(a.RawMatrix().Data, c.RawMatrix().Data, changes)
+		f.addProducts(f.part(r, len(f.dom)+j), c, change)
 	}
 	return nil
 }
 
-// lopsidedJansen returns the sum of (c - a)^2 a^2 / (a^2 + c^2). By symmetry its mean is that of Jansen's
-// (c - a)^2 / 2, but it is large only where a is, which is where a shifted proposal has its points.
-func lopsidedJansen(a, c []float64) float64 {
-	sum := 0.0
-	for i := range a {
-		squares := a[i]*a[i] + c[i]*c[i]
-		if squares > 0 {
-			sum += (c[i] - a[i]) * (c[i] - a[i]) * (a[i] * a[i] / squares)
+// jansen replaces c by what multiplies the change c - a in a total index, which is half of that change.
+//
+// Under a shifted proposal it is (c - a) a^2 / (a^2 + c^2). By symmetry that gives the same mean, but it is large only
+// where a is, which is where the proposal has its points. Latent values must share one factor, made of their norms.
+func (f *pickFreeze) jansen(a, c, change []float64) {
+	if f.from.shifts == nil {
+		simd.Scale(c, change, 0.5)
+		return
+	}
+	together := 1
+	if f.reduction != nil {
+		together = f.width
+	}
+	for lo := 0; lo < len(c); lo += together {
+		var own, both float64
+		for i := lo; i < lo+together; i++ {
+			own += a[i] * a[i]
+			both += a[i]*a[i] + c[i]*c[i]
+		}
+		if both == 0 {
+			continue
+		}
+		for i := lo; i < lo+together; i++ {
+			c[i] = change[i] * (own / both)
 		}
 	}
-	return sum
 }
 
-// indices returns those of one output by one replicate.
-func (s *pickFreeze) indices(r, k int) []float64 {
-	total := s.sums[r][k]
-	mean := total.values / total.weight
-	variance := max(0, total.squares/total.weight-mean*mean)
-	if constant(s.scales[k].centre, s.scales[k].unit*math.Sqrt(variance)) {
-		variance = math.NaN()
+// setWholes sets the sums for the variance. About a mean m, that of (y - m)^2 is that of y^2 + m (m - 2 y).
+func (f *pickFreeze) setWholes() {
+	mean, rest := mat.NewDense(1, f.width, nil), mat.NewDense(1, f.width, nil)
+	m := mean.RawRowView(0)
+	if f.pooled {
+		for r := range f.weights {
+			simd.Axpy(m, f.values.RawRowView(r), 0.5/f.weights.sum())
+		}
 	}
-	return floats.ScaleTo(make([]float64, len(total.indices)), 1/total.weight/variance, total.indices)
+	for r, weight := range f.weights {
+		if !f.pooled {
+			simd.Scale(m, f.values.RawRowView(r), 0.5/weight)
+		}
+		simd.Scale(rest.RawRowView(0), m, weight)
+		simd.Axpy(rest.RawRowView(0), f.values.RawRowView(r), -1)
+		simd.Scale(f.whole(r), f.squares.RawRowView(r), 0.5)
+		f.addProducts(f.whole(r), mean, rest)
+	}
 }

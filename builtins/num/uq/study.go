@@ -14,6 +14,7 @@ import (
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/region"
 	"ersatz/builtins/num/sample"
+	"ersatz/builtins/num/simd"
 )
 
 // A Study is a function, the distribution of its inputs, and how far the function may be from what it stands for.
@@ -23,10 +24,12 @@ type Study struct {
 	// Unsupported is the share of the distribution that the runs do not support, or 0 if that is only its fringe.
 	Unsupported float64
 
-	f      model.Func
-	dom    dist.Joint
-	doubts []doubt // by output; nil for a function that is taken at its word
-	budget int     // of evaluations; 0 for as many as a cheap function gets
+	f         model.Func // the latent function, if there is a reduction
+	width     int        // the number of its values at a point; 0 until that is known
+	reduction *reduction
+	dom       dist.Joint
+	doubts    []doubt // by output; nil for a function that is taken at its word
+	budget    int     // of evaluations; 0 for as many as a cheap function gets
 }
 
 // A blend is a model of many members that has assessed its own error. It ignores inputs that the runs hold constant.
@@ -36,13 +39,22 @@ type blend interface {
 }
 
 // Plain returns the study of a function with independent inputs.
-func Plain(f model.Func, dom dist.Joint) *Study { return &Study{f: f, dom: dom} }
+func Plain(f model.Func, dom dist.Joint) *Study {
+	s := &Study{dom: dom}
+	s.f, s.reduction = reduce(f)
+	if m, ok := s.f.(model.Part); ok {
+		_, s.width = m.Dims()
+	}
+	return s
+}
 
 // OfFitted returns the study of a model of some runs. The inputs that are not declared, here or in the region, follow
 // the runs if these do not fill the domain.
 func OfFitted(ctx context.Context, m model.Model, dom dist.Joint, r *region.Region, declared []bool) (*Study, error) {
 	const pilotPoints = 256
-	s := &Study{f: m, dom: dom, Law: r.Law(dom, declared), budget: budgetOf(m, r)}
+	s := Plain(m, dom)
+	s.Law = r.Law(dom, declared)
+	s.budget = s.budgetOf(m, r)
 	X, err := sample.Draw(ctx, sample.Latin(sample.Source(1)), pilotPoints, s.proposal().source())
 	if err != nil {
 		return nil, err
@@ -62,15 +74,19 @@ func OfFitted(ctx context.Context, m model.Model, dom dist.Joint, r *region.Regi
 }
 
 // budgetOf returns how many evaluations of a blend take less time than its fit did, and 0 for any other model. The
-// cost of one grows with the members, the runs and the inputs.
-func budgetOf(m model.Model, r *region.Region) int {
+// cost of one grows with the members, the runs, the inputs and the rank of a reduction.
+func (s *Study) budgetOf(m model.Model, r *region.Region) int {
 	const work, least, most = 1 << 28, 1 << 15, 1 << 20
 	b, ok := m.(blend)
 	if !ok {
 		return 0
 	}
 	runs, d := r.Points.Dims()
-	return max(least, min(work/(b.Members()*runs*d), most))
+	points := work / (b.Members() * runs * d)
+	if s.reduction != nil {
+		return max(least/2, min(points/s.width, most))
+	}
+	return max(least, min(points, most))
 }
 
 // fringe returns the share of a distribution that may well lie beyond so many draws from it. Each tail of an unbounded
@@ -98,22 +114,22 @@ func (s *Study) assess(ctx context.Context, m model.Model, runs int, X *mat.Dens
 		s.Unsupported = float64(len(beyond)) / float64(len(ignorance))
 		unknown = region.UnknownEffects * math.Sqrt(stat.Mean(ignorance, nil))
 	}
-	values, err := columns(ctx, m, X, 0)
+	values, err := s.valuesAt(ctx, X)
 	if err != nil {
 		return err
 	}
 	own, err := errorOver(ctx, m, X)
 	if errors.Is(err, model.ErrNoVariance) {
-		own, err = make([]float64, len(values)), nil
+		own, err = make([]float64, s.outputs()), nil
 	}
 	if err != nil {
 		return err
 	}
-	for k, y := range values {
+	s.doubts = make([]doubt, s.outputs())
+	return s.eachOutput(ctx, values, func(k int, y []float64) {
 		_, deviation := meanAndDeviation(y, nil)
-		s.doubts = append(s.doubts, doubt{math.Hypot(own[k], unknown*deviation), deviation})
-	}
-	return nil
+		s.doubts[k] = doubt{math.Hypot(own[k], unknown*deviation), deviation}
+	})
 }
 
 // errorOver returns the root mean square error that a model expects of each output at the rows of X.
@@ -121,15 +137,20 @@ func errorOver(ctx context.Context, m model.Model, X *mat.Dense) ([]float64, err
 	if b, ok := m.(blend); ok {
 		return b.ErrorOver(ctx, X)
 	}
-	V, err := model.Variance(ctx, m, X)
-	if err != nil {
-		return nil, err
-	}
-	sizes := make([]float64, V.RawMatrix().Cols)
-	for k := range sizes {
-		sizes[k] = math.Sqrt(stat.Mean(mat.Col(nil, k, V), nil))
-	}
-	return sizes, nil
+	_, outputs := m.Dims()
+	sizes := make([]float64, outputs)
+	err := inBlocks(X, blockRows(outputs), func(block *mat.Dense) error {
+		V, err := model.Variance(ctx, m, block)
+		if err != nil {
+			return err
+		}
+		for i := range V.RawMatrix().Rows {
+			simd.Axpy(sizes, V.RawRowView(i), 1/float64(X.RawMatrix().Rows))
+		}
+		return nil
+	})
+	simd.Sqrt(sizes, sizes)
+	return sizes, err
 }
 
 func (s *Study) proposal() proposal { return proposal{dom: s.dom, law: s.Law} }
@@ -147,11 +168,17 @@ func (s *Study) estimate(ctx context.Context, from func(proposal) (Estimate, err
 	if s.Law != nil {
 		return from(s.proposal())
 	}
-	return reachingTails(ctx, s.f, s.dom, from)
+	return s.reachingTails(ctx, from)
 }
 
-// spent reports whether doubling so many points would overrun the budget.
-func (s *Study) spent(points int) bool { return s.budget > 0 && 2*points > s.budget }
+// affordable returns how many points, up to most, may be sampled if each has so many values to be worked through.
+func (s *Study) affordable(most, values int) int {
+	const mostValues = 1 << 27 // a second or two of work
+	if s.budget > 0 {
+		most = min(most, s.budget)
+	}
+	return min(most, mostValues/values)
+}
 
 // enough returns the sampling error that adds next to nothing to the given one of the model.
 func (s *Study) enough(modelError float64) float64 {
