@@ -10,10 +10,8 @@ import (
 
 	"ersatz/builtins/bind"
 	"ersatz/builtins/bind/bounds"
-	"ersatz/builtins/bind/models"
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/uq"
-	"ersatz/builtins/table"
 )
 
 type (
@@ -26,10 +24,6 @@ type (
 	quantiles struct {
 		result
 		alone bool // q was a number
-	}
-	indices struct {
-		result
-		models.About
 	}
 )
 
@@ -54,6 +48,17 @@ func method(e uq.Estimate) string {
 	return "qmc"
 }
 
+func (r result) outputs() int { return r.Values.RawMatrix().Rows }
+
+// brief reports whether there are too many outputs to print each.
+func (r result) brief() bool { return r.outputs() > 8 }
+
+// span returns the range of columns lo to hi of the values, for a summary.
+func (r result) span(lo, hi int) string {
+	values := r.Values.Slice(0, r.outputs(), lo, hi)
+	return fmt.Sprintf("from %.4g to %.4g", mat.Min(values), mat.Max(values))
+}
+
 func (r result) distribution() string {
 	if r.ofRuns {
 		return "runs"
@@ -74,9 +79,22 @@ func (m moments) value(which int) *array.Array { return figures(m.Values, which,
 func (m moments) errorOf(which int) *array.Array { return figures(m.Errors, which, which+1, true) }
 
 func (m moments) String() string {
+	if m.brief() {
+		return fmt.Sprintf("moments(%d outputs, mean %s, variance %s, method=%q%s)", m.outputs(),
+			m.span(uq.Mean, uq.Mean+1), m.span(uq.Variance, uq.Variance+1), method(m.Estimate), m.remark())
+	}
 	mean := bind.ToValue(m.value(uq.Mean))
 	variance := bind.ToValue(m.value(uq.Variance))
 	return fmt.Sprintf("moments(mean=%s, variance=%s, method=%q%s)", mean, variance, method(m.Estimate), m.remark())
+}
+
+func (q quantiles) String() string {
+	shares := q.Values.RawMatrix().Cols
+	values := fmt.Sprintf("%d outputs, values %s", q.outputs(), q.span(0, shares))
+	if !q.brief() {
+		values = bind.ToValue(figures(q.Values, 0, shares, q.alone)).String()
+	}
+	return fmt.Sprintf("quantiles(%s, within about %.1e%s)", values, mat.Max(q.Errors), q.remark())
 }
 
 // warnUnbounded warns of an estimate that has an infinite error.
@@ -85,64 +103,6 @@ func warnUnbounded(c *bind.Call, name string, e uq.Estimate) {
 		c.Warn("%s: the variance is infinite or in a tail that cannot be sampled, so the error is inf", name)
 	}
 }
-
-// kinds returns the names of the indices that each input has.
-func (s indices) kinds() []string {
-	if s.ofRuns {
-		return []string{"first", "total", "shapley"}
-	}
-	return []string{"first", "total"}
-}
-
-func (s indices) inputs() int { return s.Values.RawMatrix().Cols / len(s.kinds()) }
-
-// part returns the values or the errors of one kind of index, or nil if there is none such.
-func (s indices) part(m *mat.Dense, kind string) any {
-	at := slices.Index(s.kinds(), kind)
-	if at < 0 {
-		return nil
-	}
-	return figures(m, at*s.inputs(), (at+1)*s.inputs(), false)
-}
-
-func (s indices) String() string {
-	if !s.defined() && s.Values.RawMatrix().Rows == 1 {
-		return "sobol_indices(undefined: the function is constant)"
-	}
-	if s.ofRuns {
-		return "Over the runs' own distribution, since they do not fill a box:\n" + s.table().String()
-	}
-	return s.table().String()
-}
-
-func (s indices) table() *table.Table {
-	const rounding = 1e-10
-	outputs, d := s.Values.RawMatrix().Rows, s.inputs()
-	uncertain := s.Points > 0 || mat.Max(s.Errors) > rounding
-	var rows [][]table.Field
-	for at := range outputs * d {
-		k, j := at/d, at%d
-		row := []table.Field{
-			{Name: "output", Cell: s.OutputName(k)},
-			{Name: "input", Cell: j},
-		}
-		largest := 0.0
-		for i, kind := range s.kinds() {
-			row = append(row, table.Field{Name: kind, Cell: s.Values.At(k, i*d+j)})
-			largest = max(largest, s.Errors.At(k, i*d+j))
-		}
-		if s.InputNames != nil {
-			row[1].Cell = s.InputNames[j]
-		}
-		if uncertain {
-			row = append(row, table.Field{Name: "error", Cell: largest})
-		}
-		rows = append(rows, row[max(0, 2-outputs):])
-	}
-	return table.FromRows(rows)
-}
-
-func (s indices) defined() bool { return !slices.ContainsFunc(s.Values.RawMatrix().Data, math.IsNaN) }
 
 func uqTypes() []*bind.Type {
 	const methodDoc = `"exact" or "qmc".`
@@ -174,9 +134,11 @@ func uqTypes() []*bind.Type {
 				bind.NewAttr("shapley", `The Shapley effects, which sum to 1; None unless the distribution is "runs".`,
 					func(s indices) any { return s.part(s.Values, "shapley") }),
 				bind.NewAttr("shapley_error", errorDoc, func(s indices) any { return s.part(s.Errors, "shapley") }),
+				bind.NewAttr("aggregate", "The indices of all the outputs together: their mean, weighted by the "+
+					"outputs' variances.", func(s indices) any { return s.aggregate() }),
 				bind.NewAttr("defined", "False if an output is constant. Its indices are then NaN.",
 					func(s indices) any {
-						return s.defined()
+						return s.constants() == 0
 					}),
 				bind.NewAttr("table", "The indices as a table, under the inputs' names.", func(s indices) any {
 					return s.table()
@@ -184,10 +146,7 @@ func uqTypes() []*bind.Type {
 				bind.NewAttr("method", methodDoc, func(s indices) any { return method(s.Estimate) }),
 				bind.NewAttr("distribution", distributionDoc, func(s indices) any { return s.distribution() }),
 			}),
-		bind.NewType("quantiles", "Quantiles of each output.", func(q quantiles) string {
-			return fmt.Sprintf("quantiles(%s, within about %.1e%s)",
-				bind.ToValue(figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone)), mat.Max(q.Errors), q.remark())
-		}, []bind.Attr{
+		bind.NewType("quantiles", "Quantiles of each output.", quantiles.String, []bind.Attr{
 			bind.NewAttr("values", "One for each share.", func(q quantiles) any {
 				return figures(q.Values, 0, q.Values.RawMatrix().Cols, q.alone)
 			}),
@@ -218,6 +177,9 @@ they follow the runs' own distribution. The result's .distribution says which. A
 Where much of the variance lies in the tails of normal or lognormal inputs, moments and indices find those places
 and sample them with weights. So the function is also tried 12 or more standard deviations out, where it may fail.
 
+More than 16 outputs share the work, so each gets fewer points and a larger standard error. A model with a reduced
+basis is sampled in that basis, so its moments and indices lose nothing to the number of outputs.
+
 ` + bounds.Doc,
 		Defs: []bind.Def{
 			{
@@ -236,16 +198,17 @@ and sample them with weights. So the function is also tried 12 or more standard 
 				Doc: `Sobol's sensitivity indices, and over the runs' own distribution also Shapley effects.
 
 Inputs that depend on each other have Sobol indices only as a group. first and total split those among them by
-Shapley's rule, so that first <= shapley <= total holds for every input, within the errors.`,
+Shapley's rule, so that first <= shapley <= total holds for every input, within the errors.
+
+For several outputs, .aggregate has each input's share of the sum of their variances. That suits a curve or a field,
+whose outputs have the same unit.`,
 				Example: line + "assert.close(uq.sobol(p).first, [0.2, 0.8])",
 				Fn: func(c *bind.Call) (any, error) {
 					study, about := studyOf(c, "uq.sobol")
 					s := indices{result{bind.Must(study.Sobol(c.ReleaseLock())), study.Law != nil}, about}
 					warnOfTies(c, study, about)
 					warnUnbounded(c, "uq.sobol", s.Estimate)
-					if !s.defined() {
-						c.Warn("uq.sobol: the indices of a constant are undefined")
-					}
+					s.warnOfConstants(c)
 					return s, nil
 				},
 			},
