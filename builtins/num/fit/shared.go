@@ -20,17 +20,18 @@ import (
 
 // Sizes of such a fit.
 const (
-	mostSeparate   = 8   // outputs that each get a search of their own
-	mostUnrelated  = 16  // and so do these many, if half of them do not explain the rest
-	mostQuantities = 40  // outputs that are taken to be different quantities, and not points of a curve
-	mostComponents = 64  // of a basis
-	mostUnreduced  = 256 // outputs that are all fitted if no basis suits them
-	mostSearches   = 5   // the later components try only what won these
-	budget         = 30  // of such components, for which there is time
-	perSearch      = 4   // that a search costs
-	mostShortlist  = 4
-	shortlistWork  = 4 // the most that an iterative candidate on it gets
-	wellBelow      = 5 // what a basis leaves out is this many times smaller than the error of its components
+	mostSeparate     = 8   // outputs that each get a search of their own
+	mostUnrelated    = 16  // and so do these many, if half of them do not explain the rest
+	mostQuantities   = 40  // outputs that are taken to be different quantities, and not points of a curve
+	fewestComponents = 8   // more than a basis needs average out their errors
+	mostComponents   = 64  // of a basis
+	mostUnreduced    = 256 // outputs that are all fitted if no basis suits them
+	mostSearches     = 7   // the later components try only what won these
+	budget           = 28  // of such components, for which there is time
+	perSearch        = 3   // that a search costs
+	mostShortlist    = 4
+	shortlistWork    = 4 // the most that an iterative candidate on it gets
+	wellBelow        = 5 // what a basis leaves out is this many times smaller than the error of its components
 )
 
 // A component is a combination of the outputs, and its model.
@@ -132,6 +133,7 @@ func (r *reducer) fitComponents(
 		if needed < 0 {
 			needed = most
 		}
+		needed = max(needed, fewestComponents-1)
 		task.Reach(float64(count+1) / float64(needed+2))
 		r.searches = max(2, min(mostSearches, (budget-needed)/perSearch))
 		if count >= needed {
