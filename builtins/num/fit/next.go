@@ -193,9 +193,11 @@ const categoryGap = 2
 // sensitivities returns a weight for each input: the root mean square of the model's slope in its standard coordinate,
 // relative to the steepest and summed over the outputs.
 func sensitivities(ctx context.Context, m model.Model, pool *mat.Dense, dom dist.Joint) ([]float64, error) {
-	const mostPoints = 512
+	const fewestPoints, mostPoints, mostSlopes = 8, 512, 1 << 24
 	const floor = 0.02 // an input that seems idle may only not have shown its effect
-	X := model.Rows(pool, 0, min(mostPoints, pool.RawMatrix().Rows))
+	_, outputs := m.Dims()
+	points := max(fewestPoints, min(mostSlopes/(outputs*len(dom)), mostPoints))
+	X := model.Rows(pool, 0, min(points, pool.RawMatrix().Rows))
 	G, err := m.Gradient(ctx, X)
 	if err != nil {
 		return nil, err
