@@ -145,12 +145,13 @@ def with_outputs(rows, path, outputs_path):
         fail("%s has %d rows, but %s has %d" % (path, len(rows), outputs_path, len(outputs)))
     own = set([name.lower() for name in rows.columns])
     names = outputs.columns
-    if any([name.lower() in own for name in names]):
-        if names != ["x%d" % (k + 1) for k in range(len(names))]:  # as those of a file with no header are
-            fail("%s and %s both have the column %r" % (path, outputs_path, [n for n in names if n.lower() in own][0]))
+    if names == ["x%d" % (k + 1) for k in range(len(names))]:  # as those of a file with no header are
         names = ["y" + name[1:] for name in names]
+        outputs = outputs.assign(dict(zip(names, [outputs[name] for name in outputs.columns]))).select(names)
+    for name in [name for name in names if name.lower() in own]:
+        fail("%s and %s both have the column %r" % (path, outputs_path, name))
     complete(outputs, outputs_path)
-    joined = rows.assign({name: outputs[own_name] for name, own_name in zip(names, outputs.columns)})
+    joined = rows.assign({name: outputs[name] for name in names})
     return joined.filter(is_complete(outputs)), names
 
 def _uselessness(values, alone):

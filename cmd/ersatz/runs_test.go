@@ -44,3 +44,37 @@ assert.close(uq.moments(model).mean, mean(truth["T"]), atol=1)`)
 		"--effort", "0.1")
 	check(`assert.close(io.read("duffing.safetensors")([1, 0.7, 5, 0, 2]), 0.643, atol=0.02)`)
 }
+
+// TestTablesOfCurves names many outputs in each of the ways that the scripts take.
+func TestTablesOfCurves(t *testing.T) {
+	dir := t.TempDir()
+	run := func(pattern string, args ...string) {
+		t.Helper()
+		printed := output(t, command(t, dir, args...))
+		if !regexp.MustCompile(pattern).MatchString(printed) {
+			t.Errorf("%v does not print %s:\n%s", args, pattern, printed)
+		}
+	}
+	run("", "-c", `X, t = sample.latin(30, 2, seed=1), linspace(0, 1, 20)
+Y = X[:, :1] * t + X[:, 1:]**2 * t**2 + 1
+Y[4, 3:9] = nan
+names = ["p_%d" % k for k in range(20)]
+io.write("runs.csv", table(hstack([X, Y]), ["a", "b"] + names))
+io.write("inputs.csv", table(X, ["a", "b"]))
+io.write("outputs.npy", Y)
+io.write("new.csv", table({"a": [0.5], "b": [-0.5]}))`)
+	const fitted = `(?s)29 runs of .*\(20 columns\) from a, b.*fitted through 2 of them.*above 0\.999999`
+	run(`"p_3", .*"p_8" are empty or not finite on line 6.*\n`+fitted,
+		"run", "fit", "--data", "runs.csv", "--target", "P_*")
+	run(fitted, "run", "fit", "--data", "runs.csv", "--target", "p_0:p_19")
+	run(fitted, "run", "fit", "--data", "inputs.csv", "--outputs", "outputs.npy")
+	run("Wrote 1 rows", "run", "predict", "--model", "runs.safetensors", "--data", "new.csv")
+	if _, err := os.Stat(dir + "/new-predicted.png"); err != nil {
+		t.Error(err)
+	}
+	run("", "run", "predict", "--model", "inputs.safetensors", "--data", "new.csv", "--target", "y19:y20",
+		"--outputs", "ends.csv", "--output", "flags.csv")
+	run("", "-c", `assert.close(io.read("new-predicted.csv")["p_19"], [1.75])
+assert.eq(io.read("ends.csv").columns, ["y19", "y19_low", "y19_high", "y20", "y20_low", "y20_high"])
+assert.close(io.read("ends.csv")["y20"], [1.75])`)
+}
