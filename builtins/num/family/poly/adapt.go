@@ -1,7 +1,6 @@
 package poly
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -23,16 +22,22 @@ const (
 // Adapt returns the least-squares polynomial on an index set that it grows from the samples. It has the
 // families and the domain of b. The outputs each choose terms, and share them all.
 func Adapt(ctx context.Context, X, Y *mat.Dense, b Basis) (*Polynomial, error) {
-	if err := cmp.Or(linalg.CheckSamples(X, Y), b.checkInside(X)); err != nil {
+	return adapt(ctx, model.Samples{X: X, Y: Y}, b)
+}
+
+// adapt is Adapt for samples that may have derivatives.
+func adapt(ctx context.Context, s model.Samples, b Basis) (*Polynomial, error) {
+	if err := b.checkSamples(s); err != nil {
 		return nil, err
 	}
-	m, outputs := Y.Dims()
-	rows := sample.Subset(m, searchRows)
-	someX, someY, chosen := model.Take(X, rows), model.Take(Y, rows), make([][]Index, outputs)
+	outputs := s.Y.RawMatrix().Cols
+	some := s.Take(sample.Subset(s.Len(), searchRows))
+	e := b.boundedDesign(some, searchRows)
+	chosen := make([][]Index, outputs)
 	err := par.Try(ctx, outputs, func(k int) (err error) {
-		y := mat.Col(nil, k, someY)
+		y := b.rightSide(e, some, k)
 		simd.Scale(y, y, 1/max(linalg.Norm(y), 1e-300))
-		chosen[k], err = choose(ctx, b, someX, y, max(1, min(len(rows)*3/4, mostAdaptedTerms)))
+		chosen[k], err = choose(ctx, b, e, y, max(1, min(e.len()*3/4, mostAdaptedTerms)))
 		return err
 	})
 	if err != nil {
@@ -45,7 +50,7 @@ func Adapt(ctx context.Context, X, Y *mat.Dense, b Basis) (*Polynomial, error) {
 	for k, terms := range chosen {
 		own := b
 		own.Terms = terms
-		c, err := own.regress(ctx, X, mat.Col(nil, k, Y))
+		c, err := own.regress(ctx, s, k)
 		if err != nil {
 			return nil, err
 		}
@@ -59,15 +64,19 @@ func Adapt(ctx context.Context, X, Y *mat.Dense, b Basis) (*Polynomial, error) {
 
 // regress returns least-squares coefficients for independent terms, in bounded memory: from as many
 // samples as fit.
-func (b Basis) regress(ctx context.Context, X *mat.Dense, y []float64) ([]float64, error) {
-	rows := sample.Subset(len(y), max(searchRows, maxPoolElements/b.Len()))
-	ridge, err := b.ridge(ctx, model.Take(X, rows))
+func (b Basis) regress(ctx context.Context, s model.Samples, output int) ([]float64, error) {
+	most := max(searchRows, maxPoolElements/b.Len())
+	if s.Len() > most {
+		s = s.Take(sample.Subset(s.Len(), most))
+	}
+	e := b.boundedDesign(s, most)
+	ridge, err := b.ridge(ctx, e)
 	if err != nil {
 		return nil, err
 	}
 	// One step of refinement recovers the digits that the normal equations lose.
 	c, step := make([]float64, b.Len()), make([]float64, b.Len())
-	r := model.Pick(y, rows)
+	r := b.rightSide(e, s, output)
 	for range 2 {
 		ridge.Solve(step, r)
 		simd.Add(c, c, step)
@@ -77,9 +86,9 @@ func (b Basis) regress(ctx context.Context, X *mat.Dense, y []float64) ([]float6
 	return c, nil
 }
 
-// ridge returns the factorised least-squares problem of the basis at some points.
-func (b Basis) ridge(ctx context.Context, X *mat.Dense) (*linalg.Ridge, error) {
-	a, err := b.Matrix(ctx, X, 1)
+// ridge returns the factorised least-squares problem of the basis for a design.
+func (b Basis) ridge(ctx context.Context, e design) (*linalg.Ridge, error) {
+	a, err := b.equations(ctx, e, 1)
 	if err != nil {
 		return nil, err
 	}

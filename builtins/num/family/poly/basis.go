@@ -151,10 +151,15 @@ func (b Basis) checkPoints(X *mat.Dense) error {
 
 // Matrix returns the values of the polynomials at the rows of X, times scale, with a column per term.
 func (b Basis) Matrix(ctx context.Context, X *mat.Dense, scale float64) (*l1.Matrix, error) {
+	return b.tallMatrix(ctx, X, X.RawMatrix().Rows, scale)
+}
+
+// tallMatrix is Matrix with zeros below, to make so many rows.
+func (b Basis) tallMatrix(ctx context.Context, X *mat.Dense, rows int, scale float64) (*l1.Matrix, error) {
 	if err := b.checkPoints(X); err != nil {
 		return nil, err
 	}
-	a, err := l1.NewMatrix(X.RawMatrix().Rows, b.Len())
+	a, err := l1.NewMatrix(rows, b.Len())
 	if err != nil {
 		return nil, err
 	}

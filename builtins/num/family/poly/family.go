@@ -11,8 +11,11 @@ import (
 
 // Family is the polynomial models.
 var Family = model.Family{
-	Name:  "poly",
-	Open:  map[string]model.Opener{"polynomial": open, "regression": openRegression},
+	Name: "poly",
+	Open: map[string]model.Opener{
+		"polynomial": open,
+		"regression": openRegression, "gradient_regression": openGradientRegression,
+	},
 	Quick: adaptive,
 }
 

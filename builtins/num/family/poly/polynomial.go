@@ -94,12 +94,7 @@ func (p *Polynomial) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, er
 		sums := simd.Matrix[float64]{Data: make([]float64, p.Outputs()*d*t.n), Stride: t.n}
 		for _, term := range terms {
 			for _, f := range p.Terms[term] {
-				copy(product, slopes.Row(int(t.rowOf(f)), t.n))
-				for _, other := range p.Terms[term] {
-					if other != f {
-						simd.Mul(product, product, t.row(t.rowOf(other)))
-					}
-				}
+				t.partial(product, slopes, p.Terms[term], f)
 				for output, c := range p.Coefficients.RawRowView(int(term)) {
 					simd.Axpy(sums.Row(output*d+int(f.Input), t.n), product, c)
 				}
@@ -112,6 +107,16 @@ func (p *Polynomial) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, er
 			}
 		}
 	})
+}
+
+// partial sets dst to the derivative of a term by the standard coordinate of one of its factors.
+func (t *table) partial(dst []float64, slopes simd.Matrix[float64], nu Index, f Factor) {
+	copy(dst, slopes.Row(int(t.rowOf(f)), t.n))
+	for _, other := range nu {
+		if other != f {
+			simd.Mul(dst, dst, t.row(t.rowOf(other)))
+		}
+	}
 }
 
 // slopes returns the derivatives of the table's rows, by differentiating their recurrence.

@@ -1,6 +1,7 @@
 package poly
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
 )
 
@@ -34,6 +36,23 @@ func (b Basis) checkInside(X *mat.Dense) error {
 		return err
 	}
 	return b.Domain.CheckInside(X)
+}
+
+// checkSamples returns an error unless the samples are finite, of matching shapes, and inside the domain.
+func (b Basis) checkSamples(s model.Samples) error {
+	return cmp.Or(checkShapes(s), b.checkInside(s.X))
+}
+
+// checkShapes returns an error unless the samples are finite and of matching shapes.
+func checkShapes(s model.Samples) error {
+	if err := linalg.CheckSamples(s.X, s.Y); err != nil || s.G == nil {
+		return err
+	}
+	want := s.X.RawMatrix().Cols * s.Y.RawMatrix().Cols
+	if rows, columns := s.G.Dims(); rows != s.Len() || columns != want {
+		return fmt.Errorf("the gradients are %d x %d, but the samples need %d x %d", rows, columns, s.Len(), want)
+	}
+	return linalg.CheckFinite("the matrix of gradients", s.G)
 }
 
 // LeastSquares returns the polynomial with the least squared error at the samples, and among several the

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/simd"
 )
@@ -24,8 +22,8 @@ type candidate struct {
 // A search grows an index set by orthogonal least squares among the neighbours of the terms that it has.
 type search struct {
 	Basis  // with the chosen terms
-	X      *mat.Dense
-	m      int
+	design design
+	m      int                  // the number of equations
 	limits []int32              // the highest degree in each input
 	q      simd.Matrix[float64] // an orthonormal basis of their columns
 	r      []float64            // the residual
@@ -49,10 +47,10 @@ const maxPoolElements = 1 << 25
 
 // choose returns up to most terms, in the order in which they were found. It stops where a further term
 // would cost more to name than it explains.
-func choose(ctx context.Context, b Basis, X *mat.Dense, y []float64, most int) ([]Index, error) {
+func choose(ctx context.Context, b Basis, e design, y []float64, most int) ([]Index, error) {
 	m := len(y)
 	s := &search{
-		Basis: b, X: X, m: m, limits: degreeLimits(X), q: linalg.Padded(most, m), r: slices.Clone(y),
+		Basis: b, design: e, m: m, limits: e.degreeLimits(), q: linalg.Padded(most, m), r: slices.Clone(y),
 		rss: simd.Dot(y, y), seen: map[string]bool{}, factors: map[Factor]bool{},
 	}
 	s.Terms = nil
@@ -144,7 +142,7 @@ func (s *search) offer(ctx context.Context, terms []Index) error {
 	if b.Len() == 0 {
 		return ctx.Err()
 	}
-	a, err := b.Matrix(ctx, s.X, 1)
+	a, err := b.equations(ctx, s.design, 1)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/laplace"
+	"ersatz/builtins/num/limit"
+	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/simd"
@@ -23,6 +25,8 @@ type Regression struct {
 	features  Basis     // its terms and those next to them
 	scales    []float64 // their prior standard deviations, in units of the posterior's
 	posterior *laplace.Posterior
+	sloped    int                       // how many of the posterior's points had derivatives too
+	ridge     model.Lazy[*linalg.Ridge] // of the features, if any had
 }
 
 // Regress gives a polynomial of one output the variance that its samples leave.
@@ -40,8 +44,11 @@ func Regress(ctx context.Context, p *Polynomial, s model.Samples) (*Regression, 
 		r.scales = append(r.scales, 1)
 	}
 	size := max(mat.Norm(s.Y, 2)/math.Sqrt(float64(s.Len())), 1e-150)
-	noise := math.Pow(mat.Norm(R, 2), 2) / float64(max(1, s.Len()-len(r.scales)))
-	for _, term := range p.omitted(degreeLimits(s.X), size) {
+	e := p.boundedDesign(s, searchRows)
+	r.sloped = len(e.sloped)
+	shareOfValues := float64(s.Len()) / float64(e.len())
+	noise := math.Pow(mat.Norm(R, 2), 2) / (shareOfValues * float64(max(1, e.len()-len(r.scales))))
+	for _, term := range p.omitted(e.degreeLimits(), size) {
 		r.features.Terms = append(r.features.Terms, term.Index)
 		r.scales = append(r.scales, term.size/size)
 	}
@@ -124,15 +131,6 @@ func (nu Index) degree(input int32) int32 {
 	return 0
 }
 
-// degreeLimits returns for each input the highest degree that its values can tell from the lower ones.
-func degreeLimits(X *mat.Dense) []int32 {
-	limits := make([]int32, X.RawMatrix().Cols)
-	for j := range limits {
-		limits[j] = int32(len(sample.Levels(mat.Col(nil, j, X))) - 1)
-	}
-	return limits
-}
-
 // Noise returns the variance of the samples about the polynomial.
 func (r *Regression) Noise() float64 { return r.posterior.Noise }
 
@@ -141,7 +139,35 @@ func (r *Regression) Unwrap() model.Model { return r.Polynomial }
 
 // Variance implements model.Uncertain.
 func (r *Regression) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
-	return r.posterior.Variance(ctx, r, X)
+	if r.sloped == 0 {
+		return r.posterior.Variance(ctx, r, X)
+	}
+	ridge, err := r.ridge.Get(func() (*linalg.Ridge, error) { return r.factorWithSlopes(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	V, err := laplace.Undetermined(ctx, ridge, r, X)
+	if err != nil {
+		return nil, err
+	}
+	V.Scale(r.posterior.Prior, V)
+	return V, nil
+}
+
+// factorWithSlopes returns the regression of values and derivatives on the features.
+func (r *Regression) factorWithSlopes(ctx context.Context) (*linalg.Ridge, error) {
+	e := r.features.designAt(r.posterior.Points, r.sloped)
+	bytes := linalg.RidgeBytes(float64(e.len()), float64(len(r.scales)))
+	if err := limit.Check(bytes, "the variance of %d terms", len(r.scales)); err != nil {
+		return nil, err
+	}
+	ridge := linalg.NewRidge(ctx, e.len(), len(r.scales))
+	if err := r.fillEquations(ctx, ridge.Columns, e); err != nil {
+		return nil, err
+	}
+	ridge.Prepare()
+	ridge.Factor(r.posterior.Noise / r.posterior.Prior)
+	return ridge, ctx.Err()
 }
 
 // FeatureCount implements laplace.Features.
@@ -149,7 +175,12 @@ func (r *Regression) FeatureCount() int { return len(r.scales) }
 
 // FillFeatures implements laplace.Features.
 func (r *Regression) FillFeatures(ctx context.Context, dst simd.Matrix[float64], X *mat.Dense) error {
-	a, err := r.features.Matrix(ctx, X, 1)
+	return r.fillEquations(ctx, dst, design{X: X})
+}
+
+// fillEquations sets a row of dst for each feature, with an element for each equation.
+func (r *Regression) fillEquations(ctx context.Context, dst simd.Matrix[float64], e design) error {
+	a, err := r.features.equations(ctx, e, 1)
 	if err != nil {
 		return err
 	}
@@ -161,13 +192,33 @@ func (r *Regression) FillFeatures(ctx context.Context, dst simd.Matrix[float64],
 
 // Save implements model.Model. The features go as a polynomial whose coefficients are their scales.
 func (r *Regression) Save(w *model.Writer) {
-	w.Describe("regression", nil)
+	if r.sloped == 0 {
+		w.Describe("regression", nil)
+	} else {
+		w.Describe("gradient_regression", gradientFields{r.sloped})
+	}
 	w.Part(r.Polynomial)
 	w.Part(&Polynomial{Basis: r.features, Coefficients: model.Column(r.scales)})
 	r.posterior.Save(w)
 }
 
-func openRegression(r *model.Reader) (model.Part, error) {
+type gradientFields struct {
+	Sloped int `json:"points_with_gradients"`
+}
+
+func openRegression(r *model.Reader) (model.Part, error) { return openSloped(r, 0) }
+
+func openGradientRegression(r *model.Reader) (model.Part, error) {
+	var saved gradientFields
+	r.Fields(&saved)
+	if saved.Sloped < 1 {
+		return nil, errors.New("the polynomial's variance has no points with gradients")
+	}
+	return openSloped(r, saved.Sloped)
+}
+
+// openSloped opens a regression that had derivatives at so many points.
+func openSloped(r *model.Reader, sloped int) (model.Part, error) {
 	parts, err := model.OpenParts[*Polynomial](r, 0, 2)
 	if err != nil {
 		return nil, err
@@ -177,7 +228,10 @@ func openRegression(r *model.Reader) (model.Part, error) {
 		return nil, errors.New("the polynomial's variance does not suit it")
 	}
 	posterior, err := laplace.Open(r, p.Inputs)
-	return &Regression{p, features.Basis, mat.Col(nil, 0, features.Coefficients), posterior}, err
+	return &Regression{
+		Polynomial: p, features: features.Basis, scales: mat.Col(nil, 0, features.Coefficients),
+		posterior: posterior, sloped: sloped,
+	}, err
 }
 
 // adaptive returns the estimator of Adapt.
@@ -187,7 +241,7 @@ func adaptive(problem model.Problem) []model.Estimator {
 		if err != nil {
 			return model.Fitted{}, err
 		}
-		p, err := Adapt(ctx, s.X, s.Y, b)
+		p, err := adapt(ctx, s, b)
 		if err != nil {
 			return model.Fitted{}, err
 		}
