@@ -1,6 +1,7 @@
 package l1
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -34,28 +35,67 @@ func CrossValidate(ctx context.Context, p Problem) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if s.M < Folds {
-		return 0, fmt.Errorf("cross-validation needs at least %d samples, got %d; give eta", Folds, s.M)
+	parts, err := s.partition(p.Samples)
+	if err != nil {
+		return 0, err
 	}
 	if err := checkActiveSet(p.A, Folds); err != nil {
 		return 0, err
 	}
-	task := work.Start(ctx, "cross-validating", progressUnits)
-	defer task.End()
-
-	order := rand.New(rand.NewPCG(1, 2)).Perm(s.M) // in case the rows are sorted
-	folds := make([]*activeSet, Folds)
-	lambda := 0.0
+	var folds [Folds]fold
 	for f := range folds {
 		own := *s // each fold counts its own products
 		rows := s.vector()
-		for i, place := range order {
-			if place%Folds != f {
+		for i, part := range parts {
+			if part != f {
 				rows[i] = 1
 			}
 		}
 		folds[f] = newActiveSet(&own, rows)
-		lambda = max(lambda, folds[f].lambda)
+	}
+	return s.choosePenalty(ctx, folds)
+}
+
+// partition returns the fold that holds out each row.
+func (s *system) partition(samples int) ([]int, error) {
+	samples = cmp.Or(samples, s.M)
+	if samples < Folds {
+		return nil, fmt.Errorf("cross-validation needs at least %d samples, got %d; give eta", Folds, samples)
+	}
+	order := rand.New(rand.NewPCG(1, 2)).Perm(samples) // in case the rows are sorted
+	parts := make([]int, s.M)
+	for i := range parts {
+		parts[i] = order[i%samples] % Folds
+	}
+	return parts, nil
+}
+
+// A fold follows the Lasso path of some of the rows.
+type fold interface {
+	penalty() float64
+	// descend goes on to a penalty, and returns the sums of the absolute errors on the other rows and on its own.
+	descend(ctx context.Context, lambda float64) (held, fitted float64, err error)
+	// share guesses how much of the work is done.
+	share(g Goal) float64
+}
+
+func (a *activeSet) penalty() float64 { return a.lambda }
+
+func (a *activeSet) descend(ctx context.Context, lambda float64) (held, fitted float64, err error) {
+	a.improve(ctx, lambda)
+	r := a.residual(a.point(a.x))
+	simd.Abs(r, r)
+	fitted = simd.Dot(r, a.rows)
+	return max(0, simd.Sum(r)-fitted), fitted, ctx.Err()
+}
+
+// choosePenalty walks the folds down their paths, and returns the best penalty in the units of the problem.
+func (s *system) choosePenalty(ctx context.Context, folds [Folds]fold) (float64, error) {
+	task := work.Start(ctx, "cross-validating", progressUnits)
+	defer task.End()
+	lambda := 0.0
+	for _, f := range folds {
+		lambda = max(lambda, f.penalty())
 	}
 
 	var penalties, errors []float64
@@ -63,14 +103,9 @@ func CrossValidate(ctx context.Context, p Problem) (float64, error) {
 	floor := leastPenalty * lambda
 	for ; lambda > floor; lambda *= stride {
 		var held, fitted [Folds]float64
-		err := par.Try(ctx, Folds, func(f int) error {
-			a := folds[f]
-			a.improve(ctx, lambda)
-			r := a.residual(a.point(a.x))
-			simd.Abs(r, r)
-			fitted[f] = simd.Dot(r, a.rows)
-			held[f] = max(0, simd.Sum(r)-fitted[f])
-			return ctx.Err()
+		err := par.Try(ctx, Folds, func(f int) (err error) {
+			held[f], fitted[f], err = folds[f].descend(ctx, lambda)
+			return err
 		})
 		if err != nil {
 			return 0, err

@@ -1,5 +1,6 @@
 // Package l1 finds sparse solutions of linear systems by weighted l1 minimisation. Solve is an exact
-// active-set method; SPGL1 is a first-order one that needs little memory beyond the matrix.
+// active-set method; SPGL1 is a first-order one that needs little memory beyond the matrix. A Joint has
+// several right-hand sides, and minimises the l2,1 norm.
 //
 // Whatever a solver believes, its result is judged by one duality certificate, computed directly from the
 // matrix. Below, |x|_w is the sum of w_j |x_j|, and r is b - A x.
@@ -82,6 +83,8 @@ type Problem struct {
 	A       *Matrix
 	B       []float64
 	Weights []float64
+	// Samples is how many rows are independent, or 0 for all. Rows that far apart are held out together.
+	Samples int
 }
 
 // A system is a checked Problem, with b divided by a power of two that brings its norm near 1. So every

@@ -52,19 +52,40 @@ const (
 // Infeasible, or else otherwise.
 func (s *system) certify(g Goal, x, y []float64, tol float64, otherwise Status) *Result {
 	r := s.residual(x)
-	c := make([]float64, s.N)
 	if y == nil {
 		y = r
 	}
-	w := witness{size: s.weightedNorm(x), residual: linalg.Norm(r), by: simd.Dot(s.b, y), norm: linalg.Norm(y)}
-	w.dual = s.price(c, y, simd.All(s.N))
+	correlations := func(v []float64) []float64 {
+		c := make([]float64, s.N)
+		s.price(c, v, simd.All(s.N))
+		return c
+	}
+	return s.judge(g, evidence{
+		x: x, residual: linalg.Norm(r), by: simd.Dot(s.b, y), norm: linalg.Norm(y), c: correlations(y),
+		residualCorrelations: func() []float64 { return correlations(r) },
+	}, tol, otherwise)
+}
+
+// The evidence for a point x and a dual direction y is computed directly from the matrix. With several right-hand
+// sides, the norm of a row stands for each entry of x and of the correlations.
+type evidence struct {
+	x, c                 []float64 // c is A'y
+	residual, by, norm   float64   // |r|, b'y and |y|
+	residualCorrelations func() []float64
+}
+
+// judge returns the result that the evidence supports.
+func (s *system) judge(g Goal, e evidence, tol float64, otherwise Status) *Result {
+	x := e.x
+	w := witness{size: s.weightedNorm(x), residual: e.residual, by: e.by, norm: e.norm}
+	discount := 0.0
 	if g.Form != BPDN {
 		// Under a tiny penalty the correlations are mostly rounding. Discounting that much moves the
 		// bound by less than the slack below.
-		w.dual = 0
-		for j, norm := range s.norms {
-			w.dual = max(w.dual, (math.Abs(c[j])-noise*norm*w.norm)/s.w[j])
-		}
+		discount = noise
+	}
+	for j, norm := range s.norms {
+		w.dual = max(w.dual, (math.Abs(e.c[j])-discount*norm*w.norm)/s.w[j])
 	}
 	objective, bound := g.bounds(w)
 	gap := math.Abs(objective - bound)
@@ -88,7 +109,7 @@ func (s *system) certify(g Goal, x, y []float64, tol float64, otherwise Status) 
 	}
 	// A least-squares solution minimises |r| outright, which no dual bound with a penalty of zero can show.
 	leastSquares := func() bool {
-		s.price(c, r, simd.All(s.N))
+		c := e.residualCorrelations()
 		return w.residual > floor && s.orthogonal(c, orthogonalTolerance*w.residual+floor)
 	}
 	status := otherwise
