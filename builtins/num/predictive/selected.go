@@ -21,35 +21,75 @@ type Refit func(ctx context.Context, s model.Samples) (model.Func, error)
 //
 // The features of an output are its terms, each as large as its coefficient may be.
 func Selected(features func(output int, unit float64) laplace.Features, s model.Samples, refit Refit) Method {
-	const search = 2 // choosing a term adds about as much variance as fitting it
 	return func(ctx context.Context, r *region.Region) (laws []Law, err error) {
-		rows, R, err := crossValidate(ctx, r, s, refit)
+		held, err := holdOut(ctx, r, s, refit)
 		if err != nil {
 			return nil, err
 		}
-		pairs := neighbours(model.Take(s.X, rows))
 		for k := range s.Y.RawMatrix().Cols {
 			unit := unitOf(mat.Col(nil, k, s.Y))
+			residuals := inUnits(mat.Col(nil, k, held.residuals), unit)
 			sys, err := newSystem(ctx, features(k, unit), s.X)
 			if err != nil {
 				return nil, err
 			}
-			left := model.LeftOut{Residuals: inUnits(mat.Col(nil, k, R), unit)}
-			missed := max(meanSquare(left.Residuals), rounding)
-			sys.factor(missed)
-			for _, i := range rows {
-				left.Variances = append(left.Variances, 1+search*(1/sys.complements[i]-1))
-			}
-			z := scores(left)
-			noise := max(excess(z), rounding)
-			scale := Scale{
-				Unit: unit, Gain: search * noise, Noise: noise, Freedom: float64(len(rows)), Typical: math.Sqrt(missed),
-			}
-			scale.doubtNoise(z, pairs)
-			laws = append(laws, Law{sys.shape, []Scale{scale}})
+			sys.factor(max(meanSquare(residuals), rounding))
+			laws = append(laws, Law{sys.shape, []Scale{held.scale(sys, residuals, unit)}})
 		}
 		return laws, nil
 	}
+}
+
+// SelectedTogether is Selected for outputs that share their terms. Their variances differ only in size.
+func SelectedTogether(features func(unit float64) laplace.Features, s model.Samples, refit Refit) Method {
+	return func(ctx context.Context, r *region.Region) ([]Law, error) {
+		held, err := holdOut(ctx, r, s, refit)
+		if err != nil {
+			return nil, err
+		}
+		largest := unitOf([]float64{mat.Max(s.Y), mat.Min(s.Y)})
+		sys, err := newSystem(ctx, features(largest), s.X)
+		if err != nil {
+			return nil, err
+		}
+		sys.factor(max(meanSquare(inUnits(held.residuals.RawMatrix().Data, largest)), rounding))
+		law := Law{Shape: sys.shape}
+		for k := range s.Y.RawMatrix().Cols {
+			unit := unitOf(mat.Col(nil, k, s.Y))
+			law.Outputs = append(law.Outputs, held.scale(sys, inUnits(mat.Col(nil, k, held.residuals), unit), unit))
+		}
+		return []Law{law}, nil
+	}
+}
+
+// heldOut is what a model's refits made of the rows that they did not see.
+type heldOut struct {
+	rows      []int
+	residuals *mat.Dense
+	pairs     [][2]int // of neighbours among the rows
+}
+
+func holdOut(ctx context.Context, r *region.Region, s model.Samples, refit Refit) (heldOut, error) {
+	rows, R, err := crossValidate(ctx, r, s, refit)
+	if err != nil {
+		return heldOut{}, err
+	}
+	return heldOut{rows, R, neighbours(model.Take(s.X, rows))}, nil
+}
+
+// scale returns that of one output, from its residuals in the given unit.
+func (h heldOut) scale(sys *system, residuals []float64, unit float64) Scale {
+	const search = 2 // choosing a term adds about as much variance as fitting it
+	left := model.LeftOut{Residuals: residuals}
+	for _, i := range h.rows {
+		left.Variances = append(left.Variances, 1+search*(1/sys.complements[i]-1))
+	}
+	z := scores(left)
+	noise := max(excess(z), rounding)
+	scale := Scale{Unit: unit, Gain: search * noise, Noise: noise, Freedom: float64(len(h.rows))}
+	scale.Typical = math.Sqrt(max(meanSquare(residuals), rounding))
+	scale.doubtNoise(z, h.pairs)
+	return scale
 }
 
 // usualFolds is how often a model is made again, to check it.
