@@ -17,7 +17,6 @@ import (
 	"ersatz/builtins/num/family/poly"
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/model"
-	"ersatz/builtins/num/predictive"
 )
 
 // IndexSet is a set of multi-indices as scripts see it.
@@ -116,12 +115,12 @@ that makes its degrees costlier. ` + basisDoc + "\n\n" + bounds.Doc,
 				},
 			},
 			{
-				Sig: "lstsq(X, y, I, basis=None, bounds=None)",
+				Sig: "lstsq(X, y, I, basis=None, bounds=None, gradients=None)",
 				Doc: `The polynomial with the least squared error at the samples.
 
 If the points do not determine the terms, it warns, and returns the polynomial of least norm.
 
-` + cubeDoc,
+` + gradientsDoc + "\n\n" + cubeDoc,
 				Example: models.ExampleSamples +
 					"p = poly.lstsq(X, y, poly.total_degree(2, 2))\nassert.close(p([0.5, 0.5]), 1)",
 				Fn: leastSquares,
@@ -144,7 +143,7 @@ It suits up to about 100 inputs, and stops adding terms when they explain no mor
 			},
 			{
 				Sig: `cs(X, y, I, eta=None, weighted=True, solver="auto", f=None, rule=None, truth=None, mu=None, ` +
-					`basis=None, bounds=None)`,
+					`basis=None, bounds=None, joint=False, gradients=None)`,
 				Doc: `Compressed sensing: the sparse polynomial of equation 8, or of equation 6 with weighted=False.
 
 eta bounds the root mean square of the residual at the samples (the scale of equation 5). Left out, it is
@@ -154,7 +153,11 @@ coefficients from poly.project as truth. mu solves the square-root LASSO of equa
 solver is "auto", which is the exact active set unless its factors would not fit in memory, or "spgl1".
 The columns of y are separate outputs that share one matrix.
 
-` + cubeDoc,
+joint=True recovers them together, with one pattern of sparsity: it minimises the weighted sum of the norms of each
+term's coefficients. That suits a curve or a field, whose outputs share a unit. There is then one cross-validation, one
+certificate and one eta, the root mean square over all outputs, and .solution.x holds those norms.
+
+` + gradientsDoc + " eta then bounds the residuals of both together.\n\n" + cubeDoc,
 				Example: models.ExampleSamples +
 					"p = poly.cs(X, y, poly.hyperbolic_cross(2, size=200))\nassert.close(p([0.5, 0.5]), 1)",
 				Fn: compressedSensing,
@@ -256,8 +259,8 @@ func basisArg(c *bind.Call, family poly.Sequence) poly.Basis {
 	return bind.Must(poly.NewBasis(set, bounds.Domain(c, set.Inputs), family))
 }
 
-func samplesAndBasis(c *bind.Call) (X, y *mat.Dense, b poly.Basis, a models.About) {
-	X, y, a = models.Samples(c)
+func samplesAndBasis(c *bind.Call) (s model.Samples, b poly.Basis, a models.About) {
+	X, y, a := models.Samples(c)
 	set := indexSetArg(c)
 	b = bind.Must(poly.NewBasis(set, bounds.NamedDomain(c, set.Inputs, a.InputNames, nil),
 		poly.Sequence(c.TextOr("basis", ""))))
@@ -265,12 +268,12 @@ func samplesAndBasis(c *bind.Call) (X, y *mat.Dense, b poly.Basis, a models.Abou
 		a.Bounds = b.Domain
 		a.Declared = slices.Repeat([]bool{true}, b.Inputs)
 	}
-	return X, y, b, a
+	return model.Samples{X: X, Y: y, G: models.Gradients(c, X, y)}, b, a
 }
 
 func leastSquares(c *bind.Call) (any, error) {
-	X, y, b, a := samplesAndBasis(c)
-	p, rank, err := poly.LeastSquaresAndRank(c.ReleaseLock(), X, y, b)
+	s, b, a := samplesAndBasis(c)
+	p, rank, err := poly.LeastSquaresAndRank(c.ReleaseLock(), s, b)
 	if err != nil {
 		return nil, err
 	}
@@ -278,18 +281,26 @@ func leastSquares(c *bind.Call) (any, error) {
 		c.AcquireLock()
 		c.Warn("poly.lstsq: the %d points do not determine the %d terms (the rank is %d), so the fit may be far off "+
 			"between them; use fewer terms, more distinct points, poly.cs or poly.fit",
-			X.RawMatrix().Rows, b.Len(), rank)
+			s.Len(), b.Len(), rank)
 	}
-	intervals := models.NewIntervals(p, a, predictive.LeastSquares(p, p.AllTerms(), models.Kept(a, y)))
+	warnContradiction(c, "poly.lstsq", s, b, a)
+	intervals := leastSquaresIntervals(p, a, kept(a, s))
 	return Polynomial{Polynomial: p, About: a, Intervals: intervals, method: "least squares"}, nil
 }
 
 func compressedSensing(c *bind.Call) (any, error) {
-	X, y, b, a := samplesAndBasis(c)
+	s, b, a := samplesAndBasis(c)
 	o := poly.Sensing{Weighted: c.Bool("weighted"), SPGL1: c.Choice("solver", "auto", "active_set", "spgl1") == "spgl1"}
+	o.Joint = c.Bool("joint")
+	if o.Joint && o.SPGL1 {
+		bind.Failf(`joint=True has a solver of its own; leave out solver="spgl1"`)
+	}
 	p := Polynomial{About: a, method: "l1"}
+	if o.Joint {
+		p.method = "l2,1"
+	}
 	if o.Weighted {
-		p.method = "weighted l1"
+		p.method = "weighted " + p.method
 	}
 	if c.Has("f") != c.Has("rule") {
 		bind.Failf("the eta of equation 11 needs both f and rule")
@@ -307,12 +318,13 @@ func compressedSensing(c *bind.Call) (any, error) {
 		o.Truth = bind.Must(poly.Project(c.ReleaseLock(), f, b.Set, rule))
 	}
 	var err error
-	p.Polynomial, p.solved, err = poly.Sense(c.ReleaseLock(), X, y, b, o)
+	p.Polynomial, p.solved, err = poly.Sense(c.ReleaseLock(), s, b, o)
 	if err != nil {
 		return nil, err
 	}
 	WarnUnsolved(c, p.solved)
-	p.Intervals = p.sensedIntervals(o, models.Kept(a, y))
+	warnContradiction(c, "poly.cs", s, b, a)
+	p.Intervals = p.sensedIntervals(o, kept(a, s))
 	return p, nil
 }
 

@@ -60,6 +60,20 @@ func (f Sequence) taper(t float64) float64 {
 	return 1
 }
 
+// sobolevNorms returns about how much the derivatives lengthen each term's column. Sensing weighs the terms by that
+// too, or it would prefer the steep ones.
+func (b Basis) sobolevNorms() []float64 {
+	norms := make([]float64, b.Len())
+	for t, nu := range b.Terms {
+		square := 1.0
+		for _, f := range nu {
+			square += slopeLength * slopeLength * float64(f.Degree) * float64(f.Degree+1)
+		}
+		norms[t] = math.Sqrt(square)
+	}
+	return norms
+}
+
 // boundedDesign is design with about so many equations, where the values alone are not more. The derivatives may take
 // the room of half the values besides.
 func (b Basis) boundedDesign(s model.Samples, equations int) design {

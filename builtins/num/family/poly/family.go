@@ -11,11 +11,8 @@ import (
 
 // Family is the polynomial models.
 var Family = model.Family{
-	Name: "poly",
-	Open: map[string]model.Opener{
-		"polynomial": open,
-		"regression": openRegression, "gradient_regression": openGradientRegression,
-	},
+	Name:  "poly",
+	Open:  map[string]model.Opener{"polynomial": open, "regression": openRegression},
 	Quick: adaptive,
 }
 

@@ -115,7 +115,7 @@ func TestEveryDrawRecoversALine(t *testing.T) {
 		X := draw(t, 50+seed%13, b.Domain, uint64(seed))
 		for _, o := range ways {
 			o.Weighted = true
-			p, solved, err := Sense(t.Context(), X, numtest.Must(line(t.Context(), X))(t), b, o)
+			p, solved, err := Sense(t.Context(), model.Samples{X: X, Y: numtest.Must(line(t.Context(), X))(t)}, b, o)
 			if err != nil || !solved[0].Converged() {
 				t.Fatalf("seed %d, %+v: %v, %+v", seed, o, err, solved[0].Result)
 			}
@@ -137,7 +137,7 @@ func etaRatios(t *testing.T, f model.Func, d, n, level, m, trials int, noise flo
 		rng := numtest.Random(trial)
 		Y.Apply(func(_, _ int, y float64) float64 { return y + noise*rng.NormFloat64() }, Y)
 		errorOf := func(o Sensing) float64 {
-			p, solved, err := Sense(t.Context(), X, Y, b, o)
+			p, solved, err := Sense(t.Context(), model.Samples{X: X, Y: Y}, b, o)
 			if err != nil || !solved[0].Converged() {
 				t.Fatalf("trial %d: %v, %s with gap %g", trial, err, solved[0].Status, solved[0].Gap)
 			}
@@ -166,6 +166,6 @@ func TestCrossValidationMatchesTheOracle(t *testing.T) {
 func TestSamplesOutsideTheBoxAreRefused(t *testing.T) {
 	b := numtest.Must(NewBasis(numtest.Must(Tensor(1, 3, nil))(t), nil, ""))(t)
 	X := draw(t, 10, dist.Joint{dist.Uniform{Low: 0, High: 100}}, 1)
-	_, _, err := Sense(t.Context(), X, X, b, Sensing{})
+	_, _, err := Sense(t.Context(), model.Samples{X: X, Y: X}, b, Sensing{})
 	numtest.Refused(t, err, "outside its bounds")
 }

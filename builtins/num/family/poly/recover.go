@@ -12,20 +12,30 @@ import (
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/par"
+	"ersatz/builtins/num/simd"
 )
 
-// system returns the matrix of equation 5.
-func (b Basis) system(ctx context.Context, X, Y *mat.Dense) (*l1.Matrix, error) {
-	if err := linalg.CheckSamples(X, Y); err != nil {
+// system returns the matrix of equation 5, with the rows of any derivatives below.
+func (b Basis) system(ctx context.Context, s model.Samples) (*l1.Matrix, error) {
+	if err := cmp.Or(checkShapes(s), b.checkPoints(s.X)); err != nil {
 		return nil, err
 	}
-	return b.Matrix(ctx, X, 1/math.Sqrt(float64(X.RawMatrix().Rows)))
+	return b.equations(ctx, b.design(s, s.Len()), 1/math.Sqrt(float64(s.Len())))
 }
 
 // rightSides returns its right-hand sides, as rows.
-func rightSides(Y *mat.Dense) *mat.Dense {
-	rhs := linalg.Dense(linalg.ViewOf(Y).T())
-	rhs.Scale(1/math.Sqrt(float64(Y.RawMatrix().Rows)), rhs)
+func (b Basis) rightSides(s model.Samples) *mat.Dense {
+	rhs := b.unscaledSides(s)
+	rhs.Scale(1/math.Sqrt(float64(s.Len())), rhs)
+	return rhs
+}
+
+func (b Basis) unscaledSides(s model.Samples) *mat.Dense {
+	e := b.design(s, s.Len())
+	rhs := mat.NewDense(s.Y.RawMatrix().Cols, e.len(), nil)
+	for k := range s.Y.RawMatrix().Cols {
+		rhs.SetRow(k, b.rightSide(e, s, k))
+	}
 	return rhs
 }
 
@@ -58,20 +68,20 @@ func checkShapes(s model.Samples) error {
 // LeastSquares returns the polynomial with the least squared error at the samples, and among several the
 // one of least norm.
 func LeastSquares(ctx context.Context, X, Y *mat.Dense, b Basis) (*Polynomial, error) {
-	p, _, err := LeastSquaresAndRank(ctx, X, Y, b)
+	p, _, err := LeastSquaresAndRank(ctx, model.Samples{X: X, Y: Y}, b)
 	return p, err
 }
 
-// LeastSquaresAndRank also returns how many combinations of the terms the points determine.
-func LeastSquaresAndRank(ctx context.Context, X, Y *mat.Dense, b Basis) (p *Polynomial, rank int, err error) {
-	a, err := b.system(ctx, X, Y)
+// LeastSquaresAndRank also returns how many combinations of the terms the samples determine, with any derivatives.
+func LeastSquaresAndRank(ctx context.Context, s model.Samples, b Basis) (p *Polynomial, rank int, err error) {
+	a, err := b.system(ctx, s)
 	if err != nil {
 		return nil, 0, err
 	}
 	if size := linalg.Norm(a.Columns.Data); !(size < math.Inf(1)) {
-		return nil, 0, fmt.Errorf("the polynomials overflow at these points: %w", b.checkInside(X))
+		return nil, 0, fmt.Errorf("the polynomials overflow at these points: %w", b.checkInside(s.X))
 	}
-	coefficients, rank, err := linalg.LeastSquaresAndRank(ctx, a.View(), linalg.ViewOf(rightSides(Y)).T())
+	coefficients, rank, err := linalg.LeastSquaresAndRank(ctx, a.View(), linalg.ViewOf(b.rightSides(s)).T())
 	if err != nil {
 		return nil, 0, err
 	}
@@ -87,58 +97,104 @@ type Sensing struct {
 	// Truth holds the true coefficients, from which equation 11 gives each output's eta.
 	Truth *Polynomial
 	SPGL1 bool // use that solver in place of the active set
+	// Joint minimises the l2,1 norm of all outputs together. Then an eta is the root mean square over them all.
+	Joint bool
 }
 
-// A Recovery is how one output was solved.
+// A Recovery is how one output was solved, or all of them if jointly.
 type Recovery struct {
 	*l1.Result
 	Eta float64 // the noise level that was given or chosen, or else the residual that the penalty left
 }
 
 // Sense returns the compressed sensing approximation of equations 6 and 8.
-func Sense(ctx context.Context, X, Y *mat.Dense, b Basis, o Sensing) (*Polynomial, []Recovery, error) {
-	if err := linalg.CheckSamples(X, Y); err != nil {
+func Sense(ctx context.Context, s model.Samples, b Basis, o Sensing) (*Polynomial, []Recovery, error) {
+	if err := b.checkSamples(s); err != nil {
 		return nil, nil, err
 	}
-	if err := b.checkInside(X); err != nil {
-		return nil, nil, err
-	}
-	a, err := b.system(ctx, X, Y)
+	a, err := b.system(ctx, s)
 	if err != nil {
 		return nil, nil, err
 	}
-	return b.Recover(ctx, a, X, Y, o)
+	return b.recoverFrom(ctx, a, s, o)
 }
 
 // Recover is Sense with a given matrix in place of that of equation 5.
 func (b Basis) Recover(ctx context.Context, a *l1.Matrix, X, Y *mat.Dense, o Sensing) (*Polynomial, []Recovery, error) {
-	m, k := Y.Dims()
-	rhs := rightSides(Y)
-	var weights []float64
-	if o.Weighted {
-		weights = b.Weights()
+	return b.recoverFrom(ctx, a, model.Samples{X: X, Y: Y}, o)
+}
+
+// trueEtas returns equation 11 for each output: the residual of the true polynomial.
+func (b Basis) trueEtas(ctx context.Context, truth *Polynomial, s model.Samples) ([]float64, error) {
+	etas := make([]float64, s.Y.RawMatrix().Cols)
+	if truth.Outputs() != len(etas) {
+		return nil, fmt.Errorf("y has %d outputs but the true function has %d", len(etas), truth.Outputs())
 	}
-	var residuals *mat.Dense // of the true polynomial
+	missed, err := misfit(ctx, truth, s)
+	if err != nil {
+		return nil, err
+	}
+	residuals := b.unscaledSides(missed)
+	for k := range etas {
+		etas[k] = mat.Norm(residuals.RowView(k), 2) / math.Sqrt(float64(s.Len()))
+	}
+	return etas, nil
+}
+
+// misfit returns how far a polynomial lies above the samples, and above their derivatives.
+func misfit(ctx context.Context, p *Polynomial, s model.Samples) (missed model.Samples, err error) {
+	missed.X = s.X
+	missed.Y, err = p.Eval(ctx, s.X)
+	if err != nil {
+		return missed, err
+	}
+	missed.Y.Sub(missed.Y, s.Y)
+	if s.G == nil {
+		return missed, nil
+	}
+	missed.G, err = p.Gradient(ctx, s.X)
+	if err != nil {
+		return missed, err
+	}
+	missed.G.Sub(missed.G, s.G)
+	return missed, nil
+}
+
+func (b Basis) recoverFrom(
+	ctx context.Context, a *l1.Matrix, s model.Samples, o Sensing,
+) (p *Polynomial, recoveries []Recovery, err error) {
+	k := s.Y.RawMatrix().Cols
+	rhs := b.rightSides(s)
+	shared := l1.Problem{A: a, Samples: s.Len()}
+	if o.Weighted {
+		shared.Weights = b.Weights()
+	}
+	if o.Weighted && s.G != nil {
+		simd.Mul(shared.Weights, shared.Weights, b.sobolevNorms())
+	}
+	var etas []float64
 	if o.Truth != nil {
-		values, err := o.Truth.Eval(ctx, X)
+		etas, err = b.trueEtas(ctx, o.Truth, s)
 		if err != nil {
 			return nil, nil, err
 		}
-		if o.Truth.Outputs() != k {
-			return nil, nil, fmt.Errorf("y has %d outputs but the true function has %d", k, o.Truth.Outputs())
+	}
+	if o.Joint {
+		if etas != nil {
+			o.Goal = &l1.Goal{Form: l1.BPDN, Value: linalg.Norm(etas) / math.Sqrt(float64(k))}
 		}
-		residuals = values
-		residuals.Sub(values, Y)
+		return b.recoverJointly(ctx, shared, rhs, o.Goal)
 	}
 
 	coefficients := mat.NewDense(b.Len(), k, nil)
-	recoveries := make([]Recovery, k)
-	err := par.Try(ctx, k, func(i int) error {
+	recoveries = make([]Recovery, k)
+	err = par.Try(ctx, k, func(i int) error {
 		goal := o.Goal
-		if residuals != nil {
-			goal = &l1.Goal{Form: l1.BPDN, Value: mat.Norm(residuals.ColView(i), 2) / math.Sqrt(float64(m))}
+		if etas != nil {
+			goal = &l1.Goal{Form: l1.BPDN, Value: etas[i]}
 		}
-		problem := l1.Problem{A: a, B: rhs.RawRowView(i), Weights: weights}
+		problem := shared
+		problem.B = rhs.RawRowView(i)
 		recovery, err := recoverOne(ctx, problem, goal, o.SPGL1)
 		if err != nil {
 			return err
@@ -150,8 +206,40 @@ func (b Basis) Recover(ctx context.Context, a *l1.Matrix, X, Y *mat.Dense, o Sen
 	if err != nil {
 		return nil, nil, err
 	}
-	p, err := New(b, coefficients)
+	p, err = New(b, coefficients)
 	return p, recoveries, err
+}
+
+// recoverJointly solves a problem for all the rows of rhs together. Without a goal it cross-validates.
+func (b Basis) recoverJointly(
+	ctx context.Context, shared l1.Problem, rhs *mat.Dense, given *l1.Goal,
+) (*Polynomial, []Recovery, error) {
+	joint, err := l1.NewJoint(ctx, shared.A, linalg.ViewOf(rhs).T(), shared.Weights)
+	if err != nil {
+		return nil, nil, err
+	}
+	perEta := math.Sqrt(float64(rhs.RawMatrix().Rows)) // the Frobenius norm of a residual whose eta is 1
+	goal := l1.Goal{Form: l1.Lasso}
+	if given != nil {
+		goal = *given
+	} else if goal.Value, err = joint.CrossValidate(ctx, shared.Samples); err != nil {
+		return nil, nil, err
+	}
+	r := Recovery{Eta: goal.Value}
+	if goal.Form == l1.BPDN && goal.Value > 0 {
+		goal.Value *= perEta
+	}
+	coefficients, result, err := joint.Solve(ctx, goal)
+	if err != nil {
+		return nil, nil, err
+	}
+	r.Result = result
+	r.Residual /= perEta
+	if goal.Form != l1.BPDN {
+		r.Eta = r.Residual
+	}
+	p, err := New(b, coefficients)
+	return p, []Recovery{r}, err
 }
 
 func recoverOne(ctx context.Context, p l1.Problem, goal *l1.Goal, spgl1 bool) (Recovery, error) {

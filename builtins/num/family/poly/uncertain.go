@@ -195,7 +195,7 @@ func (r *Regression) Save(w *model.Writer) {
 	if r.sloped == 0 {
 		w.Describe("regression", nil)
 	} else {
-		w.Describe("gradient_regression", gradientFields{r.sloped})
+		w.Describe("regression", gradientFields{r.sloped})
 	}
 	w.Part(r.Polynomial)
 	w.Part(&Polynomial{Basis: r.features, Coefficients: model.Column(r.scales)})
@@ -206,31 +206,21 @@ type gradientFields struct {
 	Sloped int `json:"points_with_gradients"`
 }
 
-func openRegression(r *model.Reader) (model.Part, error) { return openSloped(r, 0) }
-
-func openGradientRegression(r *model.Reader) (model.Part, error) {
+func openRegression(r *model.Reader) (model.Part, error) {
 	var saved gradientFields
 	r.Fields(&saved)
-	if saved.Sloped < 1 {
-		return nil, errors.New("the polynomial's variance has no points with gradients")
-	}
-	return openSloped(r, saved.Sloped)
-}
-
-// openSloped opens a regression that had derivatives at so many points.
-func openSloped(r *model.Reader, sloped int) (model.Part, error) {
 	parts, err := model.OpenParts[*Polynomial](r, 0, 2)
 	if err != nil {
 		return nil, err
 	}
 	p, features := parts[0], parts[1]
-	if p.Outputs() != 1 || features.Outputs() != 1 || features.Inputs != p.Inputs {
+	if p.Outputs() != 1 || features.Outputs() != 1 || features.Inputs != p.Inputs || saved.Sloped < 0 {
 		return nil, errors.New("the polynomial's variance does not suit it")
 	}
 	posterior, err := laplace.Open(r, p.Inputs)
 	return &Regression{
 		Polynomial: p, features: features.Basis, scales: mat.Col(nil, 0, features.Coefficients),
-		posterior: posterior, sloped: sloped,
+		posterior: posterior, sloped: saved.Sloped,
 	}, err
 }
 
