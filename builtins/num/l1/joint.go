@@ -240,7 +240,8 @@ func (j *Joint) orLeastSquares(ctx context.Context, g Goal, X block, res *Result
 // residuals returns B - A X. Columns that X lacks are zero.
 func (j *Joint) residuals(ctx context.Context, X block) block {
 	R := blockOf(j.reduced.view())
-	linalg.Gemm(ctx, R.Matrix, -1, j.View(), X.view())
+	used := nonzero(X.rowNorms())
+	linalg.Gemm(ctx, R.Matrix, -1, j.columns().take(used).view().T(), X.take(used).view())
 	return R
 }
 

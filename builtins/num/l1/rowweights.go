@@ -175,13 +175,16 @@ func (p *rowWeights) advance(dy, dc block) {
 }
 
 // support returns the rows of X that are not zero.
-func (p *rowWeights) support() (rows []int) {
-	for j, d := range p.d {
-		if d > 0 {
-			rows = append(rows, j)
+func (p *rowWeights) support() []int { return nonzero(p.d) }
+
+// nonzero returns the positions of the sizes that are not zero. A NaN counts, so that a certificate sees it.
+func nonzero(sizes []float64) (positions []int) {
+	for j, size := range sizes {
+		if size != 0 {
+			positions = append(positions, j)
 		}
 	}
-	return rows
+	return positions
 }
 
 // weighted returns D times a matrix.
