@@ -28,6 +28,8 @@ type Posterior struct {
 	Points *mat.Dense
 	Prior  float64 // the variance of a parameter
 	Noise  float64 // and that of a sample
+	// Derivatives, unless nil, were observed too.
+	Derivatives *Derivatives
 
 	ridge model.Lazy[*linalg.Ridge]
 }
@@ -47,7 +49,7 @@ func (p *Posterior) Variance(ctx context.Context, f Features, X *mat.Dense) (*ma
 }
 
 func (p *Posterior) factor(ctx context.Context, f Features) (*linalg.Ridge, error) {
-	ridge, err := NewRidge(ctx, f, p.Points)
+	ridge, err := newRidge(ctx, f, p.Points, p.Derivatives)
 	if err != nil {
 		return nil, err
 	}
@@ -58,12 +60,23 @@ func (p *Posterior) factor(ctx context.Context, f Features) (*linalg.Ridge, erro
 
 // NewRidge returns the regression on the features at the rows of X, ready for Prepare.
 func NewRidge(ctx context.Context, f Features, X *mat.Dense) (*linalg.Ridge, error) {
+	return newRidge(ctx, f, X, nil)
+}
+
+func newRidge(ctx context.Context, f Features, X *mat.Dense, d *Derivatives) (*linalg.Ridge, error) {
 	m, n := X.RawMatrix().Rows, f.FeatureCount()
+	if d != nil {
+		m += len(d.Positions)
+	}
 	if err := limit.Check(linalg.RidgeBytes(float64(m), float64(n)), "the variance of %d parameters", n); err != nil {
 		return nil, err
 	}
 	ridge := linalg.NewRidge(ctx, m, n)
-	return ridge, f.FillFeatures(ctx, ridge.Columns, X)
+	err := f.FillFeatures(ctx, ridge.Columns, X)
+	if err == nil && d != nil {
+		err = d.fillFeatures(ctx, ridge.Columns.From(0, X.RawMatrix().Rows), f, X)
+	}
+	return ridge, err
 }
 
 // Undetermined returns the variance that a factorised regression leaves at the rows of X, if that of a parameter was 1.
@@ -105,6 +118,9 @@ func overBlocks(
 func (p *Posterior) Save(w *model.Writer) {
 	w.Matrix("points", p.Points)
 	w.Vector("variances", []float64{p.Prior, p.Noise})
+	if p.Derivatives != nil {
+		p.Derivatives.save(w)
+	}
 }
 
 // Open returns the posterior that a model of so many inputs saved.
@@ -113,5 +129,10 @@ func Open(r *model.Reader, inputs int) (*Posterior, error) {
 	if points.RawMatrix().Cols != inputs || len(variances) != 2 || !(variances[0] > 0 && variances[1] >= 0) {
 		return nil, errors.New("the model's variance does not suit it")
 	}
-	return &Posterior{Points: points, Prior: variances[0], Noise: variances[1]}, nil
+	p := &Posterior{Points: points, Prior: variances[0], Noise: variances[1]}
+	var err error
+	if r.Has("derivatives") {
+		p.Derivatives, err = openDerivatives(r, points)
+	}
+	return p, err
 }

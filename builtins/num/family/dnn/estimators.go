@@ -105,7 +105,7 @@ func (e planEstimator) Fit(ctx context.Context, s model.Samples) (model.Fitted, 
 	// Each set of samples gets other initial weights.
 	rng := sample.Source(e.seed + math.Float64bits(s.X.At(0, 0)) + uint64(s.Len()))
 	design := e.design(s.X.RawMatrix().Cols, e.growth, e.cautious)
-	t := &training{planEstimator: e, learner: NewLearner(design, dataOf(s), rng), samples: s}
+	t := &training{planEstimator: e, learner: NewLearner(design, s, rng), samples: s}
 	return t.improve(ctx, 1)
 }
 
@@ -118,7 +118,7 @@ type training struct {
 }
 
 func (t *training) improve(ctx context.Context, units float64) (model.Fitted, error) {
-	work := (units - t.units) * t.work * max(1, float64(t.samples.Len())/1000)
+	work := (units - t.units) * t.work * max(1, float64(t.learner.count())/1000)
 	t.units = units
 	if err := t.learner.Run(ctx, work); err != nil {
 		return model.Fitted{}, err
@@ -137,6 +137,9 @@ func (t *training) fitted(ctx context.Context) model.Fitted {
 	l := t.learner
 	noise := max(l.noise, 1e-300)
 	posterior := &laplace.Posterior{Points: t.samples.X, Prior: noise / max(l.lambda, 1e-300), Noise: noise}
+	if l.slopes != nil {
+		posterior.Derivatives = new(l.slopes.Derivatives)
+	}
 	fitted := model.Fitted{
 		Model:       &Linearised{l.Network(), slices.Clone(l.scales), posterior},
 		Name:        l.String(),
@@ -157,8 +160,8 @@ func (t *training) resume(ctx context.Context, s model.Samples) (model.Fitted, e
 	const share, mostUnits = 0.12, 1.5
 	next := *t
 	next.samples = s.Take(sample.Subset(s.Len(), mostElements/t.learner.Free()))
-	next.learner = t.learner.On(dataOf(next.samples))
-	unit := max(min(share*t.units, mostUnits)*t.work, leastSteps*t.learner.StepWork(next.samples.Len()))
+	next.learner = t.learner.On(next.samples)
+	unit := max(min(share*t.units, mostUnits)*t.work, leastSteps*t.learner.StepWork(next.learner.count()))
 	done := 0.0
 	var improve func(ctx context.Context, units float64) (model.Fitted, error)
 	improve = func(ctx context.Context, units float64) (model.Fitted, error) {

@@ -70,15 +70,15 @@ func (t *training) averageJumps(ctx context.Context, s model.Samples) (model.Fit
 // refitExactly returns the design's network that fits all the samples, or nil if it finds none.
 func (t *training) refitExactly(ctx context.Context, s model.Samples) (*Network, error) {
 	const tries, steps = 4, 400
-	l, rng := t.learner.On(dataOf(s)), sample.Source(t.seed)
+	l, rng := t.learner.On(s), sample.Source(t.seed)
 	for range tries {
-		if err := l.Run(ctx, max(unitWork, steps*l.StepWork(s.Len()))); err != nil {
+		if err := l.Run(ctx, max(unitWork, steps*l.StepWork(l.count()))); err != nil {
 			return nil, err
 		}
 		if l.Loss() <= jumpLoss {
 			return l.Network(), nil
 		}
-		l = NewLearner(l.Design, dataOf(s), rng) // saturated units have no gradient by which to move
+		l = NewLearner(l.Design, s, rng) // saturated units have no gradient by which to move
 	}
 	return nil, nil
 }

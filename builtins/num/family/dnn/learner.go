@@ -34,8 +34,8 @@ type Learner struct {
 }
 
 // NewLearner starts a design from random weights.
-func NewLearner(design Design, d Data, rng *rand.Rand) *Learner {
-	inputs := d.X.RawMatrix().Cols
+func NewLearner(design Design, s model.Samples, rng *rand.Rand) *Learner {
+	inputs := s.X.RawMatrix().Cols
 	arch := Architecture{Sizes: slices.Concat([]int{inputs}, design.Widths, []int{1}), Activation: design.Activation}
 	var w, scales []float64
 	for l := range arch.Layers() {
@@ -64,7 +64,14 @@ func NewLearner(design Design, d Data, rng *rand.Rand) *Learner {
 			w, scales = append(w, bias), append(scales, max(1, size))
 		}
 	}
-	return &Learner{Design: design, marquardt: newMarquardt(arch, d, w, scales, 1e-3)}
+	return &Learner{Design: design, marquardt: newMarquardt(residualsOf(arch, s, firstWeight), w, scales, 1e-3)}
+}
+
+// residualsOf returns those of some samples' values, and with a weight those of any derivatives.
+func residualsOf(arch Architecture, s model.Samples, weight float64) *residuals {
+	r := newResiduals(arch, dataOf(s))
+	r.slopes = newDifferences(arch, s, weight)
+	return r
 }
 
 // Network returns a copy of the network as it stands.
@@ -78,15 +85,20 @@ func (l *Learner) Free() int { return len(l.free) }
 // Loss returns the mean squared error at the samples.
 func (l *Learner) Loss() float64 { return l.sse / float64(l.count()) }
 
-// StepWork returns about how many multiplications a step takes on m samples.
+// StepWork returns about how many multiplications a step takes on m observations.
 func (l *Learner) StepWork(m int) float64 {
 	return (l.gramCost()+8*l.passCost())*float64(m)/float64(l.count()) + l.factorCost()
 }
 
 // On returns a learner that goes on from here with other samples.
-func (l *Learner) On(d Data) *Learner {
+func (l *Learner) On(s model.Samples) *Learner {
 	w, scales := slices.Clone(l.w), slices.Clone(l.scales)
-	return &Learner{Design: l.Design, marquardt: newMarquardt(l.Architecture, d, w, scales, l.lambda)}
+	weight := firstWeight
+	if l.slopes != nil {
+		weight = l.slopes.Weight
+	}
+	r := residualsOf(l.Architecture, s, weight)
+	return &Learner{Design: l.Design, marquardt: newMarquardt(r, w, scales, l.lambda)}
 }
 
 // Run trains for so many more multiplications, or until nothing improves. Afterwards the learner holds
@@ -126,6 +138,10 @@ func (l *Learner) reweigh(ctx context.Context) {
 	if !l.Cautious {
 		l.lambda *= 0.3
 	}
+	if l.slopes != nil {
+		l.slopes.reweigh(l.r, l.ridge.Leverages())
+		l.work += l.gramCost()
+	}
 	offsets := l.Offsets()
 	for layer := range l.Layers() {
 		width := l.Sizes[layer] + 1
@@ -163,7 +179,7 @@ func (l *Learner) leaveOneOut(ctx context.Context) (left model.LeftOut) {
 	defer l.rest()
 	l.linearize(ctx)
 	l.factor(l.lambda)
-	for i, leverage := range l.ridge.Leverages() {
+	for i, leverage := range l.ridge.Leverages()[:l.len] {
 		left.Residuals = append(left.Residuals, -l.r[i]/max(1-leverage, 1e-6))
 	}
 	return left

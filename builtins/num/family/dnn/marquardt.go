@@ -31,8 +31,8 @@ type marquardt struct {
 	linear  bool    // ridge holds the Jacobian at w
 }
 
-func newMarquardt(arch Architecture, d Data, w, scales []float64, lambda float64) *marquardt {
-	m := &marquardt{residuals: newResiduals(arch, d), w: w, scales: scales, lambda: lambda}
+func newMarquardt(r *residuals, w, scales []float64, lambda float64) *marquardt {
+	m := &marquardt{residuals: r, w: w, scales: scales, lambda: lambda}
 	m.r = make([]float64, m.count())
 	m.changed()
 	return m

@@ -12,6 +12,8 @@ type residuals struct {
 	samples[float64]
 	span   int
 	passes []*pass[float64] // one for each share of the samples
+	// slopes, unless nil, are the errors of the derivatives of the one output. They come last, and have no gradient.
+	slopes *differences
 }
 
 func newResiduals(arch Architecture, d Data) *residuals {
@@ -26,7 +28,12 @@ func newResiduals(arch Architecture, d Data) *residuals {
 }
 
 // count returns the number of errors.
-func (r *residuals) count() int { return r.len * r.Outputs() }
+func (r *residuals) count() int {
+	if r.slopes != nil {
+		return r.len + len(r.slopes.Positions)
+	}
+	return r.len * r.Outputs()
+}
 
 // each takes every span of samples forward, and gives use its share, its first sample and their number.
 func (r *residuals) each(params []float64, use func(share int, p *pass[float64], lo, count int)) {
@@ -52,6 +59,9 @@ func (r *residuals) errors(dst, params []float64) float64 {
 			simd.Sub(dst[k*r.len+lo:][:count], p.output(k, count), r.y.Row(k, r.len)[lo:])
 		}
 	})
+	if r.slopes != nil {
+		r.slopes.errors(dst[r.len:], params)
+	}
 	return simd.Dot(dst, dst)
 }
 
@@ -82,6 +92,9 @@ func (r *residuals) jacobian(dst simd.Matrix[float64], params, scales []float64)
 		if scale != 0 {
 			rows++
 		}
+	}
+	if r.slopes != nil {
+		r.slopes.jacobian(dst.From(0, r.len), params, scales, rows)
 	}
 	r.each(params, func(_ int, p *pass[float64], lo, count int) {
 		for k := range r.Outputs() {

@@ -56,7 +56,8 @@ func (d secondOrder) Open(ctx context.Context, plan *Plan, trials []Trial) (Sess
 		return s, nil
 	}
 	count := float64(plan.Samples * plan.Outputs())
-	m := newMarquardt(plan.Architecture, s.trial.Data, s.w, slices.Repeat([]float64{1}, len(s.w)), plan.L2*count)
+	fit := newResiduals(plan.Architecture, s.trial.Data)
+	m := newMarquardt(fit, s.w, slices.Repeat([]float64{1}, len(s.w)), plan.L2*count)
 	s.loss = func() float64 { return m.sse/count + plan.L2*simd.Dot(s.w, s.w) }
 	s.step = func() bool { return m.step(ctx) > 0 }
 	return s, nil
