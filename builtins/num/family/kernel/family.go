@@ -9,8 +9,10 @@ import (
 
 // Family is the kernel machines, of which fit tries Gaussian processes.
 var Family = model.Family{
-	Name:        "gp",
-	Open:        map[string]model.Opener{"kernel": open, "process": openProcess, "embedding": openEmbedding},
+	Name: "gp",
+	Open: map[string]model.Opener{
+		"kernel": open, "enhanced kernel": openEnhanced, "process": openProcess, "embedding": openEmbedding,
+	},
 	Quick:       quickEstimators,
 	Estimators:  estimators,
 	Corrections: quickEstimators,
@@ -27,7 +29,12 @@ type savedFields struct {
 
 // Save implements model.Model.
 func (m *Machine) Save(w *model.Writer) {
-	w.Describe("kernel", savedFields{m.Kind, m.Degree, m.Penalty, m.Variances, m.Projected})
+	kind := "kernel"
+	if m.derivatives != nil {
+		kind = "enhanced kernel"
+		m.derivatives.save(w)
+	}
+	w.Describe(kind, savedFields{m.Kind, m.Degree, m.Penalty, m.Variances, m.Projected})
 	w.Matrix("centres", m.Centres)
 	w.Matrix("coefficients", m.Coefficients)
 	w.Vector("origin", m.Origin)
@@ -35,7 +42,9 @@ func (m *Machine) Save(w *model.Writer) {
 	w.Vector("mean", m.Mean)
 }
 
-func open(r *model.Reader) (model.Part, error) {
+func open(r *model.Reader) (model.Part, error) { return openMachine(r) }
+
+func openMachine(r *model.Reader) (*Machine, error) {
 	var saved savedFields
 	r.Fields(&saved)
 	m := &Machine{
@@ -65,11 +74,14 @@ func (m *Machine) Export(x *ops.Node) *ops.Node {
 	k := t.Times(centres)
 	if m.Kind == Polynomial {
 		k = k.With(ops.Add, 1).With(ops.Pow, float64(m.Degree))
-	} else {
-		square := k.With(ops.Mul, -2).Combine(ops.Add, t.Combine(ops.Mul, t).Sum()).With(ops.Add, norms...)
-		k = m.Kind.export(square)
+		return k.Times(m.Coefficients).With(ops.Add, m.Mean...)
 	}
-	return k.Times(m.Coefficients).With(ops.Add, m.Mean...)
+	square := k.With(ops.Mul, -2).Combine(ops.Add, t.Combine(ops.Mul, t).Sum()).With(ops.Add, norms...)
+	y := m.Kind.export(square).Times(m.Coefficients)
+	if m.derivatives != nil {
+		y = y.Combine(ops.Add, m.exportDerivatives(t, centres, square))
+	}
+	return y.With(ops.Add, m.Mean...)
 }
 
 // export returns a radial kernel, given r^2.

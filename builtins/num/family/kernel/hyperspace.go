@@ -122,6 +122,9 @@ func (s *hyperspace) split(x []float64) hyperparameters {
 	return h
 }
 
+// startNoise is the ratio of the noise to the signal from which a search starts.
+const startNoise = 1e-2
+
 // start returns the point with one length scale, in units of the box's diagonal, and nothing else learnt yet.
 func (s *hyperspace) start(length float64) []float64 {
 	total := 0
@@ -133,7 +136,7 @@ func (s *hyperspace) start(length float64) []float64 {
 	for j := range h.lengths {
 		h.lengths[j] = math.Log(length * math.Sqrt(float64(len(s.box))))
 	}
-	h.noise[0] = math.Log(1e-2)
+	h.noise[0] = math.Log(startNoise)
 	copy(h.additive, []float64{additiveCentre, decayCentre})
 	return x
 }

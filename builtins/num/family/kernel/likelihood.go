@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/optimize"
 	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/linalg"
@@ -35,17 +34,16 @@ type likelihood struct {
 	factors          *linalg.Cholesky
 	solved           []float64 // K^-1 y; nil if K could not be factorised
 
-	// The best point so far.
-	best  *Process
-	at    []float64
-	least float64
+	optimum
+	best *Process // there
 }
 
 func newLikelihood(ctx context.Context, space *hyperspace, X *mat.Dense, y []float64) *likelihood {
 	n := len(y)
 	l := &likelihood{
-		hyperspace: space, ctx: ctx, X: X, y: slices.Clone(y), mean: stat.Mean(y, nil), least: math.Inf(1),
-		values: linalg.Padded(n, n), slopes: linalg.Padded(n, n), factors: linalg.NewCholesky(ctx, n),
+		hyperspace: space, ctx: ctx, X: X, y: slices.Clone(y), mean: stat.Mean(y, nil),
+		optimum: optimum{least: math.Inf(1)},
+		values:  linalg.Padded(n, n), slopes: linalg.Padded(n, n), factors: linalg.NewCholesky(ctx, n),
 	}
 	for i := range y {
 		l.y[i] -= l.mean
@@ -76,8 +74,8 @@ func (l *likelihood) value(x []float64) float64 {
 	p.machine.Mean, p.machine.Variances = []float64{l.mean}, []float64{variance}
 
 	total := (math.Log(variance) + (l.factors.LogDet()+2*l.penalty(x, nil))/float64(n)) / 2
-	if total < l.least {
-		l.best, l.at, l.least = p, slices.Clone(x), total
+	if l.offer(x, total) {
+		l.best = p
 	}
 	return total
 }
@@ -189,10 +187,13 @@ func (l *likelihood) addAdditiveTerms(into, at hyperparameters, W simd.Matrix[fl
 	}
 }
 
+// startLengths are the length scales from which a search may start, in units of the box's diagonal.
+var startLengths = []float64{0.02, 0.1, 0.4, 1.5, 4}
+
 // isotropicStart returns the best of a few starts with one length scale. They all have noise: the search can take
 // that away, but from none it has no gradient by which to find it.
 func (l *likelihood) isotropicStart() []float64 {
-	for _, length := range []float64{0.02, 0.1, 0.4, 1.5, 4} {
+	for _, length := range startLengths {
 		if l.ctx.Err() == nil {
 			l.value(l.start(length))
 		}
@@ -202,29 +203,5 @@ func (l *likelihood) isotropicStart() []float64 {
 
 // maximise searches from a start, with at most so many evaluations, and leaves the best point in l.
 func (l *likelihood) maximise(start []float64, evaluations int) error {
-	const tolerance = 0.2 // in the logarithm of the posterior, over a few iterations
-	n := float64(len(l.y))
-	used := 0
-	problem := optimize.Problem{
-		Func: func(x []float64) float64 {
-			used++
-			return l.value(x)
-		},
-		Grad:   l.gradient,
-		Status: func() (optimize.Status, error) { return optimize.NotTerminated, l.ctx.Err() },
-	}
-	// A search that stops early has still left its best point, and a new one from there may go on.
-	for gain := math.Inf(1); start != nil && gain > 1/n && used < evaluations && l.ctx.Err() == nil; start = l.at {
-		before := l.least
-		settings := &optimize.Settings{
-			FuncEvaluations: evaluations - used,
-			Converger:       &optimize.FunctionConverge{Absolute: tolerance / n, Iterations: 4},
-		}
-		_, _ = optimize.Minimize(problem, start, settings, &optimize.LBFGS{Linesearcher: lineSearch()})
-		gain = before - l.least
-	}
-	return l.ctx.Err()
+	return l.descend(l.ctx, l.value, l.gradient, start, len(l.y), evaluations)
 }
-
-// lineSearch returns one that takes the first step that is good enough, since each evaluation is costly.
-func lineSearch() optimize.Linesearcher { return &optimize.Bisection{CurvatureFactor: 0.95} }

@@ -50,7 +50,8 @@ type Machine struct {
 	Variances []float64
 	Projected bool // the centres are only some of the samples that it was fitted to
 
-	factors model.Lazy[*linalg.Cholesky]
+	derivatives *derivatives // nil unless it is gradient-enhanced
+	factors     model.Lazy[*linalg.Cholesky]
 }
 
 // Check returns an error if the machine's parts do not belong together.
@@ -182,7 +183,7 @@ func (k Kernel) gram(values, slopes, points simd.Matrix[float64], n int) {
 	}
 }
 
-// A block is the kernels at some points, with a row per centre.
+// A block is the kernels at some points, with a row per centre. The values have a further one for each derivative.
 type block struct {
 	values, slopes, points simd.Matrix[float64]
 	first, n               int
@@ -198,8 +199,12 @@ func (m *Machine) overBlocks(ctx context.Context, X *mat.Dense, withSlopes bool,
 	centres := m.Centres.RawMatrix().Rows
 	factors, task := m.operands(m.scaled(m.Centres), centres), work.Start(ctx, "kernels", rows)
 	defer task.End()
+	complete := func(*block) {}
+	if m.derivatives != nil {
+		complete, withSlopes = m.withDerivatives(), true
+	}
 	par.Workers(par.Count(rows, width), func() func(int) {
-		b := block{values: linalg.Padded(centres, width)}
+		b := block{values: linalg.Padded(centres+m.Derivatives(), width)}
 		if withSlopes {
 			b.slopes = linalg.Padded(centres, width)
 		}
@@ -208,6 +213,7 @@ func (m *Machine) overBlocks(ctx context.Context, X *mat.Dense, withSlopes bool,
 			if ctx.Err() == nil {
 				b.points = m.scaled(model.Rows(X, b.first, b.first+b.n))
 				m.fill(b.values, b.slopes, factors, b.points, simd.All(centres), b.n)
+				complete(&b)
 				use(b)
 				task.Add(b.n)
 			}
@@ -230,8 +236,12 @@ func combine(weights *mat.Dense, a simd.Matrix[float64], n int) simd.Matrix[floa
 // Eval implements model.Model.
 func (m *Machine) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 	Y := mat.NewDense(X.RawMatrix().Rows, len(m.Mean), nil)
+	coefficients := m.Coefficients
+	if m.derivatives != nil {
+		coefficients = model.Column(m.allCoefficients())
+	}
 	return Y, m.overBlocks(ctx, X, false, func(b block) {
-		sums := combine(m.Coefficients, b.values, b.n)
+		sums := combine(coefficients, b.values, b.n)
 		for k, mean := range m.Mean {
 			for i, sum := range sums.Row(k, b.n) {
 				Y.Set(b.first+i, k, mean+sum)
@@ -242,6 +252,9 @@ func (m *Machine) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 
 // Gradient implements model.Model.
 func (m *Machine) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
+	if m.derivatives != nil {
+		return m.jointGradient(ctx, X)
+	}
 	n, d := m.Centres.Dims()
 	centres, moments := m.scaled(m.Centres), mat.NewDense(n, len(m.Mean)*d, nil)
 	moments.Apply(func(i, j int, _ float64) float64 {
@@ -271,6 +284,9 @@ func (m *Machine) matrix() simd.Matrix[float64] {
 
 // factor returns the factors of that matrix with the penalty, which it raises if it must.
 func (m *Machine) factor(ctx context.Context) (*linalg.Cholesky, float64) {
+	if m.derivatives != nil {
+		return m.factorJoint(ctx)
+	}
 	factors := linalg.NewCholesky(ctx, m.Centres.RawMatrix().Rows)
 	return factors, factors.FactorAtLeast(m.matrix(), m.Penalty)
 }

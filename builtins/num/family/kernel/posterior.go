@@ -87,7 +87,7 @@ func (m *Machine) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error
 }
 
 func (m *Machine) keptFactors(ctx context.Context) (*linalg.Cholesky, error) {
-	if err := checkSize(m.Centres.RawMatrix().Rows); err != nil {
+	if err := checkSize(m.Centres.RawMatrix().Rows + m.Derivatives()); err != nil {
 		return nil, err
 	}
 	return m.factors.Get(func() (*linalg.Cholesky, error) {
@@ -124,8 +124,11 @@ func (m *Machine) LeaveOneOut(ctx context.Context) ([]model.LeftOut, error) {
 	if m.Projected {
 		return nil, nil
 	}
-	if err := checkSize(m.Centres.RawMatrix().Rows); err != nil {
+	if err := checkSize(m.Centres.RawMatrix().Rows + m.Derivatives()); err != nil {
 		return nil, err
+	}
+	if m.derivatives != nil {
+		return []model.LeftOut{m.leaveCentresOut(ctx)}, ctx.Err()
 	}
 	factors, _ := m.factor(ctx) // the kept ones may belong to a context that has ended
 	precisions := factors.InverseDiagonal()

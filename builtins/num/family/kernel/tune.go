@@ -27,7 +27,6 @@ var errOverflow = errors.New("the likelihood overflows; scale y to about 1")
 
 // FitProcess returns the plain Gaussian process of one output that is likeliest among the given kinds.
 func FitProcess(ctx context.Context, X, y *mat.Dense, kinds []Kind) (*Machine, error) {
-	const thorough = 200 // evaluations
 	if err := linalg.CheckSamples(X, y); err != nil {
 		return nil, err
 	}
@@ -45,7 +44,7 @@ func FitProcess(ctx context.Context, X, y *mat.Dense, kinds []Kind) (*Machine, e
 		defer task.Add(1)
 		space := newHyperspace(Recipe{Kind: kinds[i]}, some.X, nil)
 		tuned[i] = newLikelihood(ctx, space, some.X, some.Y.RawMatrix().Data)
-		return tuned[i].maximise(tuned[i].isotropicStart(), thorough)
+		return tuned[i].maximise(tuned[i].isotropicStart(), thoroughEvaluations)
 	})
 	if err != nil {
 		return nil, err
@@ -78,10 +77,14 @@ const (
 	evaluations         = 70
 	cautiousEvaluations = 40
 	warmEvaluations     = 20
+	thoroughEvaluations = 200
 )
 
 // Fit implements model.Estimator.
 func (e processEstimator) Fit(ctx context.Context, s model.Samples) (model.Fitted, error) {
+	if e.takesGradients(s) {
+		return e.fitEnhanced(ctx, s)
+	}
 	some := s.Take(sample.Subset(s.Len(), e.rows))
 	l := newLikelihood(ctx, newHyperspace(e.Recipe, some.X, e.domain), some.X, some.Y.RawMatrix().Data)
 	start, err := e.startOf(ctx, l, some)
@@ -122,16 +125,18 @@ func (e processEstimator) startOf(ctx context.Context, l *likelihood, s model.Sa
 	return l.extend(rough.at, sample.Source(math.Float64bits(s.X.At(0, 0)))), err
 }
 
-// conditionStably raises the penalty until the coefficients are small. Larger ones would lose more than 1e-10 to
-// rounding, and give other values in another runtime.
+// largestCoefficients bounds their norm, for values of size 1. Larger ones would lose more than 1e-10 to rounding, and
+// give other values in another runtime.
+const largestCoefficients = 5e4
+
+// conditionStably raises the penalty until the coefficients are small.
 func (p *Process) conditionStably(ctx context.Context, s model.Samples) (*Process, error) {
-	const largest = 5e4
 	for penalty := p.machine.Penalty; ; {
 		out, err := p.condition(ctx, s, penalty)
 		if err != nil {
 			return nil, err
 		}
-		excess := mat.Norm(out.machine.Coefficients, 2) / largest
+		excess := mat.Norm(out.machine.Coefficients, 2) / largestCoefficients
 		if !(excess > 1) {
 			return out, nil
 		}
