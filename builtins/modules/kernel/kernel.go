@@ -3,7 +3,6 @@ package kernel
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"ersatz/builtins/bind"
@@ -75,21 +74,17 @@ Without a frequency, the least leave-one-out error chooses it.`,
 				},
 			},
 			{
-				Sig: "gp(X, y, kernel=None, bounds=None)",
+				Sig: "gp(X, y, kernel=None, bounds=None, gradients=None)",
 				Doc: `A Gaussian process, with a length scale per input and a noise level by marginal likelihood.
 
 kernel is "gaussian", "matern52" or "matern32", and by default the likeliest. The likelihood is that of at most
 1000 samples. Beyond 5000, the process has 2000 centres that are fitted to all the samples. Each of several outputs
-has a process of its own.`,
+has a process of its own.
+
+` + models.GradientsDoc + ` The process is then conditioned on them too, with a noise level of their own:
+on at least 1000 of them, and on more up to 2000 observations in all. Its kernel cannot be "matern32".`,
 				Example: wave + "assert.close(kernel.gp(X, y)(0.5), 1, atol=1e-5)",
-				Fn: func(c *bind.Call) (any, error) {
-					X, Y, a := models.BoundedSamples(c)
-					kinds := kernel.ProcessKinds
-					if c.Has("kernel") {
-						kinds = []kernel.Kind{kernel.Kind(c.Text("kernel"))}
-					}
-					return newMachine(bind.Must(kernel.FitProcesses(c.ReleaseLock(), X, Y, kinds)), a, math.NaN()), nil
-				},
+				Fn:      kernelGP,
 			},
 		},
 	}

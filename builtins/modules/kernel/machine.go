@@ -38,6 +38,8 @@ func (m machine) String() string {
 	switch {
 	case len(m.parts) > 1:
 		return fmt.Sprintf("gaussian_process(one for each of %d outputs, %d centres)", len(m.parts), n)
+	case first.Derivatives() > 0:
+		return fmt.Sprintf("gaussian_process(%s, %d centres, %d derivatives)", first.Kind, n, first.Derivatives())
 	case first.Variances != nil:
 		return fmt.Sprintf("gaussian_process(%s, %d centres, noise %.1e)", first.Kind, n,
 			math.Sqrt(first.Penalty*slices.Max(first.Variances)))

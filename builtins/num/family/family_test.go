@@ -49,6 +49,22 @@ func specimens(t *testing.T) map[string]model.Model {
 	for _, kind := range kernel.ProcessKinds {
 		models[string(kind)] = numtest.Must(kernel.FitProcess(ctx, X, y, []kernel.Kind{kind}))(t)
 	}
+	G := mat.NewDense(40, 2, nil)
+	G.Apply(func(i, j int, _ float64) float64 {
+		a, b := X.At(i, 0), X.At(i, 1)
+		return []float64{3 * math.Cos(3*a) * b, math.Sin(3 * a)}[j]
+	}, G)
+	few := model.Samples{X: X, Y: y, G: G}.Take(sample.Subset(40, 12))
+	for _, kind := range kernel.EnhancedKinds {
+		models["enhanced "+string(kind)] = numtest.Must(kernel.FitEnhanced(ctx, few, []kernel.Kind{kind}))(t)[0]
+	}
+	networks.Gradients = few.G
+	models["fit of networks to gradients"] = numtest.Must(fit.Fit(ctx, few.X, few.Y, networks))(t)
+	cheap := fit.Options{Domain: box, Families: Standard(), Only: []string{"gp"}, Effort: 0.01}
+	cheap.Cheap = &model.Samples{X: X, Y: y}
+	guided := numtest.Must(fit.Fit(ctx, few.X, few.Y, cheap))(t)
+	models["fit with cheap runs"] = guided
+	models["its values alone"] = guided.Model.(model.Stack)[0].(interface{ Unwrap() model.Model }).Unwrap()
 	for _, activation := range dnn.Activations {
 		arch := dnn.Architecture{Sizes: []int{2, 3, 3, 2}, Activation: activation, Residual: true}
 		weights := numtest.Normal[float64](rng, arch.Count())

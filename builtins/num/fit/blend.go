@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -17,6 +18,7 @@ type blend struct {
 	model.Model
 	blendFields
 	members []member
+	guide   model.Model // unless nil, its value is the members' last input
 }
 
 type blendFields struct {
@@ -24,6 +26,7 @@ type blendFields struct {
 	Spread      float64     `json:"spread"` // of the samples, in that unit
 	Noises      []float64   `json:"noises"` // each member's variance, in its own coordinates
 	Calibration calibration `json:"calibration"`
+	Guided      bool        `json:"guided,omitempty"` // the last part is the guide
 }
 
 func timesLink(factor float64) *transform.Link {
@@ -43,11 +46,41 @@ func newBlend(members []member, fields blendFields) *blend {
 	return b
 }
 
+// blendOf returns the blend of some members, with the guide if any of them needs it.
+func (p *problem) blendOf(members []member, fields blendFields) *blend {
+	needsGuide := func(m member) bool {
+		inputs, _ := m.Dims()
+		return inputs > len(p.Domain)
+	}
+	b := newBlend(members, fields)
+	if !slices.ContainsFunc(members, needsGuide) {
+		return b
+	}
+	for _, m := range members {
+		m.Input = &transform.Scaling{Inputs: len(p.Domain) + 1, Columns: m.Input.(*transform.Scaling).Columns}
+	}
+	b.follow(p.guide.Model)
+	return b
+}
+
+// follow gives a new blend its guide.
+func (b *blend) follow(guide model.Model) *guided {
+	g := &guided{guide, b.Model}
+	b.Model, b.guide, b.Guided = g, guide, true
+	return g
+}
+
 // Unwrap returns the values alone.
 func (b *blend) Unwrap() model.Model { return b.Model }
 
 // predict returns the distribution at the rows of X, in the blend's unit. inputs are their standard inputs.
 func (b *blend) predict(ctx context.Context, X, inputs *mat.Dense) (prediction, error) {
+	if b.guide != nil {
+		var err error
+		if X, err = withValues(ctx, b.guide, X); err != nil {
+			return prediction{}, err
+		}
+	}
 	predictions := make([]prediction, len(b.members))
 	for k, m := range b.members {
 		var err error
@@ -65,19 +98,26 @@ func (b *blend) Save(w *model.Writer) {
 	for _, m := range b.members {
 		w.Part(m.Pipeline)
 	}
+	if b.guide != nil {
+		w.Part(b.guide)
+	}
 }
 
 func openBlend(r *model.Reader) (model.Part, error) {
 	var fields blendFields
 	r.Fields(&fields)
-	pipelines, err := model.OpenParts[*model.Pipeline](r, 0, max(1, r.Parts()))
+	guides := 0
+	if fields.Guided {
+		guides = 1
+	}
+	pipelines, err := model.OpenParts[*model.Pipeline](r, 0, max(1, r.Parts()-guides))
 	if err != nil {
 		return nil, err
 	}
 	c := &fields.Calibration
 	inputs, _ := pipelines[0].Dims()
 	sound := len(fields.Noises) == len(pipelines) && len(c.Members) == len(pipelines) &&
-		c.Freedom > 0 && c.Freedom < math.Inf(1) && len(c.Slopes) == featureCount(inputs)
+		c.Freedom > 0 && c.Freedom < math.Inf(1) && len(c.Slopes) == featureCount(inputs-guides)
 	var members []member
 	for k, p := range pipelines {
 		d, outputs := p.Dims()
@@ -89,5 +129,13 @@ func openBlend(r *model.Reader) (model.Part, error) {
 	if !sound {
 		return nil, errors.New("the members of the blend do not belong together")
 	}
-	return newBlend(members, fields), nil
+	b := newBlend(members, fields)
+	if !fields.Guided {
+		return b, nil
+	}
+	guide, err := model.OpenPart[model.Model](r, len(members))
+	if err != nil {
+		return nil, err
+	}
+	return b, b.follow(guide).check()
 }

@@ -61,14 +61,24 @@ func (t *trial) name() string {
 
 func (t *trial) conclusive() bool { return t.stages[0].Conclusive }
 
-// member returns the trial's model, and the variance of the noise in its coordinates.
-func (t *trial) member() member {
+// sum returns that of the trial's stages.
+func (t *trial) sum() model.Model {
 	var parts []model.Model
 	for _, stage := range t.stages {
 		parts = append(parts, stage.Model)
 	}
-	pipeline := &model.Pipeline{Input: t.coordinates.scaling, Model: model.Sum(parts...), Output: t.coordinates.link}
-	return member{pipeline, t.stages[len(t.stages)-1].Noise}
+	return model.Sum(parts...)
+}
+
+// member returns the trial's model, and the variance of the noise in its coordinates.
+func (t *trial) member() member {
+	c := t.coordinates
+	m := member{&model.Pipeline{Input: c.scaling, Model: t.sum(), Output: c.link}, t.stages[len(t.stages)-1].Noise}
+	if c.trend != nil {
+		m.Model = &trended{*c.trend, m.Model}
+		m.noise *= c.trend.Scale * c.trend.Scale
+	}
+	return m
 }
 
 // A member is a fitted candidate.
@@ -137,14 +147,24 @@ func (t *trial) remainder(ctx context.Context, s model.Samples) (left model.Samp
 	if len(t.stages) == 0 {
 		return s, 1, nil
 	}
-	Y, err := t.member().Model.Eval(ctx, s.X)
+	Y, err := t.sum().Eval(ctx, s.X)
 	if err != nil {
 		return s, 0, err
 	}
 	Y.Sub(s.Y, Y)
 	size = math.Max(rms(Y.RawMatrix().Data), 1e-150)
 	Y.Scale(1/size, Y)
-	return model.Samples{X: s.X, Y: Y}, size, nil
+	left = model.Samples{X: s.X, Y: Y}
+	if s.G == nil {
+		return left, size, nil
+	}
+	left.G, err = t.sum().Gradient(ctx, s.X)
+	if err != nil {
+		return s, 0, err
+	}
+	left.G.Sub(s.G, left.G)
+	left.G.Scale(1/size, left.G)
+	return left, size, nil
 }
 
 // judge sets a trial's residuals at some rows, if there are any.
@@ -152,7 +172,7 @@ func (p *problem) judge(ctx context.Context, t *trial, rows []int) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	Y, err := t.member().Eval(ctx, model.Take(p.X, rows))
+	Y, err := t.member().Eval(ctx, t.coordinates.pointsAt(p, rows))
 	if err == nil {
 		t.residuals = difference(model.Pick(p.y, rows), Y.RawMatrix().Data)
 	}

@@ -37,7 +37,15 @@ func (s *search) conclude(ctx context.Context) (*result, error) {
 	for _, at := range v.members {
 		members = append(members, finalists[at[0]].copies[at[1]].member())
 	}
-	b := newBlend(members, blendFields{Unit: s.unit, Spread: s.spread, Calibration: v.calibration})
+	b := s.blendOf(members, blendFields{Unit: s.unit, Spread: s.spread, Calibration: v.calibration})
+	inherited, err := s.inheritedError(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	if inherited > v.rmse {
+		b.Calibration.Stretch *= inherited * inherited / (v.rmse * v.rmse)
+		v.rmse = inherited
+	}
 	unresolved, err := s.unresolved(ctx, b)
 	if err != nil {
 		return nil, err

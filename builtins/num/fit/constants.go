@@ -42,6 +42,18 @@ const (
 	foldWork          = 2    // that it gets on each further fold
 )
 
+// Gradients and cheap runs.
+const (
+	confirmedLeaders = 3   // quick candidates that meet every fold before such data are adopted or refused
+	gradientLoss     = 1.5 // gradients are refused if they multiply the error by more than this
+	cheapGain        = 0.8 // and cheap runs unless they leave at most this share of it
+	// Derivatives contradict the values if they are off by a share leastBias, which is biasScore standard errors, and
+	// if that changes the input's effect by biasOverError times the error of a model of the values.
+	leastBias     = 0.1
+	biasScore     = 3
+	biasOverError = 1.5
+)
+
 // rungs lists how many candidates go on in a race, the work that they then have had, and whether larger relatives of
 // the best join them.
 var rungs = []struct {

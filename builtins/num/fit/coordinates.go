@@ -17,9 +17,12 @@ import (
 // coordinates are the transforms between which a candidate is fitted.
 type coordinates struct {
 	scaling  *transform.Scaling
-	standard dist.Joint // of its columns
+	standard dist.Joint // of the columns that estimators see
 	link     *transform.Link
 	note     string // how they differ from the plain ones
+	enhanced bool   // the samples have their gradients
+	// trend, unless nil, is in the guide, which is the last input and the last column of the scaling.
+	trend *trend
 }
 
 // allCoordinates returns those that are worth a try, the plain ones first. Physical laws are often products of powers,
@@ -115,10 +118,34 @@ func links(y []float64) (links []*transform.Link) {
 
 // samples returns some of the rows as the models in these coordinates see them.
 func (c *coordinates) samples(p *problem, rows []int) model.Samples {
-	return model.Samples{
-		X: c.scaling.Apply(model.Take(p.X, rows)),
+	s := model.Samples{
+		X: c.scaling.Apply(c.pointsAt(p, rows)),
 		Y: c.link.Invert(model.Column(model.Pick(p.y, rows))),
 	}
+	if c.trend != nil {
+		s = c.trend.remove(s)
+	}
+	// As an input the guide cannot move by itself, so the derivatives say nothing of any one coordinate.
+	if c.enhanced && (c.trend == nil || c.trend.Hidden) {
+		s.G = c.gradients(p, rows)
+	}
+	return s
+}
+
+// pointsAt returns the inputs of the scaling at some rows.
+func (c *coordinates) pointsAt(p *problem, rows []int) *mat.Dense {
+	if c.trend != nil {
+		return model.Take(p.guide.runs, model.Pick(p.rows, rows))
+	}
+	return model.Take(p.X, rows)
+}
+
+// probes returns the inputs of the scaling at the probes.
+func (c *coordinates) probes(p *problem) *mat.Dense {
+	if c.trend != nil {
+		return p.guide.probes
+	}
+	return p.probes
 }
 
 // withoutIdleInputs returns a trial's coordinates without those whose effect on it is lost in its error. A few
@@ -126,6 +153,9 @@ func (c *coordinates) samples(p *problem, rows []int) model.Samples {
 func (p *problem) withoutIdleInputs(ctx context.Context, t *trial) (*coordinates, error) {
 	const lost, mostKept = 0.02, 0.67
 	c := t.coordinates
+	if c.trend != nil { // the error is no measure of the little that the trend leaves
+		return c, nil
+	}
 	G, err := t.stages[0].Gradient(ctx, c.samples(p, p.folds[0].Train).X)
 	if err != nil {
 		return nil, err
@@ -139,6 +169,9 @@ func (p *problem) withoutIdleInputs(ctx context.Context, t *trial) (*coordinates
 	if len(kept) == 0 || float64(len(kept)) > mostKept*float64(len(c.standard)) {
 		return c, nil
 	}
-	scaling := &transform.Scaling{Inputs: c.scaling.Inputs, Columns: model.Pick(c.scaling.Columns, kept)}
-	return &coordinates{scaling, model.Pick(c.standard, kept), c.link, c.note + ", fewer inputs"}, nil
+	fewer := *c
+	fewer.scaling = &transform.Scaling{Inputs: c.scaling.Inputs, Columns: model.Pick(c.scaling.Columns, kept)}
+	fewer.standard = model.Pick(c.standard, kept)
+	fewer.note += ", fewer inputs"
+	return &fewer, nil
 }

@@ -131,12 +131,12 @@ func (s *search) finalCopies(ctx context.Context, c *candidate, count int) ([]*t
 // for its final models.
 func (s *search) recordOf(ctx context.Context, c *candidate, count int) (r record, err error) {
 	for k, t := range c.trials[:count] {
-		inRegion, err := t.member().predict(ctx, model.Rows(s.probes, 0, trialProbes))
+		inRegion, err := t.member().predict(ctx, model.Rows(c.coordinates.probes(s.problem), 0, trialProbes))
 		if err != nil {
 			return r, err
 		}
 		r.Trials = append(r.Trials, inRegion)
-		held, err := t.member().predict(ctx, model.Take(s.X, s.folds[k].Held))
+		held, err := t.member().predict(ctx, c.coordinates.pointsAt(s.problem, s.folds[k].Held))
 		if err != nil {
 			return r, err
 		}
@@ -152,14 +152,14 @@ func (s *search) recordOf(ctx context.Context, c *candidate, count int) (r recor
 func (s *search) complete(ctx context.Context, r *record, copies []*trial) (err error) {
 	r.Conclusive, r.Copies = copies[0].conclusive(), nil
 	for _, t := range copies {
-		inRegion, err := t.member().predict(ctx, s.probes)
+		inRegion, err := t.member().predict(ctx, t.coordinates.probes(s.problem))
 		if err != nil {
 			return err
 		}
 		r.Copies = append(r.Copies, inRegion)
 	}
 	if s.sparesRows() {
-		r.Held, err = copies[0].member().predict(ctx, model.Take(s.X, s.folds[0].Held))
+		r.Held, err = copies[0].member().predict(ctx, copies[0].coordinates.pointsAt(s.problem, s.folds[0].Held))
 	}
 	return cmp.Or(err, r.check())
 }

@@ -13,6 +13,9 @@ import (
 
 // fitOutput fits one output, and fits it again without any rows that turn out to be bad.
 func (p *problem) fitOutput(ctx context.Context, X *mat.Dense, y []float64) (*result, error) {
+	if err := p.checkCheap(); err != nil {
+		return nil, err
+	}
 	runs := distinctRuns(X, y)
 	p.setRows(X, y, runs)
 	s := &search{problem: p}
@@ -26,12 +29,19 @@ func (p *problem) fitOutput(ctx context.Context, X *mat.Dense, y []float64) (*re
 		s = &search{problem: p}
 		result, err = s.screen(ctx)
 	}
+	if err == nil && result != nil && p.gradients != nil {
+		s.doubts.contradicted, err = p.contradicted(ctx, result.blend, p.unit, result.report.RMSE)
+	}
+	if err == nil && result == nil {
+		err = s.takeFurtherData(ctx, X)
+	}
 	if err == nil && result == nil {
 		result, err = s.run(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
+	result.report.doubts = s.doubts
 	result.report.Outliers = slices.Sorted(slices.Values(slices.Concat(model.Pick(runs, outliers)...)))
 	return result, nil
 }

@@ -25,6 +25,7 @@ type problem struct {
 	// cheaper simulator.
 	gradients *mat.Dense
 	cheap     *model.Samples
+	guide     *guide // the model of the cheap runs, once there is one
 
 	rows         []int // which of the caller's these are
 	X            *mat.Dense

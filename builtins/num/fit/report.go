@@ -26,6 +26,7 @@ type Report struct {
 	Actual, Predicted []float64 `json:"-"`
 
 	errorAtLevels float64 // of held-out combinations of levels, if the runs lack some
+	doubts        doubts
 }
 
 // An Entry is a line of a leaderboard.
@@ -42,6 +43,8 @@ func (o *Options) inputName(j int) string {
 	return fmt.Sprint("input ", j)
 }
 
+func (o *Options) inputNames(inputs []int) string { return listOf(inputs, o.inputName) }
+
 func (o *Options) outputName(k int) string {
 	if o.Outputs != nil {
 		return fmt.Sprintf("%q", o.Outputs[k])
@@ -50,17 +53,21 @@ func (o *Options) outputName(k int) string {
 }
 
 func (o *Options) rowNames(rows []int) string {
+	if o.RowName != nil {
+		return listOf(rows, o.RowName)
+	}
+	return listOf(rows, func(i int) string { return fmt.Sprint("row ", i) })
+}
+
+// listOf names the first few of some rows or inputs.
+func listOf(items []int, name func(i int) string) string {
 	const shown = 10
 	var names []string
-	for _, i := range rows[:min(len(rows), shown)] {
-		name := fmt.Sprint("row ", i)
-		if o.RowName != nil {
-			name = o.RowName(i)
-		}
-		names = append(names, name)
+	for _, i := range items[:min(len(items), shown)] {
+		names = append(names, name(i))
 	}
-	if len(rows) > shown {
-		names = append(names, fmt.Sprintf("and %d more", len(rows)-shown))
+	if len(items) > shown {
+		names = append(names, fmt.Sprintf("and %d more", len(items)-shown))
 	}
 	return strings.Join(names, ", ")
 }
@@ -71,6 +78,14 @@ func (o *Options) warnings(k int, r Report) (warnings []string) {
 	if r.Outliers != nil {
 		warnings = append(warnings, fmt.Sprintf("Set aside, since %s is far from what the other runs predict: %s. "+
 			"If that is real, add runs nearby.", name, o.rowNames(r.Outliers)))
+	}
+	if r.doubts.contradicted != nil {
+		warnings = append(warnings, fmt.Sprintf("The gradients of %s were not used: its values contradict them in %s. "+
+			"Check their signs, their units and the order of their columns.", name, o.inputNames(r.doubts.contradicted)))
+	}
+	if r.doubts.harmful {
+		warnings = append(warnings, fmt.Sprintf("The gradients of %s were not used: with them, held-out runs are "+
+			"predicted worse. They may be wrong, or less accurate than the values.", name))
 	}
 	if !r.Learnt {
 		warnings = append(warnings, fmt.Sprintf("Nothing was learnt of %s: no model predicts held-out runs better "+

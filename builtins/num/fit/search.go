@@ -18,6 +18,10 @@ type search struct {
 	screened   []*candidate // those of the quick estimators, wanted or not, best first
 	candidates []*candidate // of the wanted families, best first
 	noisy      bool
+	offered    []*coordinates // those that are worth a try
+	// formerLeaders are the best screened candidates from before each kind of further data was adopted.
+	formerLeaders []*candidate
+	doubts        doubts
 	// onLevelWeight, once it is known, is how much more an error counts at the levels than between them.
 	onLevelWeight float64
 }
@@ -108,7 +112,7 @@ func (s *search) lookBeyond(ctx context.Context, t *trial) error {
 	}
 	held := s.folds[0].Held[:min(len(t.residuals), trialProbes)]
 	var X mat.Dense
-	X.Stack(model.Take(s.X, held), model.Rows(s.probes, 0, trialProbes))
+	X.Stack(t.coordinates.pointsAt(s.problem, held), model.Rows(t.coordinates.probes(s.problem), 0, trialProbes))
 	p, err := t.member().predict(ctx, &X)
 	if err != nil {
 		return err
@@ -121,13 +125,13 @@ func (s *search) lookBeyond(ctx context.Context, t *trial) error {
 
 // screen tries the quick estimators in all coordinates. It has a result if one is exact, or if nothing varies.
 func (s *search) screen(ctx context.Context) (*result, error) {
-	all := s.allCoordinates(s.final)
-	if len(all) == 0 {
+	s.offered = s.allCoordinates(s.final)
+	if len(s.offered) == 0 {
 		return s.constant(), nil
 	}
 	for _, family := range s.Families {
 		var proposed []*candidate
-		for _, c := range all {
+		for _, c := range s.offered {
 			proposed = append(proposed, s.propose(family.Name, family.Quick, c)...)
 		}
 		tried, err := s.try(ctx, proposed)
@@ -197,18 +201,20 @@ func (s *search) run(ctx context.Context) (*result, error) {
 
 // chooseCoordinates returns those in which estimators take turns, and finds out whether there is noise.
 func (s *search) chooseCoordinates(ctx context.Context) ([]*coordinates, error) {
-	all := s.allCoordinates(s.final)
 	if len(s.screened) == 0 {
-		return all, nil
+		return s.offered, nil
+	}
+	s.noisy = true
+	for _, c := range append(slices.Clone(s.formerLeaders), s.screened[0]) {
+		fitted := &trial{coordinates: c.coordinates, stages: c.trials[0].stages}
+		if err := s.judge(ctx, fitted, s.folds[0].Train); err != nil {
+			return nil, err
+		}
+		s.noisy = s.noisy && fitted.error() > noisyShare*c.error() && c.error() > 1e-9*s.size
 	}
 	leader := s.screened[0].trials[0]
-	fitted := &trial{coordinates: leader.coordinates, stages: leader.stages}
-	if err := s.judge(ctx, fitted, s.folds[0].Train); err != nil {
-		return nil, err
-	}
-	s.noisy = fitted.error() > noisyShare*leader.error() && leader.error() > 1e-9*s.size
 	best, err := s.withoutIdleInputs(ctx, leader)
-	plain, logarithmic := all[0], all[len(all)-1]
+	plain, logarithmic := s.offered[0], s.offered[len(s.offered)-1]
 	return []*coordinates{best, logarithmic, best, plain, leader.coordinates}, err
 }
 

@@ -20,7 +20,9 @@ import (
 // Family opens surrogates.
 var Family = model.Family{
 	Name: "fit",
-	Open: map[string]model.Opener{"fit": open, "blend": openBlend, "surrogate": openFormat1},
+	Open: map[string]model.Opener{
+		"fit": open, "blend": openBlend, "surrogate": openFormat1, "guided": openGuided, "trend": openTrended,
+	},
 }
 
 // A Surrogate is a model that Fit chose, and what it found. One of model format 1 has no Region, and no distribution.

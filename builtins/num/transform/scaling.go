@@ -114,6 +114,21 @@ func (s *Scaling) Pullback(X, G *mat.Dense) *mat.Dense {
 	return pulled
 }
 
+// Pushforward turns the gradient of one output by X into that by the coordinates. A derivative by a coordinate that
+// does not move with its input is NaN.
+func (s *Scaling) Pushforward(X, G *mat.Dense) *mat.Dense {
+	pushed := mat.NewDense(X.RawMatrix().Rows, len(s.Columns), nil)
+	pushed.Apply(func(i, k int, _ float64) float64 {
+		c := s.Columns[k]
+		slope := c.slope(X.At(i, c.Input))
+		if slope == 0 {
+			return math.NaN()
+		}
+		return G.At(i, c.Input) / slope
+	}, pushed)
+	return pushed
+}
+
 // Export implements model.InputTransform.
 func (s *Scaling) Export(x *ops.Node) *ops.Node {
 	columns := make([]*ops.Node, len(s.Columns))

@@ -1,0 +1,69 @@
+package kernel
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/bind"
+	"ersatz/builtins/bind/models"
+	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/family/kernel"
+	"ersatz/builtins/num/fit"
+	"ersatz/builtins/num/linalg"
+	"ersatz/builtins/num/model"
+)
+
+func kernelGP(c *bind.Call) (any, error) {
+	X, Y, a := models.BoundedSamples(c)
+	G := models.Gradients(c, X, Y)
+	kinds := kernel.ProcessKinds
+	if G != nil {
+		kinds = kernel.EnhancedKinds
+	}
+	if c.Has("kernel") {
+		kinds = []kernel.Kind{kernel.Kind(c.Text("kernel"))}
+	}
+	ctx := c.ReleaseLock()
+	if G == nil {
+		return newMachine(bind.Must(kernel.FitProcesses(ctx, X, Y, kinds)), a, math.NaN()), nil
+	}
+	s := model.Samples{X: X, Y: Y, G: withoutDiscrete(G, a.Bounds)}
+	parts := bind.Must(kernel.FitEnhanced(ctx, s, kinds))
+	for k, plain := range bind.Must(kernel.FitProcesses(ctx, X, Y, kinds)) {
+		if inputs := bind.Must(contradicted(ctx, plain, s, k)); inputs != nil {
+			c.Warn("The gradients of output %d were not used: its values contradict them in the inputs %v. "+
+				"Check their signs, their units and the order of their columns.", k, inputs)
+			parts[k] = plain
+		}
+	}
+	return newMachine(parts, a, math.NaN()), nil
+}
+
+// withoutDiscrete returns the gradients with NaN for the inputs that have no derivative.
+func withoutDiscrete(G *mat.Dense, domain dist.Joint) *mat.Dense {
+	var known mat.Dense
+	known.Apply(func(_, j int, g float64) float64 {
+		if dist.Count(domain[j%len(domain)]) > 0 {
+			return math.NaN()
+		}
+		return g
+	}, G)
+	return &known
+}
+
+// contradicted returns the inputs in which a process of the values of output k rules out its gradients.
+func contradicted(ctx context.Context, plain *kernel.Machine, s model.Samples, k int) ([]int, error) {
+	left, err := plain.LeaveOneOut(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slopes, err := plain.Gradient(ctx, s.X)
+	if err != nil {
+		return nil, err
+	}
+	rows, d := s.X.Dims()
+	rmse := linalg.Norm(left[0].Residuals) / math.Sqrt(float64(rows))
+	return fit.Contradicted(s.X, s.G.Slice(0, rows, k*d, (k+1)*d).(*mat.Dense), slopes, rmse), nil
+}
