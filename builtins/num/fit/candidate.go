@@ -126,7 +126,7 @@ func (p *problem) extend(
 		if err != nil {
 			return nil, err
 		}
-		fitted, err := estimator.Fit(ctx, s)
+		fitted, err := fitKnown(ctx, estimator, s)
 		if err == nil && fitted.Improve != nil && len(t.stages) == 0 && work > 1 {
 			fitted, err = fitted.Improve(ctx, work)
 		}

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/linalg"
@@ -82,43 +80,27 @@ func (p *problem) checkCheap() error {
 	return nil
 }
 
-// takeCheap lets the search use the guide, if that helps the quick models. Those that have it as an input come first,
-// since their slope in it is a better rho than a regression gives.
+// takeCheap lets the search use the guide, if that helps the quick models.
 func (s *search) takeCheap(ctx context.Context) error {
-	var offered []*coordinates
+	var inputs, trends []*coordinates
 	for _, c := range s.offered {
-		if guided := s.withGuide(c); guided != nil {
-			offered = append(offered, guided)
+		if guided := s.withGuide(ctx, c); guided != nil {
+			inputs = append(inputs, guided)
+			trends = append(trends, guided.withoutGuideInput())
 		}
 	}
+	slices.Reverse(trends) // which puts the plain one last, where a search always looks
+	offered := append(inputs, trends...)
 	tried, err := s.tryQuick(ctx, offered)
 	if err != nil {
 		return err
 	}
-	var differences []*coordinates
-	for _, c := range offered {
-		best := slices.IndexFunc(tried, func(t *candidate) bool { return t.coordinates == c })
-		if best < 0 {
-			continue
-		}
-		slopes, err := tried[best].trials[0].member().Model.Gradient(ctx, c.scaling.Apply(c.pointsAt(s.problem, s.final)))
-		if err != nil {
-			return err
-		}
-		rho := stat.Mean(mat.Col(nil, len(c.standard)-1, slopes), nil)
-		differences = append(differences, s.withoutGuideInput(c, rho))
-	}
-	more, err := s.tryQuick(ctx, differences)
-	if err != nil {
-		return err
-	}
-	tried = slices.SortedStableFunc(slices.Values(append(tried, more...)), byError)
-	_, err = s.adopt(ctx, append(offered, differences...), tried, cheapGain)
+	_, err = s.adopt(ctx, offered, tried, cheapGain)
 	return err
 }
 
 // withGuide returns coordinates that have the guide as their last input and as a trend, or nil if it cannot be one.
-func (p *problem) withGuide(c *coordinates) *coordinates {
+func (p *problem) withGuide(ctx context.Context, c *coordinates) *coordinates {
 	d := len(p.Domain)
 	values := append(mat.Col(nil, d, p.guide.runs), mat.Col(nil, d, p.guide.probes)...)
 	low, high := slices.Min(values), slices.Max(values)
@@ -137,15 +119,14 @@ func (p *problem) withGuide(c *coordinates) *coordinates {
 	guided.note += cheapInputNote
 	guided.trend = &trend{Scale: 1}
 	s := guided.samples(p, p.final)
-	guided.trend = newTrend(s, regressionSlope(s))
+	guided.trend = newTrend(s, likeliestSlope(ctx, s))
 	return &guided
 }
 
-// withoutGuideInput returns guided coordinates in which the guide is only a trend, with the given slope.
-func (p *problem) withoutGuideInput(c *coordinates, rho float64) *coordinates {
+// withoutGuideInput returns guided coordinates in which the guide is only a trend.
+func (c *coordinates) withoutGuideInput() *coordinates {
 	difference := *c
-	difference.trend = &trend{Scale: 1}
-	difference.trend = newTrend(difference.samples(p, p.final), rho)
+	difference.trend = new(*c.trend)
 	difference.trend.Hidden = true
 	difference.standard = c.standard[:len(c.standard)-1]
 	difference.note = strings.TrimSuffix(c.note, cheapInputNote) + ", cheap trend"
@@ -153,31 +134,6 @@ func (p *problem) withoutGuideInput(c *coordinates, rho float64) *coordinates {
 }
 
 const cheapInputNote = ", cheap input"
-
-// regressionSlope returns the coefficient of the last input in a linear regression. The others have a small penalty,
-// which leaves to it what either could explain.
-func regressionSlope(s model.Samples) float64 {
-	const penalty, rounding = 1e-2, 1e-12
-	rows, d := s.X.Dims()
-	centred := mat.NewDense(rows, d, nil)
-	for j := range d {
-		x := mat.Col(nil, j, s.X)
-		floats.AddConst(-mean(x), x)
-		centred.SetCol(j, x)
-	}
-	var normal mat.SymDense
-	normal.SymOuterK(1, centred.T())
-	for j := range d - 1 {
-		normal.SetSym(j, j, normal.At(j, j)+penalty)
-	}
-	normal.SetSym(d-1, d-1, normal.At(d-1, d-1)+rounding)
-	var moments, coefficients mat.Dense
-	moments.Mul(centred.T(), s.Y)
-	if coefficients.Solve(&normal, &moments) != nil {
-		return 0
-	}
-	return coefficients.At(d-1, 0)
-}
 
 // removeTrend turns the gradient of the linked values at some rows into that of what the trend leaves.
 func (c *coordinates) removeTrend(p *problem, rows []int, G *mat.Dense) {

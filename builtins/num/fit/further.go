@@ -55,6 +55,25 @@ func (c *candidate) pooledError() float64 {
 	return rms(residuals)
 }
 
+func byPooledError(a, b *candidate) int { return cmp.Compare(a.pooledError(), b.pooledError()) }
+
+// rankGuided orders the candidates of a guided search of few rows by their error on all folds, unless they are
+// iterative. There are so many that the best on one fold are only lucky.
+func (s *search) rankGuided(ctx context.Context) error {
+	if s.offered[0].trend == nil || len(s.y) >= fewRows {
+		return nil
+	}
+	ranked, err := each(ctx, s.candidates, func(c *candidate) error {
+		if c.work > 0 || c.trials[0].stages[0].Improve != nil {
+			return nil
+		}
+		return s.crossValidate(ctx, c, len(s.folds))
+	})
+	slices.SortStableFunc(ranked, byPooledError)
+	s.candidates = ranked
+	return err
+}
+
 // confirm returns the first few candidates and the first of each family, best first, once they have met enough folds.
 func (s *search) confirm(ctx context.Context, candidates []*candidate) ([]*candidate, error) {
 	leaders := slices.Clone(candidates[:min(len(candidates), confirmedLeaders)])
@@ -68,7 +87,7 @@ func (s *search) confirm(ctx context.Context, candidates []*candidate) ([]*candi
 		count = len(s.folds)
 	}
 	leaders, err := each(ctx, leaders, func(c *candidate) error { return s.crossValidate(ctx, c, count) })
-	slices.SortStableFunc(leaders, func(a, b *candidate) int { return cmp.Compare(a.pooledError(), b.pooledError()) })
+	slices.SortStableFunc(leaders, byPooledError)
 	return leaders, err
 }
 

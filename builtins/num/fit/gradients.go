@@ -71,6 +71,15 @@ func (c *coordinates) gradients(p *problem, rows []int) *mat.Dense {
 	return own.Pushforward(model.Take(p.X, rows), G)
 }
 
+// fitKnown fits an estimator. One that refuses gradients with unknown derivatives gets the values alone.
+func fitKnown(ctx context.Context, estimator model.Estimator, s model.Samples) (model.Fitted, error) {
+	fitted, err := estimator.Fit(ctx, s)
+	if err != nil && ctx.Err() == nil && s.G != nil && math.IsNaN(mat.Sum(s.G)) {
+		return estimator.Fit(ctx, model.Samples{X: s.X, Y: s.Y})
+	}
+	return fitted, err
+}
+
 // takeGradients lets the search use the gradients, unless they contradict the values or make the quick models worse.
 func (s *search) takeGradients(ctx context.Context) error {
 	without, err := s.confirm(ctx, s.screened)

@@ -195,6 +195,9 @@ func (s *search) run(ctx context.Context) (*result, error) {
 	if err := s.correct(ctx); err != nil {
 		return nil, err
 	}
+	if err := s.rankGuided(ctx); err != nil {
+		return nil, err
+	}
 	s.task.Reach(0.75)
 	return s.conclude(ctx)
 }
@@ -237,6 +240,13 @@ func (s *search) tryFamily(ctx context.Context, family model.Family, choices []*
 		other := slices.IndexFunc(choices, func(to *coordinates) bool { return to.note != c.coordinates.note })
 		if other >= 0 && !c.trials[0].conclusive() {
 			relatives = append(relatives, moved(c, choices[other]))
+		}
+	}
+	if s.offered[0].trend != nil { // a few rows cannot tell which way to use a guide
+		for _, c := range s.offered {
+			if c != proposed[0].coordinates {
+				relatives = append(relatives, moved(proposed[0], c))
+			}
 		}
 	}
 	relatives, err = s.try(ctx, relatives)

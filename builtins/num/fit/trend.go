@@ -3,12 +3,17 @@ package fit
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/ops"
+	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/simd"
 )
 
@@ -25,6 +30,46 @@ func newTrend(s model.Samples, slope float64) *trend {
 	left := (&trend{Slope: slope, Scale: 1}).remove(s).Y
 	centre, scale := stat.PopMeanStdDev(left.RawMatrix().Data, nil)
 	return &trend{Slope: slope, Centre: centre, Scale: max(scale, rounding)}
+}
+
+// likeliestSlope returns that of the values in the last coordinate, by generalised least squares. What it leaves is
+// taken to be a smooth function of the others, with the Gaussian correlation and the noise that are likeliest. Ordinary
+// least squares would leave a share of the guide's own roughness.
+func likeliestSlope(ctx context.Context, s model.Samples) (slope float64) {
+	const mostRows = 300
+	const level = 10 // the variance of a constant, which stands for the intercept
+	s = s.Take(sample.Subset(s.Len(), mostRows))
+	n, d := s.X.Dims()
+	y, z := mat.Col(nil, 0, s.Y), lastColumn(s.X)
+	K, factors := linalg.Padded(n, n), linalg.NewCholesky(ctx, n)
+	least := math.Inf(1)
+	for _, length := range []float64{0.5, 1, 1.5, 2, 3, 5, 8} { // in units of the box's diagonal
+		for a := range n {
+			for b := a; b < n; b++ {
+				r := floats.Distance(s.X.RawRowView(a)[:d-1], s.X.RawRowView(b)[:d-1], 2) / length
+				K.Row(a, n)[b] = level + math.Exp(-r*r/float64(2*(d-1)))
+			}
+		}
+		for _, noise := range []float64{1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 1} {
+			if !factors.Factor(K, noise) {
+				continue
+			}
+			weights := slices.Clone(z)
+			factors.Solve(weights)
+			precision := simd.Dot(weights, z)
+			rho := simd.Dot(weights, y) / precision
+			left := slices.Clone(y)
+			simd.Axpy(left, z, -rho)
+			solved := slices.Clone(left)
+			factors.Solve(solved)
+			misfit := max(simd.Dot(left, solved), leastVariance)
+			deviance := float64(n-1)*math.Log(misfit) + factors.LogDet() + math.Log(precision)
+			if deviance < least && precision > 0 {
+				slope, least = rho, deviance
+			}
+		}
+	}
+	return slope
 }
 
 func lastColumn(Z *mat.Dense) []float64 { return mat.Col(nil, Z.RawMatrix().Cols-1, Z) }
