@@ -60,6 +60,10 @@ func specimens(t *testing.T) map[string]model.Model {
 	}
 	networks.Gradients = few.G
 	models["fit of networks to gradients"] = numtest.Must(fit.Fit(ctx, few.X, few.Y, networks))(t)
+	polynomials := fit.Options{Domain: box, Families: Standard(), Only: []string{"poly"}, Effort: 0.01, Gradients: G}
+	exact := mat.NewDense(40, 1, nil)
+	exact.Apply(func(i, _ int, _ float64) float64 { return math.Sin(3*X.At(i, 0)) * X.At(i, 1) }, exact)
+	models["fit of polynomials to gradients"] = numtest.Must(fit.Fit(ctx, X, exact, polynomials))(t)
 	cheap := fit.Options{Domain: box, Families: Standard(), Only: []string{"gp"}, Effort: 0.01}
 	cheap.Cheap = &model.Samples{X: X, Y: y}
 	guided := numtest.Must(fit.Fit(ctx, few.X, few.Y, cheap))(t)
