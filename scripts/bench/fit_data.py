@@ -16,14 +16,13 @@ import json
 import tempfile
 import warnings
 from pathlib import Path
-from typing import Any
 
 import harness
 import numpy as np
 from scipy.stats import qmc
 from simulators import HALVES, Array, Simulator, half
-from smt.applications import MFK  # type: ignore[import-not-found, import-untyped, unused-ignore]
-from smt.surrogate_models import GEKPLS  # type: ignore[import-not-found, import-untyped, unused-ignore]
+from smt.applications import MFK
+from smt.surrogate_models import GEKPLS
 
 NOT_SMOOTH = {"crater", "undamped_oscillator", "park", "dette_exponential"}
 RUNS_PER_INPUT = 5
@@ -90,7 +89,7 @@ def ersatz_figures(command: str, case: Case, effort: float) -> list[float]:
         return harness.run_script(command, SCRIPT % json.dumps(str(path)))
 
 
-def peer_error(model: Any, case: Case) -> float:
+def peer_error(model: GEKPLS | MFK, case: Case) -> float:
     """The error of one of SMT's models that has its other data, or infinity if it cannot be trained."""
     model.set_training_values(case.runs, case.costly(case.runs) / case.spread)
     try:

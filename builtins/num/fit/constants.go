@@ -89,7 +89,7 @@ type tuning struct {
 	OnLevels      float64 // the weight of errors at the levels, beside those between them
 	Averaging     float64 // the share of its copies' ambiguity that is taken off a candidate's error
 	CopyPower     float64 // copies weigh as their variance to minus this power
-	Coarser       float64 // the weight of errors on a full grid with a level left out, which is not the grid that is fitted
+	Coarser       float64 // the weight of errors on a full grid with a level left out, which is not the one fitted
 	Finer         float64 // the least share of those that is left when the level is put back
 	ClaimWeight   float64 // of a candidate's claim, beside its held-out error
 	Spread        float64 // the weight of the members' spread in the blend's variance

@@ -80,8 +80,9 @@ func (o *Options) warnings(k int, r Report) (warnings []string) {
 			"If that is real, add runs nearby.", name, o.rowNames(r.Outliers)))
 	}
 	if r.doubts.contradicted != nil {
+		inputs := o.inputNames(r.doubts.contradicted)
 		warnings = append(warnings, fmt.Sprintf("The gradients of %s were not used: its values contradict them in %s. "+
-			"Check their signs, their units and the order of their columns.", name, o.inputNames(r.doubts.contradicted)))
+			"Check their signs, their units and the order of their columns.", name, inputs))
 	}
 	if r.doubts.harmful {
 		warnings = append(warnings, fmt.Sprintf("The gradients of %s were not used: with them, held-out runs are "+
