@@ -32,7 +32,7 @@ func kernelGP(c *bind.Call) (any, error) {
 	s := model.Samples{X: X, Y: Y, G: withoutDiscrete(G, a.Bounds)}
 	parts := bind.Must(kernel.FitEnhanced(ctx, s, kinds))
 	for k, plain := range bind.Must(kernel.FitProcesses(ctx, X, Y, kinds)) {
-		if inputs := bind.Must(contradicted(ctx, plain, s, k)); inputs != nil {
+		if inputs := bind.Must(contradicted(ctx, plain, parts[k], s, k)); inputs != nil {
 			c.Warn("The gradients of output %d were not used: its values contradict them in the inputs %v. "+
 				"Check their signs, their units and the order of their columns.", k, inputs)
 			parts[k] = plain
@@ -53,10 +53,24 @@ func withoutDiscrete(G *mat.Dense, domain dist.Joint) *mat.Dense {
 	return &known
 }
 
-// contradicted returns the inputs in which a process of the values of output k rules out its gradients.
-func contradicted(ctx context.Context, plain *kernel.Machine, s model.Samples, k int) ([]int, error) {
-	left, err := plain.LeaveOneOut(ctx)
+func leaveOneOutError(ctx context.Context, m *kernel.Machine) (float64, error) {
+	left, err := m.LeaveOneOut(ctx)
 	if err != nil {
+		return 0, err
+	}
+	residuals := left[0].Residuals
+	return linalg.Norm(residuals) / math.Sqrt(float64(len(residuals))), nil
+}
+
+// contradicted returns the inputs in which a process of the values of output k rules out its gradients, unless
+// those clearly help the enhanced process.
+func contradicted(ctx context.Context, plain, enhanced *kernel.Machine, s model.Samples, k int) ([]int, error) {
+	rmse, err := leaveOneOutError(ctx, plain)
+	if err != nil {
+		return nil, err
+	}
+	helped, err := leaveOneOutError(ctx, enhanced)
+	if err != nil || helped < fit.SuspectGain*rmse {
 		return nil, err
 	}
 	slopes, err := plain.Gradient(ctx, s.X)
@@ -64,6 +78,5 @@ func contradicted(ctx context.Context, plain *kernel.Machine, s model.Samples, k
 		return nil, err
 	}
 	rows, d := s.X.Dims()
-	rmse := linalg.Norm(left[0].Residuals) / math.Sqrt(float64(rows))
 	return fit.Contradicted(s.X, s.G.Slice(0, rows, k*d, (k+1)*d).(*mat.Dense), slopes, rmse), nil
 }

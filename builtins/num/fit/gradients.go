@@ -34,6 +34,9 @@ func Contradicted(X, G, slopes *mat.Dense, rmse float64) (inputs []int) {
 	return inputs
 }
 
+// SuspectGain is the share of the held-out error that contradicted gradients may leave, and yet be believed.
+const SuspectGain = 0.8
+
 // gradientsAt returns the derivatives at some rows in the problem's unit, with NaN for inputs that have none.
 func (p *problem) gradientsAt(rows []int) *mat.Dense {
 	G := model.Take(p.gradients, model.Pick(p.rows, rows))
@@ -86,10 +89,11 @@ func (s *search) takeGradients(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var suspects []int
 	if len(without) > 0 {
 		best := without[0]
-		s.doubts.contradicted, err = s.contradicted(ctx, best.trials[0].member(), 1, best.pooledError())
-		if err != nil || s.doubts.contradicted != nil {
+		suspects, err = s.contradicted(ctx, best.trials[0].member(), 1, best.pooledError())
+		if err != nil {
 			return err
 		}
 	}
@@ -104,7 +108,13 @@ func (s *search) takeGradients(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	adopted, err := s.adopt(ctx, offered, tried, gradientLoss)
-	s.doubts.harmful = !adopted
+	factor := gradientLoss
+	if suspects != nil { // a model of few values can be wrong itself, so they may still prove their worth
+		factor = SuspectGain
+	}
+	adopted, err := s.adopt(ctx, offered, tried, factor)
+	if !adopted {
+		s.doubts = doubts{contradicted: suspects, harmful: suspects == nil}
+	}
 	return err
 }
