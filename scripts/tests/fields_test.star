@@ -71,3 +71,14 @@ def test_gaps_and_shapes_are_named():
     assert.fails(lambda: quick(X, Y.T), "40 rows but y has 60")
     Y[7, 31] = nan
     assert.fails(lambda: quick(X, Y), "row 7")
+
+def test_statistics_of_a_fitted_field():
+    model = quick(X, of_rank_3(X), bounds=(-1, 1))
+    assert.close(uq.moments(model).mean, 5 + t / 3, atol=1e-4)
+    variances = [sum(sin(3 * t)**2) / 3, sum(t**2) * 4 / 45, sum(t**6) / 9]  # of each term, over all the outputs
+    assert.close(uq.sobol(model).aggregate.first, array(variances[:2] + [0]) / sum(variances), atol=2e-3)
+
+def test_gradients_of_a_field_are_checked():
+    G = quick(X, of_rank_3(X)).gradient(X)
+    assert.eq(quick(X, of_rank_3(X), gradients=G).warnings, [])
+    assert.contains(quick(X, of_rank_3(X), gradients=-G).warnings[0], "gradients")

@@ -44,6 +44,10 @@ func specimens(t *testing.T) map[string]model.Model {
 		"ridge":      numtest.Must(ridge, err)(t),
 		"fit":        numtest.Must(fit.Fit(ctx, X, Y, fit.Options{Domain: box, Families: Standard(), Effort: 0.01}))(t),
 	}
+	var curves mat.Dense
+	curves.Mul(X, mat.NewDense(2, 9, numtest.Uniform(numtest.Random(3), 18)))
+	quick := fit.Options{Domain: box, Families: Standard(), Effort: 0.01}
+	models["reduced"] = numtest.Must(fit.Fit(ctx, X, &curves, quick))(t)
 	networks := fit.Options{Domain: box, Families: Standard(), Only: []string{"dnn"}, Effort: 0.01}
 	models["fit of networks"] = numtest.Must(fit.Fit(ctx, X, y, networks))(t)
 	for _, kind := range kernel.ProcessKinds {

@@ -180,6 +180,11 @@ func (r *Reduction) separateNoise(f *field, s *spectrum) {
 func (r *reducer) warningsOf(s *Surrogate) []string {
 	whole := s.Whole()
 	whole.Outliers = s.Reduced.Outliers
+	for _, report := range s.Reports {
+		if report.doubts.contradicted != nil || report.doubts.harmful {
+			whole.doubts = report.doubts
+		}
+	}
 	o := r.Options
 	o.Outputs = []string{fmt.Sprint("outputs 0 to ", len(r.centre)-1)}
 	if r.Outputs != nil {

@@ -30,8 +30,9 @@ const (
 	budget           = 28  // of such components, for which there is time
 	perSearch        = 3   // that a search costs
 	mostShortlist    = 4
-	shortlistWork    = 4 // the most that an iterative candidate on it gets
-	wellBelow        = 5 // what a basis leaves out is this many times smaller than the error of its components
+	manyComponents   = 16 // beyond which it is one shorter
+	shortlistWork    = 4  // the most that an iterative candidate on it gets
+	wellBelow        = 5  // what a basis leaves out is this many times smaller than the error of its components
 )
 
 // A component is a combination of the outputs, and its model.
@@ -136,6 +137,9 @@ func (r *reducer) fitComponents(
 		needed = max(needed, fewestComponents-1)
 		task.Reach(float64(count+1) / float64(needed+2))
 		r.searches = max(2, min(mostSearches, (budget-needed)/perSearch))
+		if needed > manyComponents {
+			r.shortlist = r.shortlist[:min(len(r.shortlist), mostShortlist-1)]
+		}
 		if count >= needed {
 			break
 		}
