@@ -22,9 +22,10 @@ type Reduction struct {
 	Fitted   []int `json:"fitted"`             // the output that each of those stands for
 	Outliers []int `json:"outliers,omitempty"` // the rows that were set aside, ascending
 
-	// For each output: the root mean square of its samples and their standard deviation; the standard deviations of what
-	// the basis leaves out, and of its noise; and the factor on its variance for the components' errors being related.
-	size, spread, leftOut, noise, coupling []float64
+	// Each has a figure for each output.
+	size, spread   []float64 // the root mean square of its samples, and their standard deviation
+	leftOut, noise []float64 // the standard deviations of what the basis leaves out
+	coupling       []float64 // the factor on its variance for the components' errors being related
 
 	Held *HeldOut `json:"-"`
 }
@@ -36,8 +37,8 @@ func (r *Reduction) vectors() []*[]float64 {
 	return []*[]float64{&r.size, &r.spread, &r.leftOut, &r.noise, &r.coupling}
 }
 
-// errorCovariance returns that of the components' errors, in units of their spreads. Their sizes are the estimated ones,
-// and their correlations nearly those at the held-out rows.
+// errorCovariance returns that of the components' errors, in units of their spreads. Their sizes are the estimated
+// ones, and their correlations nearly those at the held-out rows.
 func (r *reducer) errorCovariance() *mat.SymDense {
 	const trust = 0.9
 	residuals := mat.NewDense(len(r.components), r.Y.RawMatrix().Rows, nil)
@@ -87,31 +88,15 @@ func projector(ctx context.Context, Z *mat.Dense, errorCovariance *mat.SymDense)
 	}
 	var U mat.TriDense
 	factors.UTo(&U)
-	// With the QR factors of the stacked system, no digit is lost to the normal equations.
-	var A, Q, R mat.Dense
-	A.Stack(Z.T(), &U)
-	Q.CloneFrom(A.T())
-	R.ReuseAs(rank, rank)
-	for j := range rank {
-		q := Q.RawRowView(j)
-		for range 2 {
-			for i := range j {
-				along := simd.Dot(q, Q.RawRowView(i))
-				simd.Axpy(q, Q.RawRowView(i), -along)
-				R.Set(i, j, R.At(i, j)+along)
-			}
-		}
-		R.Set(j, j, linalg.Norm(q))
-		floats.Scale(1/R.At(j, j), q)
+	// The penalty is further rows of a least-squares problem, whose pseudo-inverse is the projector.
+	var A mat.Dense
+	A.Augment(Z, U.T())
+	identity := mat.DenseCopyOf(mat.NewDiagDense(rank, slices.Repeat([]float64{1}, rank)))
+	inverse, err := linalg.LeastSquares(ctx, linalg.ViewOf(&A), linalg.ViewOf(identity))
+	if err != nil {
+		return nil, err
 	}
-	P := mat.DenseCopyOf(Q.Slice(0, rank, 0, n))
-	for j := rank - 1; j >= 0; j-- {
-		for i := j + 1; i < rank; i++ {
-			simd.Axpy(P.RawRowView(j), P.RawRowView(i), -R.At(j, i))
-		}
-		floats.Scale(1/R.At(j, j), P.RawRowView(j))
-	}
-	return P, ctx.Err()
+	return mat.DenseCopyOf(model.Rows(inverse, 0, n).T()), nil
 }
 
 // conclude finds the basis, and what it leaves out of a run that it has not seen.

@@ -41,7 +41,8 @@ func newField(Y *mat.Dense, rows []int) *field {
 	// The quiet parts of a curve are judged beside its neighbouring ones. Parts far apart may be in other units.
 	const mostRatio, leastShare = 1000, 1e-12
 	for k, largest := range nearbyMaxima(f.spread) {
-		f.unit[k] = max(min(largest, mostRatio*f.spread[k]), leastShare*largest, leastShare*math.Abs(f.centre[k]), 1e-300)
+		least := max(leastShare*largest, leastShare*math.Abs(f.centre[k]), 1e-300)
+		f.unit[k] = max(min(largest, mostRatio*f.spread[k]), least)
 	}
 	return f
 }
@@ -119,7 +120,8 @@ func (f *field) spectrum(ctx context.Context) (*spectrum, error) {
 	for rank < min(len(variances), mostComponents) && variances[rank] > max(floor, noise) {
 		rank++
 	}
-	s := &spectrum{loadings: mat.NewDense(rank, len(f.centre), nil), variances: variances[:rank], isNoisy: noise > floor}
+	s := &spectrum{loadings: mat.NewDense(rank, len(f.centre), nil), variances: variances[:rank]}
+	s.isNoisy = noise > floor
 	var vectors mat.Dense
 	eigen.VectorsTo(&vectors)
 	scores := mat.NewDense(rank, n, nil)

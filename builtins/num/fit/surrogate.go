@@ -5,16 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"ersatz/builtins/num/dist"
-	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/region"
-	"ersatz/builtins/num/simd"
 )
 
 // Family opens surrogates.
@@ -123,32 +119,6 @@ func (s *Surrogate) Predict(
 	return p, nil
 }
 
-// predictReduced spreads the components' distributions over the outputs, and adds what the basis leaves out.
-func (s *Surrogate) predictReduced(
-	ctx context.Context, X *mat.Dense, level float64, noise bool,
-) (*model.Prediction, error) {
-	const copies = 4
-	rows, outputs := X.RawMatrix().Rows, len(s.Reduced.size)
-	if err := limit.Check(8*copies*float64(rows)*float64(outputs), "%d intervals of %d outputs", rows, outputs); err != nil {
-		return nil, err
-	}
-	latent, err := s.latent().Predict(ctx, X, level, noise)
-	if err != nil {
-		return nil, err
-	}
-	own := slices.Clone(s.Reduced.leftOut)
-	for k := 0; k < outputs && noise; k++ {
-		own[k] = math.Hypot(own[k], s.Reduced.noise[k])
-	}
-	p := &model.Prediction{Mean: s.basis().Apply(latent.Mean), Std: s.spreadOut(latent.Std, own), Outside: latent.Outside}
-	simd.Scale(own, own, distuv.UnitNormal.Quantile((1+level)/2))
-	latent.High.Sub(latent.High, latent.Mean)
-	p.High, p.Low = s.spreadOut(latent.High, own), &mat.Dense{}
-	p.Low.Sub(p.Mean, p.High)
-	p.High.Add(p.Mean, p.High)
-	return p, ctx.Err()
-}
-
 // isAdrift reports whether a standard deviation of output k, in its blend's unit, is that of a hole among the runs:
 // far above the usual, and a good part of the spread.
 func (s *Surrogate) isAdrift(k int, b *blend, std float64) bool {
@@ -208,18 +178,4 @@ func (s *Surrogate) check() error {
 		return errors.New("the model's distribution does not suit it")
 	}
 	return s.Domain.Check()
-}
-
-func (s *Surrogate) openReduction(r *model.Reader) error {
-	_, outputs := s.Dims()
-	sound := s.basis() != nil && s.Model.(*model.Pipeline).Input == nil && s.Region != nil &&
-		len(s.Reduced.Fitted) == len(s.Reports)
-	for k, values := range s.Reduced.vectors() {
-		*values = r.Vector(reductionVectors[k])
-		sound = sound && len(*values) == outputs
-	}
-	if !sound || slices.ContainsFunc(s.Reduced.Fitted, func(k int) bool { return k < 0 || k >= outputs }) {
-		return errors.New("the model's basis does not suit it")
-	}
-	return s.latent().check()
 }

@@ -38,7 +38,8 @@ func (b *Basis) Pushforward(_, G *mat.Dense) *mat.Dense {
 	pushed := mat.NewDense(rows, outputs*d, nil)
 	for i := range rows {
 		into := simd.Matrix[float64]{Data: pushed.RawRowView(i), Stride: d}
-		linalg.Gemm(context.Background(), into, 1, linalg.ViewOf(b.Vectors).T(), linalg.RowMajor(G.RawRowView(i), rank, d, d))
+		slopes := linalg.RowMajor(G.RawRowView(i), rank, d, d)
+		linalg.Gemm(context.Background(), into, 1, linalg.ViewOf(b.Vectors).T(), slopes)
 	}
 	return pushed
 }
@@ -52,7 +53,8 @@ func (b *Basis) PushVariance(_, V *mat.Dense) *mat.Dense {
 		var squares mat.Dense
 		part := b.Vectors.Slice(0, rank, first, min(outputs, first+width))
 		squares.MulElem(part, part)
-		linalg.Gemm(context.Background(), linalg.Rows(pushed).From(0, first), 1, linalg.ViewOf(V), linalg.ViewOf(&squares))
+		into := linalg.Rows(pushed).From(0, first)
+		linalg.Gemm(context.Background(), into, 1, linalg.ViewOf(V), linalg.ViewOf(&squares))
 	}
 	return pushed
 }

@@ -14,7 +14,10 @@ import (
 )
 
 // Family opens this package's transforms.
-var Family = model.Family{Name: "transform", Open: map[string]model.Opener{"scaling": openScaling, "link": openLink, "basis": openBasis}}
+var Family = model.Family{
+	Name: "transform",
+	Open: map[string]model.Opener{"scaling": openScaling, "link": openLink, "basis": openBasis},
+}
 
 var errMalformed = errors.New("a transform does not suit its model")
 

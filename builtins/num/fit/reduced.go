@@ -1,11 +1,15 @@
 package fit
 
 import (
+	"context"
+	"errors"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 
+	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/simd"
@@ -83,7 +87,8 @@ func (s *Surrogate) Figures() []Report {
 func figuresOf(rmse, supported, noise, heldOut, size, spread float64) Report {
 	size += 1e-300
 	r := Report{
-		RMSE: rmse, SupportedRMSE: supported, Noise: noise, R2: 1, ErrorEstimate: rmse / size, HeldOutError: heldOut / size,
+		RMSE: rmse, SupportedRMSE: supported, Noise: noise, R2: 1,
+		ErrorEstimate: rmse / size, HeldOutError: heldOut / size,
 	}
 	if spread > 0 {
 		unexplained := math.Hypot(rmse, noise) / spread
@@ -112,4 +117,46 @@ func (s *Surrogate) Whole() Report {
 	)
 	whole.Learnt = figures[0].Learnt
 	return whole
+}
+
+// predictReduced spreads the components' distributions over the outputs, and adds what the basis leaves out.
+func (s *Surrogate) predictReduced(
+	ctx context.Context, X *mat.Dense, level float64, noise bool,
+) (*model.Prediction, error) {
+	const copies = 4
+	rows, outputs := X.RawMatrix().Rows, len(s.Reduced.size)
+	bytes := 8 * copies * float64(rows) * float64(outputs)
+	if err := limit.Check(bytes, "%d intervals of %d outputs", rows, outputs); err != nil {
+		return nil, err
+	}
+	latent, err := s.latent().Predict(ctx, X, level, noise)
+	if err != nil {
+		return nil, err
+	}
+	own := slices.Clone(s.Reduced.leftOut)
+	for k := 0; k < outputs && noise; k++ {
+		own[k] = math.Hypot(own[k], s.Reduced.noise[k])
+	}
+	p := &model.Prediction{Mean: s.basis().Apply(latent.Mean), Outside: latent.Outside}
+	p.Std = s.spreadOut(latent.Std, own)
+	simd.Scale(own, own, distuv.UnitNormal.Quantile((1+level)/2))
+	latent.High.Sub(latent.High, latent.Mean)
+	p.High, p.Low = s.spreadOut(latent.High, own), &mat.Dense{}
+	p.Low.Sub(p.Mean, p.High)
+	p.High.Add(p.Mean, p.High)
+	return p, ctx.Err()
+}
+
+func (s *Surrogate) openReduction(r *model.Reader) error {
+	_, outputs := s.Dims()
+	sound := s.basis() != nil && s.Model.(*model.Pipeline).Input == nil && s.Region != nil &&
+		len(s.Reduced.Fitted) == len(s.Reports)
+	for k, values := range s.Reduced.vectors() {
+		*values = r.Vector(reductionVectors[k])
+		sound = sound && len(*values) == outputs
+	}
+	if !sound || slices.ContainsFunc(s.Reduced.Fitted, func(k int) bool { return k < 0 || k >= outputs }) {
+		return errors.New("the model's basis does not suit it")
+	}
+	return s.latent().check()
 }
