@@ -93,6 +93,7 @@ func (o *Options) warnings(k int, r Report) (warnings []string) {
 			"than their mean, which is what this one returns.", name))
 	}
 	switch {
+	case r.ErrorEstimate < exact: // it is all rounding
 	case r.errorAtLevels > 0 && r.SupportedRMSE > 3*r.errorAtLevels:
 		warnings = append(warnings, fmt.Sprintf("The error of %s, %.2g, is for points between the levels of the "+
 			"runs. At other combinations of those levels it is about %.2g.", name, r.RMSE, r.errorAtLevels))
