@@ -82,3 +82,8 @@ def test_gradients_of_a_field_are_checked():
     G = quick(X, of_rank_3(X)).gradient(X)
     assert.eq(quick(X, of_rank_3(X), gradients=G).warnings, [])
     assert.contains(quick(X, of_rank_3(X), gradients=-G).warnings[0], "gradients")
+
+def test_nothing_is_learnt_of_a_field_of_noise():
+    model = quick(X, sample.normal(40, 300, seed=1), families=["poly"])
+    assert.true(not model.learnt)
+    assert.close(rms(model.rmse), 1, rtol=0.1)

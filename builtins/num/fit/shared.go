@@ -29,6 +29,7 @@ const (
 	mostSearches     = 7   // the later components try only what won these
 	budget           = 28  // of such components, for which there is time
 	perSearch        = 3   // that a search costs
+	mostFailures     = 3   // in a row, of components of which nothing is learnt
 	mostShortlist    = 4
 	manyComponents   = 16 // beyond which it is one shorter
 	shortlistWork    = 4  // the most that an iterative candidate on it gets
@@ -117,6 +118,7 @@ func (r *reducer) fitComponents(
 	ctx context.Context, task *work.Task, pivots []int, left []float64, isWary bool,
 ) (outliers []int, err error) {
 	most := min(len(pivots), max(2, 2*len(r.rows)/3))
+	failures := 0
 	squares := 0.0 // of the components' errors, over their spreads
 	for count, k := range pivots[:most] {
 		c, err := r.fitComponent(ctx, k)
@@ -126,9 +128,16 @@ func (r *reducer) fitComponents(
 		if isWary && c.report.Outliers != nil {
 			return c.report.Outliers, nil
 		}
-		r.components = append(r.components, c)
+		if !c.report.Learnt && count > 0 { // the others would only be fitted to its chance
+			failures++
+			if failures == mostFailures {
+				break
+			}
+			continue
+		}
+		r.components, failures = append(r.components, c), 0
 		relative := c.relativeError()
-		squares += (relative*relative - squares) / float64(count+1)
+		squares += (relative*relative - squares) / float64(len(r.components))
 		enough := squares / (wellBelow * wellBelow)
 		needed := slices.IndexFunc(left, func(share float64) bool { return share <= enough })
 		if needed < 0 {
