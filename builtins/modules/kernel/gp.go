@@ -32,7 +32,7 @@ func kernelGP(c *bind.Call) (any, error) {
 	s := model.Samples{X: X, Y: Y, G: withoutDiscrete(G, a.Bounds)}
 	parts := bind.Must(kernel.FitEnhanced(ctx, s, kinds))
 	for k, plain := range bind.Must(kernel.FitProcesses(ctx, X, Y, kinds)) {
-		if inputs := bind.Must(contradicted(ctx, plain, parts[k], s, k)); inputs != nil {
+		if inputs := bind.Must(contradicted(ctx, plain, parts[k], s.Output(k))); inputs != nil {
 			c.Warn("The gradients of output %d were not used: its values contradict them in the inputs %v. "+
 				"Check their signs, their units and the order of their columns.", k, inputs)
 			parts[k] = plain
@@ -62,9 +62,9 @@ func leaveOneOutError(ctx context.Context, m *kernel.Machine) (float64, error) {
 	return linalg.Norm(residuals) / math.Sqrt(float64(len(residuals))), nil
 }
 
-// contradicted returns the inputs in which a process of the values of output k rules out its gradients, unless
+// contradicted returns the inputs in which a process of the values of one output rules out its gradients, unless
 // those clearly help the enhanced process.
-func contradicted(ctx context.Context, plain, enhanced *kernel.Machine, s model.Samples, k int) ([]int, error) {
+func contradicted(ctx context.Context, plain, enhanced *kernel.Machine, s model.Samples) ([]int, error) {
 	rmse, err := leaveOneOutError(ctx, plain)
 	if err != nil {
 		return nil, err
@@ -77,6 +77,5 @@ func contradicted(ctx context.Context, plain, enhanced *kernel.Machine, s model.
 	if err != nil {
 		return nil, err
 	}
-	rows, d := s.X.Dims()
-	return fit.Contradicted(s.X, s.G.Slice(0, rows, k*d, (k+1)*d).(*mat.Dense), slopes, rmse), nil
+	return fit.Contradicted(s.X, s.G, slopes, rmse), nil
 }

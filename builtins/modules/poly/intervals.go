@@ -51,7 +51,7 @@ func (p Polynomial) sensedIntervals(o poly.Sensing, s model.Samples) models.Inte
 		var outputs model.Stack
 		for k, r := range p.solved {
 			same := poly.Sensing{Weighted: o.Weighted, SPGL1: o.SPGL1, Goal: &l1.Goal{Form: l1.BPDN, Value: r.Eta}}
-			output, _, err := poly.Sense(ctx, poly.OneOutput(s, k), p.Basis, same)
+			output, _, err := poly.Sense(ctx, s.Output(k), p.Basis, same)
 			if err != nil {
 				return nil, err
 			}

@@ -95,16 +95,16 @@ func (j *job) newProblem(task *work.Task) *problem {
 // fitSeparately gives each output a search of its own.
 func (j *job) fitSeparately(ctx context.Context, s *Surrogate) error {
 	var stack model.Stack
-	rows, outputs := j.Y.Dims()
+	samples := model.Samples{X: j.X, Y: j.Y, G: j.Gradients}
+	outputs := j.Y.RawMatrix().Cols
 	for k := range outputs {
 		p := j.newProblem(work.Start(ctx, fmt.Sprintf("fitting output %d of %d", k+1, outputs), 1000))
-		if d := len(j.Domain); j.Gradients != nil {
-			p.gradients = mat.DenseCopyOf(j.Gradients.Slice(0, rows, k*d, (k+1)*d))
-		}
+		one := samples.Output(k)
+		p.gradients = one.G
 		if j.Cheap != nil {
-			p.cheap = &model.Samples{X: j.Cheap.X, Y: model.Column(mat.Col(nil, k, j.Cheap.Y))}
+			p.cheap = new(j.Cheap.Output(k))
 		}
-		fitted, err := p.fitOutput(j.quiet, j.X, mat.Col(nil, k, j.Y))
+		fitted, err := p.fitOutput(j.quiet, j.X, one.Y.RawMatrix().Data)
 		p.task.End()
 		if err != nil {
 			return err

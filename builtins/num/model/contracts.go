@@ -93,6 +93,16 @@ func (s Samples) Take(rows []int) Samples {
 	return some
 }
 
+// Output returns the samples of output k alone. They share the points.
+func (s Samples) Output(k int) Samples {
+	one := Samples{X: s.X, Y: Column(mat.Col(nil, k, s.Y))}
+	if s.G != nil {
+		rows, d := s.X.Dims()
+		one.G = mat.DenseCopyOf(s.G.Slice(0, rows, k*d, (k+1)*d))
+	}
+	return one
+}
+
 // An Estimator makes a model of samples. The same samples give the same bits.
 type Estimator interface {
 	Fit(ctx context.Context, s Samples) (Fitted, error)

@@ -21,11 +21,9 @@ func FitProcesses(ctx context.Context, X, Y *mat.Dense, kinds []Kind) ([]*Machin
 
 // FitEnhanced is FitProcesses for samples with gradients, in which NaN marks a derivative that is not known.
 func FitEnhanced(ctx context.Context, s model.Samples, kinds []Kind) ([]*Machine, error) {
-	rows, d := s.X.Dims()
 	machines := make([]*Machine, s.Y.RawMatrix().Cols)
 	err := par.Try(ctx, len(machines), func(k int) (err error) {
-		G := s.G.Slice(0, rows, k*d, (k+1)*d).(*mat.Dense)
-		machines[k], err = fitEnhanced(ctx, model.Samples{X: s.X, Y: model.Column(mat.Col(nil, k, s.Y)), G: G}, kinds)
+		machines[k], err = fitEnhanced(ctx, s.Output(k), kinds)
 		return err
 	})
 	return machines, err

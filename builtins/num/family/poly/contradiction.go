@@ -23,16 +23,6 @@ type Contradiction struct {
 	Share         float64 // their difference from those that the values imply, over the larger of the two
 }
 
-// OneOutput returns the samples of output k.
-func OneOutput(s model.Samples, k int) model.Samples {
-	one := model.Samples{X: s.X, Y: model.Column(mat.Col(nil, k, s.Y))}
-	if s.G != nil {
-		d := s.X.RawMatrix().Cols
-		one.G = linalg.Dense(linalg.ViewOf(s.G).Slice(0, k*d, s.Len(), d))
-	}
-	return one
-}
-
 // Contradiction returns one between the samples' values and their derivatives, or nil. It fits the values alone, and so
 // finds none where they are too few to predict each other.
 func (b Basis) Contradiction(ctx context.Context, s model.Samples) (*Contradiction, error) {
@@ -46,7 +36,7 @@ func (b Basis) Contradiction(ctx context.Context, s model.Samples) (*Contradicti
 	}
 	rows := sample.Subset(s.Len(), mostRows)
 	for _, k := range sample.Subset(s.Y.RawMatrix().Cols, mostOutputs) {
-		given := OneOutput(s, k).Take(rows)
+		given := s.Output(k).Take(rows)
 		implied, err := b.impliedByValues(ctx, given)
 		if err != nil {
 			return nil, err
