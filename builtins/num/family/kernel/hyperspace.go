@@ -23,6 +23,8 @@ type Recipe struct {
 	Linear     bool    // those are lines
 	// Cautious expects some noise, and like length scales. That suits real runs, but not formulas.
 	Cautious bool
+	// Ordinary takes the likeliest mean, and not the samples' own, which is biased if they gather in one place.
+	Ordinary bool
 }
 
 func (r Recipe) String() string {

@@ -70,14 +70,28 @@ func (l *likelihood) value(x []float64) float64 {
 	}
 	l.solved = slices.Clone(l.y)
 	l.factors.Solve(l.solved)
+	mean := l.mean
+	if l.Ordinary {
+		mean += l.removeLikeliestMean()
+	}
 	variance := max(simd.Dot(l.y, l.solved)/float64(n), 1e-300)
-	p.machine.Mean, p.machine.Variances = []float64{l.mean}, []float64{variance}
+	p.machine.Mean, p.machine.Variances = []float64{mean}, []float64{variance}
 
 	total := (math.Log(variance) + (l.factors.LogDet()+2*l.penalty(x, nil))/float64(n)) / 2
 	if l.offer(x, total) {
 		l.best = p
 	}
 	return total
+}
+
+// removeLikeliestMean returns the generalised least-squares mean of y, and makes solved that of y less this mean. Its
+// sum is then zero, so y itself need not change.
+func (l *likelihood) removeLikeliestMean() float64 {
+	ones := slices.Repeat([]float64{1}, len(l.y))
+	l.factors.Solve(ones)
+	mean := simd.Sum(l.solved) / simd.Sum(ones)
+	simd.Axpy(l.solved, ones, -mean)
+	return mean
 }
 
 // addOuterProducts adds F'F to K, for so many rows of F with n elements.

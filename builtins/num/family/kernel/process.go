@@ -59,25 +59,12 @@ func (p *Process) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error
 	if p.additive == nil {
 		return p.radial().Variance(ctx, X)
 	}
-	factors, err := p.factors.Get(func() (*linalg.Cholesky, error) {
-		factors, _ := p.factor(ctx)
-		return factors, ctx.Err()
-	})
-	if err != nil {
-		return nil, err
-	}
-	count, known := len(p.additive.Scales), p.additive.features(p.points)
 	return model.InBlocks(ctx, p, X, func(X *mat.Dense) (*mat.Dense, error) {
-		V := mat.NewDense(X.RawMatrix().Rows, 1, nil)
-		return V, p.machine.overBlocks(ctx, p.embedding.Apply(X), false, func(b block) {
-			features := p.additive.features(model.Rows(X, b.first, b.first+b.n))
-			atCentres := linalg.ViewOfRows(known, count, factors.N).T()
-			linalg.Gemm(ctx, b.values, 1, atCentres, linalg.ViewOfRows(features, count, b.n))
-			prior := linalg.ColumnSquares(features, count, b.n)
-			for i, explained := range factors.QuadraticForms(ctx, b.values, b.n) {
-				V.Set(b.first+i, 0, p.machine.Variances[0]*unexplained(1+prior[i], explained))
-			}
-		})
+		b, err := p.At(ctx, X)
+		if err != nil {
+			return nil, err
+		}
+		return model.Column(b.Variance), nil
 	})
 }
 
