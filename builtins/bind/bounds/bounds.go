@@ -17,8 +17,11 @@ import (
 const Doc = `bounds is (low, high) for every input, or a list with an entry per input, or a dict of entries by ` +
 	`name. An entry may
 also be ("loguniform", low, high), ("normal", mean, std), ("lognormal", mean, std) with those of the logarithm,
-("integer", low, high) with both ends included, or ("category", [names]). Tables hold a category's names. Arrays,
-such as those that samplers return and that your own functions are given, hold a name's position, from 0.`
+("truncnormal", mean, std, low, high) with those before the cut, where an end may be inf, ("weibull", shape, scale),
+("gumbel", location, scale) of maxima, ("gamma", shape, scale), ("beta", a, b, low, high),
+("triangular", low, mode, high), ("integer", low, high) with both ends included, or ("category", [names]).
+Tables hold a category's names. Arrays, such as those that samplers return and that your own functions are given,
+hold a name's position, from 0.`
 
 // Domain returns the argument "bounds" for d inputs, or nil for None. With d = 0 the bounds decide.
 func Domain(c *bind.Call, d int) dist.Joint { return NamedDomain(c, d, nil, nil) }

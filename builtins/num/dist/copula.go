@@ -1,18 +1,24 @@
 package dist
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 )
 
 // A Copula makes inputs depend on each other: their normal scores are jointly normal, with a given correlation.
 type Copula struct {
-	matrix *mat.SymDense
-	factor *mat.TriDense // upper triangular, and matrix = factor' factor
+	matrix  *mat.SymDense
+	factor  *mat.TriDense // upper triangular, and matrix = factor' factor
+	coupled []bool        // which inputs have a correlation with another
 }
+
+// MaxCoupled is the most inputs of a copula, whose matrix takes a time of their cube to check.
+const MaxCoupled = 2000
 
 // NewCopula returns the Gaussian copula of a correlation matrix, or nil if that is the identity.
 func NewCopula(R *mat.Dense) (*Copula, error) {
@@ -21,8 +27,10 @@ func NewCopula(R *mat.Dense) (*Copula, error) {
 	if d != columns {
 		return nil, fmt.Errorf("a correlation matrix is square, but this is %d x %d", d, columns)
 	}
-	c := &Copula{matrix: mat.NewSymDense(d, nil), factor: &mat.TriDense{}}
-	independent := true
+	if d > MaxCoupled {
+		return nil, fmt.Errorf("a correlation matrix has at most %d rows, but this has %d", MaxCoupled, d)
+	}
+	c := &Copula{matrix: mat.NewSymDense(d, nil), factor: &mat.TriDense{}, coupled: make([]bool, d)}
 	for i := range d {
 		if !(math.Abs(R.At(i, i)-1) <= slack) {
 			return nil, fmt.Errorf("a correlation matrix has 1 on its diagonal, but [%d, %d] is %g", i, i, R.At(i, i))
@@ -38,10 +46,12 @@ func NewCopula(R *mat.Dense) (*Copula, error) {
 					i, j, r, j, i, R.At(j, i))
 			}
 			c.matrix.SetSym(i, j, r)
-			independent = independent && r == 0
+			if r != 0 {
+				c.coupled[i], c.coupled[j] = true, true
+			}
 		}
 	}
-	if independent {
+	if !slices.Contains(c.coupled, true) {
 		return nil, nil
 	}
 	var cholesky mat.Cholesky
@@ -52,56 +62,82 @@ func NewCopula(R *mat.Dense) (*Copula, error) {
 	return c, nil
 }
 
-// A Distribution is that of inputs which may depend on each other.
-type Distribution struct {
-	Marginals Joint
-	Copula    *Copula // nil for independent inputs
-}
+// Inputs returns how many there are.
+func (c *Copula) Inputs() int { return len(c.coupled) }
 
-// correlate returns the inputs' own normal scores, given independent ones.
-func (d Distribution) correlate(Z *mat.Dense) *mat.Dense {
-	if d.Copula == nil {
-		return mat.DenseCopyOf(Z)
-	}
-	var scores mat.Dense
-	scores.Mul(Z, d.Copula.factor)
-	return &scores
-}
+// Matrix returns a copy of the correlations.
+func (c *Copula) Matrix() *mat.Dense { return mat.DenseCopyOf(c.matrix) }
 
-// AtScores maps rows of independent standard normal numbers to points of the distribution.
-func (d Distribution) AtScores(Z *mat.Dense) *mat.Dense {
-	X := d.correlate(Z)
-	for i := range X.RawMatrix().Rows {
-		row := X.RawRowView(i)
-		for j, m := range d.Marginals {
-			row[j] = AtScore(m, row[j])
+// Couples reports whether input j has a correlation with another. The copula may be nil.
+func (c *Copula) Couples(j int) bool { return c != nil && c.coupled[j] }
+
+// Pairs returns those of the inputs that have a correlation. The copula may be nil.
+func (c *Copula) Pairs() (pairs [][]int) {
+	for j := 0; c != nil && j < c.Inputs(); j++ {
+		for i := range j {
+			if c.matrix.At(i, j) != 0 {
+				pairs = append(pairs, []int{i, j})
+			}
 		}
 	}
-	return X
+	return pairs
 }
 
-// Pullback turns the gradient G of one output at X = AtScores(Z) into its gradient by Z. A discrete input adds nothing.
-func (d Distribution) Pullback(Z, X, G *mat.Dense) *mat.Dense {
-	pulled := d.correlate(Z)
-	for i := range pulled.RawMatrix().Rows {
-		row := pulled.RawRowView(i)
-		for j, m := range d.Marginals {
-			row[j] = G.At(i, j) * slopeAtScore(m, row[j], X.At(i, j))
+// Among returns the copula of some inputs, which include all that any of them has a correlation with, in order.
+func (c *Copula) Among(inputs []int) *Copula {
+	n := len(inputs)
+	part := &Copula{matrix: mat.NewSymDense(n, nil), factor: mat.NewTriDense(n, mat.Upper, nil)}
+	part.matrix.SubsetSym(c.matrix, inputs)
+	for k, j := range inputs {
+		part.coupled = append(part.coupled, c.coupled[j])
+		for above, i := range inputs[:k+1] {
+			part.factor.SetTri(above, k, c.factor.At(i, j))
 		}
 	}
-	if d.Copula == nil {
-		return pulled
-	}
-	var byIndependent mat.Dense
-	byIndependent.Mul(pulled, d.Copula.factor.T())
-	return &byIndependent
+	return part
 }
 
-// slopeAtScore returns the derivative of x = AtScore(m, z).
-func slopeAtScore(m Marginal, z, x float64) float64 {
-	density := m.Density(x)
-	if Count(m) > 0 || density == 0 {
-		return 0
+// Correlate turns one point's independent normal scores into the inputs' own, in place. It reads and changes only
+// those of coupled inputs. The copula may be nil.
+func (c *Copula) Correlate(z []float64) {
+	if c == nil {
+		return
 	}
-	return Normal{Std: 1}.Density(z) / density
+	factor := c.factor.RawTriangular()
+	for i := len(z) - 1; i >= 0; i-- {
+		if !c.coupled[i] {
+			continue
+		}
+		score, row := z[i], factor.Data[i*factor.Stride:]
+		z[i] *= row[i]
+		for j := i + 1; j < len(z); j++ {
+			z[j] += score * row[j]
+		}
+	}
+}
+
+// MarshalJSON implements json.Marshaler, as a list of rows.
+func (c *Copula) MarshalJSON() ([]byte, error) {
+	return json.Marshal(slices.Collect(slices.Chunk(c.Matrix().RawMatrix().Data, c.Inputs())))
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (c *Copula) UnmarshalJSON(text []byte) error {
+	var rows [][]float64
+	if err := json.Unmarshal(text, &rows); err != nil {
+		return err
+	}
+	d := len(rows)
+	if d == 0 || slices.ContainsFunc(rows, func(row []float64) bool { return len(row) != d }) {
+		return errors.New("a correlation matrix is square")
+	}
+	read, err := NewCopula(mat.NewDense(d, d, slices.Concat(rows...)))
+	if err != nil {
+		return err
+	}
+	if read == nil {
+		return errors.New("a stored correlation matrix is never the identity")
+	}
+	*c = *read
+	return nil
 }

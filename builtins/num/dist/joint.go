@@ -92,7 +92,7 @@ func (d Joint) CheckPoints(X *mat.Dense) error {
 // CheckInside is CheckPoints, and also refuses points that lie well outside the bounds, or between the values of an
 // integer or a category.
 func (d Joint) CheckInside(X *mat.Dense) error {
-	const slack = 1.01 // for bounds that were typed with fewer digits than the points have
+	const slack = 0.01 // for bounds that were typed with fewer digits than the points have
 	if err := d.CheckPoints(X); err != nil {
 		return err
 	}
@@ -103,10 +103,10 @@ func (d Joint) CheckInside(X *mat.Dense) error {
 			}
 		}
 		least, greatest := mat.Min(X.ColView(j)), mat.Max(X.ColView(j))
-		ends := []float64{least, greatest}
-		m.Coordinate().Standardize(ends)
-		if Bounded(m) && max(-ends[0], ends[1]) > slack {
-			low, high := m.Support()
+		low, high := m.Support()
+		t := []float64{low, least, greatest, high}
+		m.Coordinate().Standardize(t)
+		if max(t[0]-t[1], t[2]-t[3]) > slack {
 			return fmt.Errorf("input %d runs from %g to %g, outside its bounds (%g, %g); "+
 				"give the inputs' ranges as bounds", j, least, greatest, low, high)
 		}

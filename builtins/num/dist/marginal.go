@@ -2,7 +2,6 @@
 package dist
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -25,7 +24,7 @@ type Marginal interface {
 	// CDF returns the share of the distribution that lies at or below x, and Quantile is its inverse.
 	CDF(x float64) float64
 	Quantile(u float64) float64
-	// Coordinate returns the map to the variable of its polynomials, which spans [-1, 1] if the support is bounded.
+	// Coordinate returns the map to the variable of its polynomials, which spans [-1, 1] or has a spread of about 1.
 	Coordinate() coord.Map
 	// Polynomials are orthonormal under the distribution of that variable. They also give its Gauss rule.
 	Polynomials() ortho.Family
@@ -36,11 +35,13 @@ type Spec struct {
 	Kind       string
 	Parameters []float64
 	Labels     []string // in their place, for a kind whose values are names
+	Standard   bool     // it stands for the distribution of that marginal's standard coordinate
 }
 
 // A Kind is a family of marginals.
 type Kind struct {
 	Parameters []string // their names
+	OpenEnded  bool     // some of them are ends, which may be infinite
 	New        func(parameters []float64) Marginal
 	Labelled   func(names []string) Marginal // in place of both, for a kind whose values are names
 }
@@ -75,17 +76,22 @@ func New(s Spec) (Marginal, error) {
 		return nil, fmt.Errorf("the distribution is written (%q, %s)", s.Kind, strings.Join(kind.Parameters, ", "))
 	}
 	m := kind.New(s.Parameters)
-	return m, Check(m)
+	if err := Check(m); err != nil || !s.Standard {
+		return m, err
+	}
+	return Standardized(m), nil
 }
 
 // Check returns an error if a marginal is malformed.
 func Check(m Marginal) error {
-	size := 0.0
-	for _, p := range m.Spec().Parameters {
-		size += math.Abs(p)
+	spec, size := m.Spec(), 0.0
+	for _, p := range spec.Parameters {
+		if !math.IsInf(p, 0) || !kinds[spec.Kind].OpenEnded {
+			size += math.Abs(p)
+		}
 	}
 	if !(size < math.Inf(1)) {
-		return fmt.Errorf("%s is not finite", m.Spec().arguments())
+		return fmt.Errorf("%s is not finite", spec.arguments())
 	}
 	return m.Check()
 }
@@ -100,50 +106,14 @@ func (s Spec) arguments() string {
 	return "(" + strings.Join(append(texts, s.Labels...), ", ") + ")"
 }
 
-// storedSpec is a Spec in a file. A and B are the first two parameters.
-type storedSpec struct {
-	Kind   string    `json:"kind"`
-	A      *float64  `json:"a,omitempty"`
-	B      *float64  `json:"b,omitempty"`
-	More   []float64 `json:"more,omitempty"`
-	Labels []string  `json:"labels,omitempty"`
-}
-
-// MarshalJSON implements json.Marshaler.
-func (s Spec) MarshalJSON() ([]byte, error) {
-	stored := storedSpec{Kind: s.Kind, Labels: s.Labels}
-	if len(s.Parameters) > 0 {
-		stored.A = &s.Parameters[0]
-	}
-	if len(s.Parameters) > 1 {
-		stored.B, stored.More = &s.Parameters[1], s.Parameters[2:]
-	}
-	return json.Marshal(stored)
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (s *Spec) UnmarshalJSON(text []byte) error {
-	var stored storedSpec
-	if err := json.Unmarshal(text, &stored); err != nil {
-		return err
-	}
-	*s = Spec{Kind: stored.Kind, Labels: stored.Labels}
-	for _, p := range []*float64{stored.A, stored.B} {
-		if p != nil {
-			s.Parameters = append(s.Parameters, *p)
-		}
-	}
-	s.Parameters = append(s.Parameters, stored.More...)
-	return nil
-}
-
 // IsLabelled reports whether the values of a kind are names.
 func IsLabelled(kind string) bool { return kinds[kind].Labelled != nil }
 
 // Equal reports whether two marginals are the same.
 func Equal(a, b Marginal) bool {
 	s, t := a.Spec(), b.Spec()
-	return s.Kind == t.Kind && slices.Equal(s.Parameters, t.Parameters) && slices.Equal(s.Labels, t.Labels)
+	return s.Kind == t.Kind && s.Standard == t.Standard &&
+		slices.Equal(s.Parameters, t.Parameters) && slices.Equal(s.Labels, t.Labels)
 }
 
 // Bounded reports whether a marginal lies in a finite interval.
@@ -156,26 +126,32 @@ func Bounded(m Marginal) bool {
 func At(m Marginal, t float64) float64 {
 	low, high := m.Support()
 	switch {
-	case t == -1 && Bounded(m):
+	case t == -1 && Boxed(m):
 		return low
-	case t == 1 && Bounded(m):
+	case t == 1 && Boxed(m):
 		return high
 	}
 	return max(low, min(m.Coordinate().At(t), high))
-}
-
-// AtScore returns the value below which as much of a marginal lies as of the standard normal below z.
-func AtScore(m Marginal, z float64) float64 {
-	if m.Polynomials() == (ortho.Hermite{}) { // the score is its coordinate, which is exact far into the tails
-		return At(m, z)
-	}
-	return m.Quantile(min(Normal{Std: 1}.CDF(z), math.Nextafter(1, 0)))
 }
 
 // checkInterval is Check for the ends of a bounded marginal.
 func checkInterval(low, high float64) error {
 	if low >= high {
 		return fmt.Errorf("the lower bound %g must be below the upper bound %g", low, high)
+	}
+	return nil
+}
+
+func checkPositive(name string, x float64) error {
+	if x <= 0 {
+		return fmt.Errorf("%s must be positive, got %g", name, x)
+	}
+	return nil
+}
+
+func checkShape(name string, x, least float64) error {
+	if x < least || x > greatestShape {
+		return fmt.Errorf("%s must be from %g to %g, got %g", name, least, greatestShape, x)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package dist
 
 import (
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -27,14 +26,6 @@ func (m Normal) Polynomials() ortho.Family    { return ortho.Hermite{} }
 func (m Normal) CDF(x float64) float64        { return distuv.Normal{Mu: m.Mean, Sigma: m.Std}.CDF(x) }
 func (m Normal) Density(x float64) float64    { return distuv.Normal{Mu: m.Mean, Sigma: m.Std}.Prob(x) }
 
-func (m Normal) Check() error {
-	if m.Std <= 0 {
-		return fmt.Errorf("the standard deviation must be positive, got %g", m.Std)
-	}
-	return nil
-}
+func (m Normal) Check() error { return checkPositive("the standard deviation", m.Std) }
 
-func (m Normal) Quantile(u float64) float64 {
-	const least = 0x1p-54 // stands for a draw of exactly 0, whose quantile is infinite
-	return m.Coordinate().At(distuv.UnitNormal.Quantile(max(u, least)))
-}
+func (m Normal) Quantile(u float64) float64 { return m.Coordinate().At(scoreOf(u)) }

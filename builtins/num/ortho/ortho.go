@@ -30,8 +30,8 @@ func Gauss(f Family, n int) (t, w []float64, err error) {
 	if own, ok := f.(withOwnRule); ok {
 		return own.gauss(n)
 	}
-	if n > MaxGeneralPoints {
-		return nil, nil, fmt.Errorf("n must be at most %d with this distribution, got %d", MaxGeneralPoints, n)
+	if most := min(MaxGeneralPoints, HighestDegree(f)); n > most {
+		return nil, nil, fmt.Errorf("n must be at most %d with this distribution, got %d", most, n)
 	}
 	// The nodes are the eigenvalues of the recurrence's tridiagonal matrix (Golub and Welsch).
 	t, couplings := make([]float64, n), make([]float64, n)
@@ -44,7 +44,9 @@ func Gauss(f Family, n int) (t, w []float64, err error) {
 	w = make([]float64, n)
 	for i, node := range t {
 		for _, psi := range Values(f, n, node) {
-			w[i] += psi * psi
+			if w[i] < math.Inf(1) { // far out in a tail the polynomials overflow, and the weight is 0
+				w[i] += psi * psi
+			}
 		}
 		w[i] = 1 / w[i]
 	}

@@ -96,6 +96,10 @@ func (b Basis) Check() error {
 			return fmt.Errorf("input %d has only %d values, so its degree can be at most %d, but a term has degree %d",
 				j, count, count-1, degree)
 		}
+		if highest := ortho.HighestDegree(b.polynomials(j)); int(degree) > highest {
+			return fmt.Errorf("the polynomials of input %d, which is %s, go up to degree %d, but a term has degree %d",
+				j, b.Domain[j].Spec(), highest, degree)
+		}
 		bytes += 8 * maxSpan * float64(degree) // a table has a row for each
 	}
 	return errors.Join(b.Domain.Check(), limit.Check(bytes, "evaluating these degrees"))

@@ -9,6 +9,7 @@ import (
 	"ersatz/builtins/num/l1"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/ortho"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/simd"
 )
@@ -118,8 +119,9 @@ func (b Basis) rightSide(e design, s model.Samples, output int) []float64 {
 	return side
 }
 
-// degreeLimits returns for each input the highest degree that the equations can tell from the lower ones.
-func (e design) degreeLimits() []int32 {
+// degreeLimits returns for each input the highest degree that the equations can tell from the lower ones, and that
+// its polynomials reach.
+func (b Basis) degreeLimits(e design) []int32 {
 	limits := make([]int32, e.X.RawMatrix().Cols)
 	for j := range limits {
 		x := mat.Col(nil, j, e.X)
@@ -127,6 +129,7 @@ func (e design) degreeLimits() []int32 {
 		if e.sloped != nil {
 			limits[j] += int32(len(sample.Levels(model.Pick(x, e.sloped))))
 		}
+		limits[j] = min(limits[j], int32(ortho.HighestDegree(b.polynomials(j))))
 	}
 	return limits
 }

@@ -50,7 +50,7 @@ const maxPoolElements = 1 << 25
 func choose(ctx context.Context, b Basis, e design, y []float64, most int) ([]Index, error) {
 	m := len(y)
 	s := &search{
-		Basis: b, design: e, m: m, limits: e.degreeLimits(), q: linalg.Padded(most, m), r: slices.Clone(y),
+		Basis: b, design: e, m: m, limits: b.degreeLimits(e), q: linalg.Padded(most, m), r: slices.Clone(y),
 		rss: simd.Dot(y, y), seen: map[string]bool{}, factors: map[Factor]bool{},
 	}
 	s.Terms = nil

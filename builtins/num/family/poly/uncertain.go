@@ -48,7 +48,7 @@ func Regress(ctx context.Context, p *Polynomial, s model.Samples) (*Regression, 
 	r.sloped = len(e.sloped)
 	shareOfValues := float64(s.Len()) / float64(e.len())
 	noise := math.Pow(mat.Norm(R, 2), 2) / (shareOfValues * float64(max(1, e.len()-len(r.scales))))
-	for _, term := range p.omitted(e.degreeLimits(), size) {
+	for _, term := range p.omitted(p.degreeLimits(e), size) {
 		r.features.Terms = append(r.features.Terms, term.Index)
 		r.scales = append(r.scales, term.size/size)
 	}
