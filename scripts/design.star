@@ -2,10 +2,12 @@
 #
 #   ersatz run design --bounds speed=1:20,mass=loguniform:0.1:10 --count 100
 #   ersatz run design --bounds n=integer:1:8,material=category:steel:brass
+#   ersatz run design --bounds wind=weibull:2:8,wave=gumbel:2:0.5 --correlation wind:wave=0.6
 #   ersatz run design --model runs.safetensors --count 20
-load("ersatz:tables.star", "is_complete", "named_bounds", "overwrite", "read")
+load("ersatz:tables.star", "is_complete", "named_bounds", "named_correlation", "overwrite", "read")
 
 bounds = named_bounds(param("bounds", "", "each input's range, as in speed=1:20,mass=loguniform:0.1:10,load=normal:5:0.5,n=integer:1:8,material=category:steel:brass"))
+pairs = param("correlation", "", "pairs of inputs, as in speed:mass=0.6,speed:load=-0.2, or a file with the matrix")
 count = param("count", 64, "how many points")
 method = param("method", "sobol", "sobol, latin, halton, uniform or chebyshev")
 saved = param("model", "", "a fitted model, for the points that should help it most")
@@ -20,7 +22,7 @@ def next_points(model):
         runs = read(path, ",".join([name.split("(")[0] for name in names or []]))
         runs = runs.select(names or runs.columns)
         names, runs = names or runs.columns, runs.filter(is_complete(runs))
-    points = sample.next(model, count, X=runs, bounds=bounds or None, seed=seed)
+    points = sample.next(model, count, X=runs, bounds=bounds or None, seed=seed, correlation=named_correlation(pairs, names))
     if type(points) == "table":
         return table(dict(zip(names, [points[name] for name in points.columns])))
     if bounds and not model.inputs:
@@ -34,7 +36,8 @@ elif not bounds:
 elif method not in ["sobol", "latin", "halton", "uniform", "chebyshev"]:
     fail("--method must be sobol, latin, halton, uniform or chebyshev, got %r" % method)
 else:
-    points = sample.table(getattr(sample, method)(count, bounds=bounds, seed=seed), bounds)
+    correlation = named_correlation(pairs, list(bounds))
+    points = sample.table(getattr(sample, method)(count, bounds=bounds, seed=seed, correlation=correlation), bounds)
 
 io.write(output, points)
 print("Wrote %d points to %s" % (count, output))

@@ -3,8 +3,8 @@
 #   ersatz run fit --data runs.csv --target y
 #   ersatz run fit --data runs.csv --target p1:p200
 load("ersatz:curves.star", "held_out_curves")
-load("ersatz:tables.star", "column", "columns", "complete", "listed", "named_bounds", "overwrite", "read", "stem",
-     "useful", "with_outputs")
+load("ersatz:tables.star", "column", "columns", "complete", "listed", "named_bounds", "named_correlation", "overwrite",
+     "read", "stem", "useful", "with_outputs")
 
 path = param("data", "", "the table: a row per run, and a column per input and output")
 target = param("target", "", "the output's column, or several, or a range p1:p200, or a pattern p_*; by default the last")
@@ -12,6 +12,7 @@ outputs_path = param("outputs", "", "a second file, with the outputs of the same
 chosen = param("inputs", "", "the inputs' columns; by default all the others that are no label of the run")
 ignored = param("ignore", "", "columns to pass over")
 given = named_bounds(param("bounds", "", "ranges, as in speed=1:20,mass=loguniform:0.1:10,n=integer:1:8"))
+pairs = param("correlation", "", "pairs of inputs, as in speed:mass=0.6,speed:load=-0.2, or a file with the matrix")
 effort = param("effort", 1.0, "scales the time that networks get")
 saved = param("model", "", "where to save the model; by default the data's name with .safetensors")
 chart = param("chart", "", "where to draw the held-out runs; by default the data's name with -fit.png")
@@ -30,7 +31,8 @@ runs = complete(runs.select(inputs, targets), path)
 
 print("%d runs of %s from %s\n" % (len(runs), listed(targets), ", ".join(inputs)))
 bounds = {name: entry for name, entry in bounds.items() if name in inputs}
-model = fit(runs.select(inputs), runs.select(targets), effort=effort, bounds=bounds or None, quiet=True, warn=False)
+model = fit(runs.select(inputs), runs.select(targets), effort=effort, bounds=bounds or None, quiet=True, warn=False,
+            correlation=named_correlation(pairs, inputs))
 io.write(saved, model)
 
 def report(name, rmse, r2, noise):

@@ -3,7 +3,7 @@
 #
 #   ersatz run predict --model runs.safetensors --data new.csv
 load("ersatz:curves.star", "curve")
-load("ersatz:tables.star", "columns", "complete", "is_complete", "lines", "overwrite", "read", "stem")
+load("ersatz:tables.star", "columns", "complete", "is_complete", "lines", "overwrite", "read", "stem", "support")
 
 saved = param("model", "", "the saved model")
 path = param("data", "", "the table of points")
@@ -67,8 +67,7 @@ for name, (low, high), bound in zip(inputs.columns, model.ranges or [], model.bo
     low, high = low - (high - low) / 20, high + (high - low) / 20  # runs stop a little short of their bounds
     if bound[0] == "category":
         continue
-    if bound[0] not in ["normal", "lognormal"]:
-        low, high = max(low, bound[-2]), min(high, bound[-1])
+    low, high = max(low, support(bound)[0]), min(high, support(bound)[1])
     beyond = (inputs[name] < low) | (inputs[name] > high)
     if any(beyond):
         place = lines(inputs.filter(beyond))

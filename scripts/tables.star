@@ -187,10 +187,78 @@ def named_bounds(text):
         parts = [part.strip() for part in spec.split(":")]
         if name and parts[0] == "category":
             bounds[name.strip()], entry = ("category", parts[1:]), ""
-        elif name and len(parts) in [2, 3]:
-            bounds[name.strip()], entry = tuple(parts[:-2] + [float(part) for part in parts[-2:]]), ""
+        elif name and len(parts) >= 2:
+            kind = [parts[0].lower()] if len(parts) > 2 or parts[0].isalpha() else []
+            bounds[name.strip()], entry = tuple(kind + [float(part) for part in parts[len(kind):]]), ""
         elif ":" in piece or "=" in piece:
             break
     if entry:
         fail("each of --bounds is name=low:high, name=distribution:a:b or name=category:one:other, got %r" % entry)
     return bounds
+
+def support(bound):
+    """The least and the greatest value that an entry of a model's bounds allows, unless it is a category."""
+    if bound[0] in ["normal", "gumbel"]:
+        return -inf, inf
+    if bound[0] in ["lognormal", "weibull", "gamma"]:
+        return 0, inf
+    return (bound[1], bound[3]) if bound[0] == "triangular" else bound[-2:]
+
+def _position(name, names):
+    """Where a name is among some, whatever its letter case, or None."""
+    same = [j for j, other in enumerate(names) if other == name.strip()]
+    same = same or [j for j, other in enumerate(names) if other.lower() == name.strip().lower()]
+    return same[0] if len(same) == 1 else None
+
+def _pair(text, names):
+    """The positions of the two inputs in "a:b". A name may have colons of its own."""
+    pieces = text.split(":")
+    for count in range(1, len(pieces)):
+        i, j = _position(":".join(pieces[:count]), names), _position(":".join(pieces[count:]), names)
+        if i != None and j != None and i != j:
+            return i, j
+    fail("--correlation has %r, which is not two of the inputs with a colon between them: %s" % (text, listed(names)))
+
+def _correlation_of_pairs(text, names):
+    matrix, given, entry = eye(len(names)), {}, ""
+    for piece in [piece for piece in text.split(",") if piece.strip()]:
+        entry += "," + piece if entry else piece
+        if "=" in piece:
+            pair, _, value = entry.rpartition("=")
+            (i, j), value, entry = _pair(pair.strip(), names), float(value.strip()), ""
+            if not abs(value) < 1:
+                fail("a correlation is above -1 and below 1, but that of %s is %g" % (pair, value))
+            if given.setdefault((min(i, j), max(i, j)), value) != value:
+                fail("--correlation has two values for " + pair)
+            matrix[i, j], matrix[j, i] = value, value
+    if entry:
+        fail("each of --correlation is name:name=number, got %r" % entry)
+    return matrix
+
+def _correlation_in_file(path, names):
+    rows = _as_table(io.read(path), path)
+    labels = rows[rows.columns[0]] if type(rows[rows.columns[0]]) == "list" else None
+    rows = rows.drop(rows.columns[0]) if labels else rows
+    if len(rows) != len(rows.columns):
+        fail("a correlation matrix is square, but %s has %d rows and %d columns" % (path, len(rows), len(rows.columns)))
+    places = [_position(name, names) for name in rows.columns]
+    if None in places and rows.columns == ["x%d" % (k + 1) for k in range(len(rows))]:  # it has no header
+        if not labels and len(rows) != len(names):
+            fail("%s has no names, so it needs a row for each of the inputs: %s" % (path, listed(names)))
+        places = [_position(name, names) for name in labels or names]
+    row_places = [_position(name, names) for name in labels] if labels else places
+    if None in places or len(set(places)) < len(places) or set(row_places) != set(places):
+        fail("the rows and the columns of %s must name the same inputs, once each, among: %s" % (path, listed(names)))
+    matrix, values = eye(len(names)), rows.array()
+    for i, row in zip(row_places, values):
+        matrix[i, places] = row
+    return where(isnan(matrix), matrix.T, matrix)  # spreadsheets write one triangle
+
+def named_correlation(text, names):
+    """The matrix that correlation= takes for inputs with these names, from "a:b=0.6,a:c=-0.2" or a file; None for "".
+
+    A file's matrix has the inputs' order, unless it names them. Pairs that are not given have no correlation.
+    """
+    if not text.strip():
+        return None
+    return _correlation_of_pairs(text, names) if "=" in text else _correlation_in_file(text, names)

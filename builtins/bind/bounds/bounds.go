@@ -148,11 +148,14 @@ func AreNested(c *bind.Call) bool {
 	return ok || c.Value("bounds").Type() == "dict"
 }
 
-// DomainOrCube returns the domain that the arguments "d" and "bounds" describe.
+// DomainOrCube returns the domain that the arguments "d" and "bounds" describe. A matrix of correlations
+// may stand for d.
 func DomainOrCube(c *bind.Call) dist.Joint {
 	d := 0
 	if c.Has("d") {
 		d = c.IntIn("d", 1, dist.MaxInputs)
+	} else if !AreNested(c) {
+		d = inputsOfMatrix(c)
 	}
 	if dom := Domain(c, d); dom != nil {
 		return dom

@@ -19,9 +19,10 @@ import (
 type About struct {
 	InputNames, OutputNames []string
 	Bounds                  dist.Joint
-	Declared                []bool     // which of the bounds were given, and not guessed; nil for none
-	Ranges                  dist.Joint // of the points that it was fitted to
-	Samples                 *mat.Dense // the points that it was fitted to, unless they are many
+	Copula                  *dist.Copula // nil for independent inputs
+	Declared                []bool       // which of the bounds were given, and not guessed; nil for none
+	Ranges                  dist.Joint   // of the points that it was fitted to
+	Samples                 *mat.Dense   // the points that it was fitted to, unless they are many
 	// column keeps a single output as shape (m, 1), because that is how it was given. Otherwise
 	// model(X) - y would broadcast to (m, m).
 	AsColumn bool
@@ -183,7 +184,7 @@ func (a About) checkDiscrete(c *bind.Call, X *mat.Dense, allowCategories bool) {
 
 const useFit = "for inputs that are categories, use fit"
 
-// BoundedSamples is Samples, with the domain of the argument "bounds" if that is given. For the builtins that run
+// BoundedSamples is Samples, with the arguments "bounds" and "correlation" if given. For the builtins that run
 // fit's search, which have the argument "effort", a column of text is a category. Other models would order its names.
 func BoundedSamples(c *bind.Call) (X, Y *mat.Dense, a About) {
 	takesCategories := c.Takes("effort")
@@ -197,12 +198,12 @@ func BoundedSamples(c *bind.Call) (X, Y *mat.Dense, a About) {
 	if categories.HasCategory() {
 		a.Bounds = dist.GuessRest(X, categories)
 	}
-	if !c.Has("bounds") {
-		return X, Y, a
+	if c.Has("bounds") {
+		a.Bounds = bounds.NamedDomain(c, X.RawMatrix().Cols, a.InputNames, a.Bounds)
+		a.Declared = bounds.Declared(c, len(a.Bounds), a.InputNames)
+		a.checkDiscrete(c, X, takesCategories)
 	}
-	a.Bounds = bounds.NamedDomain(c, X.RawMatrix().Cols, a.InputNames, a.Bounds)
-	a.Declared = bounds.Declared(c, len(a.Bounds), a.InputNames)
-	a.checkDiscrete(c, X, takesCategories)
+	a.Copula = a.CopulaOr(c, a.Bounds)
 	return X, Y, a
 }
 
@@ -264,6 +265,7 @@ const (
 	SamplesDoc = `X is an array or a table, and y a vector, a matrix with a column per output, or the names of ` +
 		`columns of X.
 Without bounds, the inputs are taken as uniform on a box with round ends just around the samples.
-For fit, a column of text is a category, as is one of numbers that bounds declares so. The model then takes a table.`
+For fit, a column of text is a category, as is one of numbers that bounds declares so. The model then takes a table.
+The model keeps a correlation as .correlation, which statistics and sample.next then follow.`
 	ExampleSamples = "X = sample.uniform(60, 2, seed=1)\ny = X[:, 0] + 2 * X[:, 1]**2\n"
 )

@@ -39,6 +39,7 @@ func Opened(in *bind.Session, m *modelfile.Model) any {
 		InputNames:    m.Inputs,
 		OutputNames:   m.Outputs,
 		Bounds:        m.Domain,
+		Copula:        m.Copula,
 		Declared:      m.Declared,
 		Ranges:        m.Ranges,
 		Samples:       m.Points,
@@ -63,6 +64,7 @@ func Saved(m Data) *modelfile.Model {
 		Inputs:  a.InputNames,
 		Outputs: a.OutputNames,
 		Domain:  a.Bounds,
+		Copula:  a.Copula,
 		Ranges:  a.Ranges,
 		Column:  a.AsColumn,
 	}

@@ -29,7 +29,7 @@ func NewIntervals(m model.Model, a About, method predictive.Method) Intervals {
 			"fit it to fewer or use fit", maxKeptCoordinates))
 	}
 	return Intervals{distribution: &predictive.Distribution{
-		Model: m, Points: a.Samples, Domain: a.Bounds, Declared: a.Declared, Method: method,
+		Model: m, Points: a.Samples, Domain: a.Bounds, Declared: a.Declared, Copula: a.Copula, Method: method,
 	}}
 }
 

@@ -153,6 +153,7 @@ func NewType[T Data](name, doc string, summary func(T) string, attrs []bind.Attr
 	t := bind.NewType(name, doc+" Call it on points, or on a table with its inputs' names.", summary,
 		slices.Concat(attrs, []bind.Attr{
 			bind.NewAttr("bounds", "The domain, or None.", func(m T) any { return entries(m.Facts().Bounds) }),
+			bounds.CorrelationAttr(func(m T) *dist.Copula { return m.Facts().Copula }),
 			bind.NewAttr("ranges", "The least and greatest value of each input in the samples, or None.",
 				func(m T) any {
 					return entries(m.Facts().Ranges)

@@ -154,7 +154,7 @@ a list with an entry for each.`,
 				Fn: newNetwork,
 			},
 			{
-				Sig: "fit(X, y, effort=1, bounds=None, seed=0)",
+				Sig: "fit(X, y, effort=1, bounds=None, seed=0, correlation=None)",
 				Doc: `The most accurate network that Ersatz can train: fit, with networks alone.
 
 It chooses the scaling, the architectures, the activations, their first frequencies and the penalties from the

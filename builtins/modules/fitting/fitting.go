@@ -206,7 +206,7 @@ func Module() bind.Module {
 		Defs: []bind.Def{
 			{
 				Sig: "fit(X, y, effort=1, bounds=None, families=None, seed=0, quiet=False, warn=True, " +
-					"gradients=None, cheap=None)",
+					"gradients=None, cheap=None, correlation=None)",
 				Doc: `Returns the best blend of polynomials, Gaussian processes and networks, with its error.
 
 Bad rows are set aside, and a column of text is a category. families may name some of "poly", "gp" and "dnn".
@@ -216,7 +216,7 @@ output takes up to half a minute on 2 cores. More than 8 related outputs, such a
 fitted through a few of them, in about the time of ten.
 
 cheap is a pair of the points and the values of runs of a cheaper simulator.
-` + models.GradientsDoc + "\n\n" + models.SamplesDoc + "\n\n" + bounds.Doc,
+` + models.GradientsDoc + "\n\n" + models.SamplesDoc + "\n\n" + bounds.Doc + "\n\n" + bounds.CorrelationDoc,
 				Example: models.ExampleSamples +
 					"model = fit(X, y)\nassert.close(model([0.5, 0.5]), 1)\nassert.lt(model.error_estimate, 1e-12)",
 				Fn: func(c *bind.Call) (any, error) {
@@ -255,7 +255,8 @@ func familyNames(c *bind.Call) []string {
 func Fit(c *bind.Call, only []string) surrogate {
 	X, Y, a := models.BoundedSamples(c)
 	o := fit.Options{
-		Domain: a.Bounds, Declared: a.Declared, Families: models.Families(c.Session()), Only: only,
+		Domain: a.Bounds, Declared: a.Declared, Copula: a.Copula,
+		Families: models.Families(c.Session()), Only: only,
 		Effort: c.Float("effort"), Seed: c.Seed(), Inputs: a.InputNames, Outputs: a.OutputNames,
 	}
 	if c.Takes("gradients") {

@@ -57,7 +57,7 @@ and Fukumizu: bandwidths 0.01, 0.1, 0.2, ..., 2; degrees 1 to 5; penalties 0.01,
 				Fn:      kernelRidge,
 			},
 			{
-				Sig: "series(X, y, frequency=None, bounds=None)",
+				Sig: "series(X, y, frequency=None, bounds=None, correlation=None)",
 				Doc: `The least-squares trigonometric series that has the box as its period.
 
 Without a frequency, the least leave-one-out error chooses it.`,
@@ -74,7 +74,7 @@ Without a frequency, the least leave-one-out error chooses it.`,
 				},
 			},
 			{
-				Sig: "gp(X, y, kernel=None, bounds=None, gradients=None)",
+				Sig: "gp(X, y, kernel=None, bounds=None, gradients=None, correlation=None)",
 				Doc: `A Gaussian process, with a length scale per input and a noise level by marginal likelihood.
 
 kernel is "gaussian", "matern52" or "matern32", and by default the likeliest. The likelihood is that of at most

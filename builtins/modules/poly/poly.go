@@ -88,7 +88,8 @@ func Module() bind.Module {
 		Doc: `Approximation by orthonormal polynomials.
 
 I is an index set, or an array of degrees with a row per term. anisotropy gives each input a number a >= 1
-that makes its degrees costlier. ` + basisDoc + "\n\n" + bounds.Doc,
+that makes its degrees costlier. ` + basisDoc + "\n\n" + bounds.Doc + "\n\n" + bounds.CorrelationDoc + `
+The model keeps it for its statistics. The basis is that of the marginals, and is then not orthonormal.`,
 		Defs: slices.Concat(indexSets(), basisMatrices(), []bind.Def{
 			{
 				Sig: "project(f, I, rule)",
@@ -104,18 +105,18 @@ that makes its degrees costlier. ` + basisDoc + "\n\n" + bounds.Doc,
 				},
 			},
 			{
-				Sig:     "polynomial(coefficients, I, basis=None, bounds=None)",
+				Sig:     "polynomial(coefficients, I, basis=None, bounds=None, correlation=None)",
 				Doc:     "The model with the given coefficients.",
 				Example: "p = poly.polynomial([2, 1], poly.tensor(1, 1))\nassert.close(p([1]), [2 + sqrt(3)])",
 				Fn: func(c *bind.Call) (any, error) {
 					p := bind.Must(poly.New(basisArg(c, ""), mat.DenseCopyOf(c.Matrix("coefficients"))))
 					none := models.NoIntervals("its coefficients were given; for intervals, fit it with poly.lstsq")
-					a := models.About{Bounds: p.Domain}
+					a := models.About{Bounds: p.Domain, Copula: bounds.Copula(c, p.Domain)}
 					return Polynomial{Polynomial: p, About: a, Intervals: none, method: "given"}, nil
 				},
 			},
 			{
-				Sig: "lstsq(X, y, I, basis=None, bounds=None, gradients=None)",
+				Sig: "lstsq(X, y, I, basis=None, bounds=None, gradients=None, correlation=None)",
 				Doc: `The polynomial with the least squared error at the samples.
 
 If the points do not determine the terms, it warns, and returns the polynomial of least norm.
@@ -126,7 +127,7 @@ If the points do not determine the terms, it warns, and returns the polynomial o
 				Fn: leastSquares,
 			},
 			{
-				Sig: "fit(X, y, basis=None, bounds=None)",
+				Sig: "fit(X, y, basis=None, bounds=None, correlation=None)",
 				Doc: `The least-squares polynomial on an index set that it grows from the samples.
 
 It suits up to about 100 inputs, and stops adding terms when they explain no more than chance would.
@@ -143,7 +144,7 @@ It suits up to about 100 inputs, and stops adding terms when they explain no mor
 			},
 			{
 				Sig: `cs(X, y, I, eta=None, weighted=True, solver="auto", f=None, rule=None, truth=None, mu=None, ` +
-					`basis=None, bounds=None, joint=False, gradients=None)`,
+					`basis=None, bounds=None, joint=False, gradients=None, correlation=None)`,
 				Doc: `Compressed sensing: the sparse polynomial of equation 8, or of equation 6 with weighted=False.
 
 eta bounds the root mean square of the residual at the samples (the scale of equation 5). Left out, it is
@@ -268,6 +269,7 @@ func samplesAndBasis(c *bind.Call) (s model.Samples, b poly.Basis, a models.Abou
 		a.Bounds = b.Domain
 		a.Declared = slices.Repeat([]bool{true}, b.Inputs)
 	}
+	a.Copula = a.CopulaOr(c, a.Bounds)
 	return model.Samples{X: X, Y: y, G: models.Gradients(c, X, y)}, b, a
 }
 

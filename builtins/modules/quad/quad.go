@@ -27,6 +27,7 @@ func Module() bind.Module {
 				return array.Vector(r.Weights).Freeze()
 			}),
 			bind.NewAttr("bounds", "The domain.", func(r *quad.Rule) any { return bounds.Of(r.Domain) }),
+			bounds.CorrelationAttr(func(r *quad.Rule) *dist.Copula { return r.Copula }),
 		})
 	bind.CollectionOf(rule, func(r *quad.Rule) int {
 		return len(r.Weights)
@@ -55,56 +56,76 @@ func Module() bind.Module {
 			bind.NewAttr("points", "How many points were tried.", func(d quad.Distance) any { return d.Points }),
 		})
 	return bind.Module{
-		Name:  "quad",
-		Doc:   "Quadrature rules, and the error of an approximation.\n\n" + bounds.Doc,
+		Name: "quad",
+		Doc: "Quadrature rules, and the error of an approximation.\n\n" + bounds.Doc + "\n\n" +
+			bounds.CorrelationDoc + "\nRules are then those of independent normal scores, mapped to the correlated inputs.",
 		Types: []*bind.Type{rule, distance},
 		Defs: []bind.Def{
 			{
-				Sig: "sparse_grid(d, level, bounds=None)",
+				Sig: "sparse_grid(d, level, bounds=None, correlation=None)",
 				Doc: `The Clenshaw-Curtis sparse grid.
 
-Levels count from 0, which is the centre alone. The paper tests at levels 16, 15, 12 and 9 for d = 1, 2, 4 and 8.`,
+Levels count from 0, which is the centre alone. The paper tests at levels 16, 15, 12 and 9 for d = 1, 2, 4 and 8.
+
+Unless all inputs are uniform or log-uniform, and independent, it is made of Gauss rules with 1, 2, 3, ... points.
+Either way it is exact to the total degree 2 level + 1.`,
 				Example: "grid = quad.sparse_grid(2, level=3)\n" +
 					"assert.close(grid.weights @ grid.points[:, 0]**2, 1 / 3)",
 				Fn: func(c *bind.Call) (any, error) {
-					dom := bounds.DomainOrCube(c)
-					level := c.Int("level")
-					return quad.SparseGrid(c.ReleaseLock(), dom, level)
+					d, level := smoothlyCoupled(c), c.Int("level")
+					ctx := c.ReleaseLock()
+					return quad.Through(d, func(dom dist.Joint) (*quad.Rule, error) {
+						return quad.SparseGrid(ctx, dom, level)
+					})
 				},
 			},
 			{
-				Sig: "gauss(d, n, bounds=None)",
+				Sig: "gauss(d, n, bounds=None, correlation=None)",
 				Doc: "The Gauss rule with n points for each of d inputs, exact to degree 2n-1 in each.\n\n" +
 					"An integer or a category has all its values instead.",
 				Example: "rule = quad.gauss(1, 129, bounds=(0, 1))\n" +
 					"assert.close(rule.weights @ rule.points[:, 0]**200, 1 / 201)",
-				Fn: func(c *bind.Call) (any, error) { return quad.Gauss(bounds.DomainOrCube(c), c.Int("n")) },
+				Fn: func(c *bind.Call) (any, error) {
+					d, n := smoothlyCoupled(c), c.Int("n")
+					return quad.Through(d, func(dom dist.Joint) (*quad.Rule, error) { return quad.Gauss(dom, n) })
+				},
 			},
 			{
-				Sig: "sobol(d, n, bounds=None)",
+				Sig: "sobol(d, n, bounds=None, correlation=None)",
 				Doc: "The rule of n Sobol points with equal weights.\n\n" +
 					"On a function that is not smooth, it is safer than a sparse grid.",
 				Example: "rule = quad.sobol(8, 4096)\n" +
 					"assert.close(rule.weights @ funcs.halfspace(rule.points), 0.5, atol=0.02)",
 				Fn: func(c *bind.Call) (any, error) {
-					dom := bounds.DomainOrCube(c)
-					n := c.Int("n")
-					return quad.Sobol(c.ReleaseLock(), dom, n)
+					d, n := bounds.Distribution(c), c.Int("n")
+					ctx := c.ReleaseLock()
+					return quad.Through(d, func(dom dist.Joint) (*quad.Rule, error) { return quad.Sobol(ctx, dom, n) })
 				},
 			},
 			{
-				Sig: "error(f, g, rule=None, d=None, bounds=None)",
+				Sig: "error(f, g, rule=None, d=None, bounds=None, correlation=None)",
 				Doc: `The error of g as an approximation of f (equation 10).
 
 A sparse grid can be wrong by any factor on a function that is not smooth, so its figure is checked against
 randomised quasi-Monte Carlo and replaced if they disagree. Without a rule, sampling goes on until the figure
-is good to about 1%, or 2 million points. With no rule, d or bounds, the domain is that of a model.`,
+is good to about 1%, or 2 million points. With no rule, d or bounds, the domain and the correlation are a model's.`,
 				Example: "e = quad.error(lambda X: X[:, 0], lambda X: 1.01 * X[:, 0], quad.sparse_grid(2, " +
 					"level=4))\nassert.close(e.rel_l2, 0.01)",
 				Fn: quadError,
 			},
 		},
 	}
+}
+
+// smoothlyCoupled returns the distribution for a rule that relies on smoothness, which a correlated integer breaks.
+func smoothlyCoupled(c *bind.Call) dist.Distribution {
+	d := bounds.Distribution(c)
+	for j, in := range d.Marginals {
+		if dist.Count(in) > 0 && d.Copula.Couples(j) {
+			bind.Failf("input %d is an integer with a correlation, which this rule cannot resolve; use quad.sobol", j)
+		}
+	}
+	return d
 }
 
 // RuleArg returns the argument "rule".
@@ -116,18 +137,19 @@ func quadError(c *bind.Call) (any, error) {
 	f := models.Func(c, "f")
 	g := models.Func(c, "g")
 	var rule *quad.Rule
-	var dom dist.Joint
+	var d dist.Distribution
+	c.OneOf("rule", "correlation")
 	if c.OneOf("rule", "bounds") == "rule" {
 		rule = RuleArg(c)
 		if c.Has("d") && c.Int("d") != len(rule.Domain) {
 			bind.Failf("d is %d but the rule has %d inputs", c.Int("d"), len(rule.Domain))
 		}
-		dom = rule.Domain
+		d = dist.Distribution{Marginals: rule.Domain, Copula: rule.Copula}
 	} else {
-		dom = models.DomainFor(c, "g", "f")
+		d = models.DistributionFor(c, "g", "f")
 	}
-	checkPositions(c, dom)
-	return quad.Error(c.ReleaseLock(), f, g, dom, rule)
+	checkPositions(c, d.Marginals)
+	return quad.Error(c.ReleaseLock(), f, g, d, rule)
 }
 
 // checkPositions refuses categories whose positions would mean different names to f, to g and to the caller.

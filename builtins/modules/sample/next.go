@@ -13,12 +13,13 @@ import (
 )
 
 var nextDef = bind.Def{
-	Sig: "next(model, count, X=None, bounds=None, seed=0)",
+	Sig: "next(model, count, X=None, bounds=None, seed=0, correlation=None)",
 	Doc: `Where to run the simulator next: the points at which runs should help a model most.
 
 They lie far from the runs so far, and from each other, where the model's variance is greatest. X is those runs'
 points, by default the ones that the model knows. If some inputs of a fit follow from the others, the points keep
-to that, unless bounds is given. A point is repeated only when no other is left.
+to that, unless bounds or correlation is given; by default they are the model's. A point is repeated only when no
+other is left.
 
 The result is an array, or a table with names if there are categories. bounds may keep to some of their names.`,
 	Example: "X = sample.uniform(30, 2, seed=1)\nmodel = kernel.gp(X, funcs.rational(X))\n" +
@@ -30,12 +31,14 @@ func next(c *bind.Call) (any, error) {
 	m := bind.ToData[models.Data]("model", "a fitted model", c.Value("model"))
 	a := m.Facts()
 	o := fit.NextOptions{Runs: a.Samples, Domain: models.BoundsWithin(c, m), Own: a.Bounds}
+	o.Copula = a.CopulaOr(c, o.Domain)
 	if c.Has("X") {
 		o.Runs = bind.ToMatrix("X", a.ByName(c.Value("X")))
 	} else if o.Runs == nil {
 		bind.Failf("this model does not know the points that it was fitted to; give them as X")
 	}
-	if s, ok := m.Core().(*fit.Surrogate); ok && s.Region != nil && s.Region.Tied() && !c.Has("bounds") {
+	restated := c.Has("bounds") || c.Has("correlation")
+	if s, ok := m.Core().(*fit.Surrogate); ok && s.Region != nil && s.Region.Tied() && !restated {
 		o.Region = s.Region
 	}
 	// The number of runs gives each round of a campaign new candidates.

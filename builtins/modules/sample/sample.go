@@ -5,6 +5,8 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/mat"
+
 	"ersatz/builtins/bind"
 	"ersatz/builtins/bind/bounds"
 	"ersatz/builtins/num/array"
@@ -14,7 +16,7 @@ import (
 
 // Module returns the module.
 func Module() bind.Module {
-	random := func(_ *bind.Call, _ int, rng *rand.Rand) sample.Design { return sample.Random(rng) }
+	random := from(func(_ *bind.Call, _ int, rng *rand.Rand) sample.Design { return sample.Random(rng) })
 	scrambling := func(c *bind.Call, rng *rand.Rand) *rand.Rand {
 		if !c.Bool("scramble") {
 			return nil
@@ -29,16 +31,16 @@ A seed fixes the points. Calls without one draw different points from a stream t
 Different functions give unrelated points for one seed. With neither d nor a list of bounds the result is a
 vector, as noise needs. sample.table turns points into a table, with the names of any categories.
 
-` + bounds.Doc,
+` + bounds.Doc + "\n\n" + bounds.CorrelationDoc,
 		Defs: []bind.Def{
 			{
-				Sig:     "uniform(m, d=None, seed=None, bounds=None)",
+				Sig:     "uniform(m, d=None, seed=None, bounds=None, correlation=None)",
 				Doc:     "Independent points, uniform unless bounds says otherwise.",
 				Example: "X = sample.uniform(100, 2, seed=1, bounds=[(0, 1), (10, 20)])\nassert.eq(X.shape, (100, 2))",
 				Fn:      func(c *bind.Call) (any, error) { return draw(c, "uniform", nil, random) },
 			},
 			{
-				Sig: "normal(m, d=None, seed=None, bounds=None, mean=0, std=1)",
+				Sig: "normal(m, d=None, seed=None, bounds=None, mean=0, std=1, correlation=None)",
 				Doc: "Independent normal points.\n\n" +
 					"With bounds, each input has the mean in the middle of its range and 3 standard deviations to " +
 					"either end.",
@@ -53,7 +55,7 @@ vector, as noise needs. sample.table turns points into a table, with the names o
 				},
 			},
 			{
-				Sig:     "chebyshev(m, d=None, seed=None, bounds=None)",
+				Sig:     "chebyshev(m, d=None, seed=None, bounds=None, correlation=None)",
 				Doc:     "Independent points from the arcsine distribution, which crowds the ends.",
 				Example: "assert.close(var(sample.chebyshev(10000)), 0.5, rtol=0.05)",
 				Fn: func(c *bind.Call) (any, error) {
@@ -61,33 +63,33 @@ vector, as noise needs. sample.table turns points into a table, with the names o
 				},
 			},
 			{
-				Sig:     "latin(m, d=None, seed=None, bounds=None)",
+				Sig:     "latin(m, d=None, seed=None, bounds=None, correlation=None)",
 				Doc:     "A Latin hypercube: each input has one point in each of m equally likely intervals.",
 				Example: "x = sample.latin(10, bounds=(0, 10))\nassert.eq(sort(floor(x)), arange(10))",
 				Fn: func(c *bind.Call) (any, error) {
-					return draw(c, "latin", nil, func(_ *bind.Call, _ int, rng *rand.Rand) sample.Design {
-						return sample.Latin(rng)
+					return draw(c, "latin", nil, func(c *bind.Call, rng *rand.Rand, m int, d dist.Distribution) *mat.Dense {
+						return bind.Must(sample.DrawLatin(c.ReleaseLock(), rng, m, d))
 					})
 				},
 			},
 			{
-				Sig:     "sobol(m, d=None, seed=None, bounds=None, scramble=True)",
+				Sig:     "sobol(m, d=None, seed=None, bounds=None, scramble=True, correlation=None)",
 				Doc:     "Sobol points, in up to 4096 dimensions.\n\nThey are most even when m is a power of 2.",
 				Example: "X = sample.sobol(1024, 3)\nassert.close(mean(X**2), 1 / 3, rtol=1e-3)",
 				Fn: func(c *bind.Call) (any, error) {
-					return draw(c, "sobol", nil, func(c *bind.Call, d int, rng *rand.Rand) sample.Design {
+					return draw(c, "sobol", nil, from(func(c *bind.Call, d int, rng *rand.Rand) sample.Design {
 						return bind.Must(sample.NewSobol(d, scrambling(c, rng))).From(0)
-					})
+					}))
 				},
 			},
 			{
-				Sig:     "halton(m, d=None, seed=None, bounds=None, scramble=True)",
+				Sig:     "halton(m, d=None, seed=None, bounds=None, scramble=True, correlation=None)",
 				Doc:     "Halton points, in up to 1000 dimensions.",
 				Example: "assert.eq(sample.halton(4, bounds=(0, 1), scramble=False), [0, 0.5, 0.25, 0.75])",
 				Fn: func(c *bind.Call) (any, error) {
-					return draw(c, "halton", nil, func(c *bind.Call, _ int, rng *rand.Rand) sample.Design {
+					return draw(c, "halton", nil, from(func(c *bind.Call, _ int, rng *rand.Rand) sample.Design {
 						return sample.Halton(scrambling(c, rng))
-					})
+					}))
 				},
 			},
 			nextDef,
@@ -117,25 +119,31 @@ func source(c *bind.Call, name string) *rand.Rand {
 	return sample.Source(c.Seed() ^ salt.Sum64())
 }
 
-// draw draws the points that a call asks for. reshape, unless nil, replaces each uniform input.
-func draw(
-	c *bind.Call, name string, reshape func(dist.Uniform) dist.Marginal, design func(
-		c *bind.Call, d int, rng *rand.Rand,
-	) sample.Design,
-) (any, error) {
-	dom := dist.Cube(1)
-	if c.Has("d") || c.Has("bounds") {
-		dom = bounds.DomainOrCube(c)
+// A sampler draws m points of a distribution.
+type sampler func(c *bind.Call, rng *rand.Rand, m int, d dist.Distribution) *mat.Dense
+
+// from returns the sampler that maps the points of a design for d inputs.
+func from(design func(c *bind.Call, d int, rng *rand.Rand) sample.Design) sampler {
+	return func(c *bind.Call, rng *rand.Rand, m int, d dist.Distribution) *mat.Dense {
+		points := design(c, len(d.Marginals), rng)
+		return bind.Must(sample.DrawFrom(c.ReleaseLock(), points, m, d))
 	}
-	for j, in := range dom {
+}
+
+// draw draws the points that a call asks for. reshape, unless nil, replaces each uniform input.
+func draw(c *bind.Call, name string, reshape func(dist.Uniform) dist.Marginal, points sampler) (any, error) {
+	d := dist.Distribution{Marginals: dist.Cube(1)}
+	if c.Has("d") || c.Has("bounds") || c.Has("correlation") {
+		d = bounds.Distribution(c)
+	}
+	for j, in := range d.Marginals {
 		if interval, uniform := in.(dist.Uniform); uniform && reshape != nil {
-			dom[j] = reshape(interval)
+			d.Marginals[j] = reshape(interval)
 		}
 	}
 	m := c.Int("m")
-	points := design(c, len(dom), source(c, name))
-	vector := !c.Has("d") && !bounds.AreNested(c)
-	X := array.OfDense(bind.Must(sample.Draw(c.ReleaseLock(), points, m, dom)))
+	vector := !c.Has("d") && !bounds.AreNested(c) && len(d.Marginals) == 1
+	X := array.OfDense(points(c, source(c, name), m, d))
 	if vector {
 		X = X.Ravel()
 	}

@@ -17,11 +17,12 @@ import (
 type indices struct {
 	result
 	models.About
+	dependent bool // the inputs may depend on each other, so there are Shapley effects
 }
 
 // kinds returns the names of the indices that each input has.
 func (s indices) kinds() []string {
-	if s.ofRuns {
+	if s.dependent {
 		return []string{"first", "total", "shapley"}
 	}
 	return []string{"first", "total"}

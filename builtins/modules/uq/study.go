@@ -3,6 +3,7 @@ package uq
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ersatz/builtins/bind"
@@ -15,23 +16,25 @@ import (
 	"ersatz/builtins/num/work"
 )
 
-// studyOf returns the study that the arguments "model", "d" and "bounds" describe, and what is known of the model.
+// studyOf returns the study that the arguments describe, and what is known of the model.
 func studyOf(c *bind.Call, name string) (*uq.Study, models.About) {
-	f, dom := models.Func(c, "model"), models.DomainFor(c, "model")
+	f, d := models.Func(c, "model"), models.DistributionFor(c, "model")
 	m, ok := bind.DataOf[models.Data](c.Value("model"))
 	if !ok {
-		return uq.Plain(f, dom), models.About{}
+		return uq.Over(f, d), models.About{}
 	}
 	about := m.Facts()
 	var declared []bool
-	if c.Has("bounds") {
-		declared = bounds.Declared(c, len(dom), about.InputNames)
+	if c.Has("correlation") && d.Copula == nil { // independence is asked for, which the runs may lack
+		declared = slices.Repeat([]bool{true}, len(d.Marginals))
+	} else if c.Has("bounds") {
+		declared = bounds.Declared(c, len(d.Marginals), about.InputNames)
 	}
 	ctx := c.ReleaseLock()
-	r := bind.Must(regionOf(ctx, m, dom))
-	study := uq.Plain(f, dom)
+	r := bind.Must(regionOf(ctx, m, d.Marginals))
+	study := uq.Over(f, d)
 	if r != nil {
-		study = bind.Must(uq.OfFitted(ctx, m.Core(), dom, r, declared))
+		study = bind.Must(uq.OfFitted(ctx, m.Core(), d, r, declared))
 	}
 	c.AcquireLock()
 	if study.Unsupported > 0 {

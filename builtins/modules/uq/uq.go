@@ -131,7 +131,7 @@ func uqTypes() []*bind.Type {
 					return s.part(s.Values, "total")
 				}),
 				bind.NewAttr("total_error", errorDoc, func(s indices) any { return s.part(s.Errors, "total") }),
-				bind.NewAttr("shapley", `The Shapley effects, which sum to 1; None unless the distribution is "runs".`,
+				bind.NewAttr("shapley", `The Shapley effects, which sum to 1; None without a correlation or "runs".`,
 					func(s indices) any { return s.part(s.Values, "shapley") }),
 				bind.NewAttr("shapley_error", errorDoc, func(s indices) any { return s.part(s.Errors, "shapley") }),
 				bind.NewAttr("aggregate", "The indices of all the outputs together: their mean, weighted by the "+
@@ -166,24 +166,25 @@ func Module() bind.Module {
 		Types: uqTypes(),
 		Doc: `Statistics of a model's values when its inputs are random.
 
-Moments and indices are exact for a polynomial on its own domain. Otherwise they come from randomised quasi-Monte
-Carlo. The standard errors are large where a model's runs cannot tell. For fit and kernel.gp they also include the
-model's own error.
+Moments and indices are exact for a polynomial of independent inputs on its own domain. Otherwise they come from
+randomised quasi-Monte Carlo. The standard errors are large where a model's runs cannot tell. For fit and kernel.gp they
+also include the model's own error.
 
-Inputs with bounds, given here or to the fit, follow those independently. The other inputs of a fitted model are
+Inputs with bounds, given here or to the fit, follow those. The other inputs of a fitted model are
 uniform on its box if the runs fill that. If the runs have dependent inputs, 0/1 columns or clearly uneven values,
 they follow the runs' own distribution. The result's .distribution says which. A plain function needs d or bounds.
 
-Where much of the variance lies in the tails of normal or lognormal inputs, moments and indices find those places
+Where much of the variance lies in the tails of unbounded inputs, moments and indices find those places
 and sample them with weights. So the function is also tried 12 or more standard deviations out, where it may fail.
 
 More than 16 outputs share the work, so each gets fewer points and a larger standard error. A model with a reduced
 basis is sampled in that basis, so its moments and indices lose nothing to the number of outputs.
 
-` + bounds.Doc,
+` + bounds.Doc + "\n\n" + bounds.CorrelationDoc + `
+A model's own correlation is the default, also with new bounds; correlation={} makes the inputs independent.`,
 		Defs: []bind.Def{
 			{
-				Sig:     "moments(model, d=None, bounds=None)",
+				Sig:     "moments(model, d=None, bounds=None, correlation=None)",
 				Doc:     "The mean and the variance.",
 				Example: line + "assert.eq(uq.moments(p).mean, 5)",
 				Fn: func(c *bind.Call) (any, error) {
@@ -194,8 +195,8 @@ basis is sampled in that basis, so its moments and indices lose nothing to the n
 				},
 			},
 			{
-				Sig: "sobol(model, d=None, bounds=None)",
-				Doc: `Sobol's sensitivity indices, and over the runs' own distribution also Shapley effects.
+				Sig: "sobol(model, d=None, bounds=None, correlation=None)",
+				Doc: `Sobol's sensitivity indices, and for inputs that may depend on each other also Shapley effects.
 
 Inputs that depend on each other have Sobol indices only as a group. first and total split those among them by
 Shapley's rule, so that first <= shapley <= total holds for every input, within the errors.
@@ -205,7 +206,8 @@ whose outputs have the same unit.`,
 				Example: line + "assert.close(uq.sobol(p).first, [0.2, 0.8])",
 				Fn: func(c *bind.Call) (any, error) {
 					study, about := studyOf(c, "uq.sobol")
-					s := indices{result{bind.Must(study.Sobol(c.ReleaseLock())), study.Law != nil}, about}
+					e := bind.Must(study.Sobol(c.ReleaseLock()))
+					s := indices{result{e, study.Law != nil}, about, study.Dependent()}
 					warnOfTies(c, study, about)
 					warnUnbounded(c, "uq.sobol", s.Estimate)
 					s.warnOfConstants(c)
@@ -213,7 +215,7 @@ whose outputs have the same unit.`,
 				},
 			},
 			{
-				Sig: "quantiles(model, q, d=None, bounds=None)",
+				Sig: "quantiles(model, q, d=None, bounds=None, correlation=None)",
 				Doc: "The values below which the shares q of the output lie.",
 				Example: "assert.close(uq.quantiles(lambda X: X[:, 0], [0.25, 0.9], d=1).values, " +
 					"[-0.5, 0.8], atol=1e-3)",

@@ -31,6 +31,7 @@ type guide struct {
 // fitCheap returns the model of the cheap runs, or nil if they show nothing. X holds the caller's points.
 func (p *problem) fitCheap(ctx context.Context, X *mat.Dense) (*guide, error) {
 	o := Options{Declared: p.Declared, Families: p.Families, Only: p.Only, Effort: p.Effort, Seed: p.Seed}
+	o.Copula = p.Copula
 	o.Domain = p.cheapDomain(X)
 	s, err := Fit(ctx, p.cheap.X, p.cheap.Y, o)
 	if err != nil {

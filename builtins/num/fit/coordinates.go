@@ -56,10 +56,7 @@ func (p *problem) scaled(note string, marginal func(j int) dist.Marginal) *coord
 		if in.Levels == 1 {
 			continue
 		}
-		var standard dist.Marginal = dist.Uniform{Low: -1, High: 1}
-		if !dist.Bounded(p.Domain[j]) {
-			standard = dist.Normal{Std: 1}
-		}
+		standard := dist.Standardized(marginal(j))
 		for _, column := range transform.ColumnsOf(j, marginal(j)) {
 			if column.Log && !p.Domain[j].Coordinate().Log {
 				column.Floor = p.floor(j, marginal(j))
@@ -72,7 +69,7 @@ func (p *problem) scaled(note string, marginal func(j int) dist.Marginal) *coord
 }
 
 // logarithmic returns the log-uniform distribution on the range of input j if that is positive, and else the input's
-// own. With bySamples it is enough that the samples are positive.
+// own. With bySamples it is enough that the samples are positive. An input that does not fill a box gets a lognormal one.
 func (p *problem) logarithmic(j int, bySamples bool) dist.Marginal {
 	const narrowest = 1.001
 	m := p.Domain[j]
@@ -80,21 +77,40 @@ func (p *problem) logarithmic(j int, bySamples bool) dist.Marginal {
 	if low <= 0 && bySamples {
 		low = p.region.Inputs[j].Least
 	}
-	ordered := dist.Bounded(m) && !dist.IsCategory(m) && p.region.Inputs[j].Levels > 2
+	ordered := !dist.IsCategory(m) && p.region.Inputs[j].Levels > 2
 	if !ordered || m.Coordinate().Log || low <= 0 || high < narrowest*low {
 		return m
 	}
+	if !dist.Boxed(m) {
+		return lognormalLike(m)
+	}
 	return dist.LogUniform{Low: low, High: high}
+}
+
+// lognormalLike returns the lognormal distribution that agrees with a positive one at the scores -1 and 1, or else the
+// marginal itself.
+func lognormalLike(m dist.Marginal) dist.Marginal {
+	bulk := coord.LogBetween(dist.AtScore(m, -1), dist.AtScore(m, 1))
+	if least, _ := m.Support(); least < 0 || bulk.Check() != nil {
+		return m
+	}
+	return dist.LogNormal{Mean: bulk.Centre, Std: bulk.Scale}
 }
 
 // floor returns the value below which the logarithm of input j is held constant. Where the input's own bounds reach
 // zero, that is just below the samples, so that the coordinate stays near [-1, 1] wherever the model is used.
 func (p *problem) floor(j int, logarithmic dist.Marginal) float64 {
-	low, _ := logarithmic.Support()
-	if own, _ := p.Domain[j].Support(); own > 0 {
+	own, _ := p.Domain[j].Support()
+	switch {
+	case own > 0 && dist.Bounded(logarithmic):
 		return transform.ColumnOf(j, logarithmic).Floor
+	case own > 0:
+		return own / 2
+	case dist.Bounded(logarithmic):
+		return p.region.Inputs[j].Least / 2
 	}
-	return low / 2
+	const rare = -6 // the score below which a tail has 1e-9, so that the logarithm holds wherever the input will be
+	return max(min(p.region.Inputs[j].Least/2, dist.AtScore(p.Domain[j], rare)), transform.ColumnOf(j, logarithmic).Floor)
 }
 
 // links returns the maps that give the values a variance of 1: the plain one, and the logarithm if they have one.

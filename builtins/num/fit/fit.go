@@ -32,8 +32,9 @@ const (
 
 // Options say what Fit may try, and what its sentences call things.
 type Options struct {
-	Domain   dist.Joint // nil guesses a box from the samples
-	Declared []bool     // which of its marginals were given, and not guessed; nil for none
+	Domain   dist.Joint   // nil guesses a box from the samples
+	Declared []bool       // which of its marginals were given, and not guessed; nil for none
+	Copula   *dist.Copula // of the points at which the model will be used; may be nil
 	Families model.Families
 	// Only, unless nil, names the families that may be in the blend. The others still help to choose coordinates.
 	Only   []string
@@ -65,6 +66,7 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.Copula = o.Copula
 	probes, err := r.Draw(quiet, probeDesign(o.Seed), probeCount)
 	if err != nil {
 		return nil, err
@@ -138,6 +140,8 @@ func (o *Options) check(X, Y *mat.Dense) error {
 		return fmt.Errorf("effort must be from 0.01 to 1000, got %g", o.Effort)
 	case len(o.wanted()) == 0:
 		return errors.New("give at least one family")
+	case o.Copula != nil && o.Copula.Inputs() != d:
+		return fmt.Errorf("the correlation is of %d inputs, but there are %d", o.Copula.Inputs(), d)
 	case d > MaxInputs:
 		return fmt.Errorf("there are %d inputs, and the limit is %d; X should have a row per point", d, MaxInputs)
 	}

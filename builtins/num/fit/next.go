@@ -27,8 +27,9 @@ const MaxNext = 10_000
 
 // NextOptions say where Next may look.
 type NextOptions struct {
-	Runs   *mat.Dense // the points so far
-	Domain dist.Joint // of the new points
+	Runs   *mat.Dense   // the points so far
+	Domain dist.Joint   // of the new points
+	Copula *dist.Copula // likewise; may be nil
 	// Own is the model's domain, or nil. A category of Domain may have only some of the names that it has here, and
 	// the positions in all points are those here.
 	Own    dist.Joint
@@ -70,7 +71,7 @@ func Next(ctx context.Context, m model.Model, count int, o NextOptions) (*mat.De
 		return nil, err
 	}
 	gaps := newSpacing(pool, o.Domain, metric)
-	gaps.discountTails(weights)
+	o.discountUnlikely(weights, pool)
 	runs := o.Domain.Standardize(o.Runs)
 	for i := 0; i < runs.RawMatrix().Rows && ctx.Err() == nil; i++ {
 		gaps.add(runs.RawRowView(i))
@@ -155,7 +156,7 @@ func (o *NextOptions) fill(ctx context.Context, size int) (*mat.Dense, error) {
 		points *= float64(dist.Count(in))
 	}
 	if !(points > 0 && points <= float64(size+2*o.Runs.RawMatrix().Rows)) {
-		return sample.Draw(ctx, sample.Latin(o.Source), size, o.Domain)
+		return sample.DrawLatin(ctx, o.Source, size, dist.Distribution{Marginals: o.Domain, Copula: o.Copula})
 	}
 	grid, err := quad.Gauss(o.Domain, 1) // which has every value of a discrete input
 	if err != nil {
@@ -300,19 +301,6 @@ func separateNames(steps []float64) {
 	for i, step := range steps {
 		if step != 0 {
 			steps[i] = categoryGap
-		}
-	}
-}
-
-// discountTails lowers the weights of candidates in the tails of unbounded inputs, which are far from every run and
-// matter little. The factor is the fourth root of the normal density.
-func (s *spacing) discountTails(weights []float64) {
-	for j, in := range s.domain {
-		if dist.Bounded(in) {
-			continue
-		}
-		for i, t := range s.coordinates.RawRowView(j) {
-			weights[i] *= math.Exp(-t * t / 8)
 		}
 	}
 }

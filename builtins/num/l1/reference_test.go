@@ -95,5 +95,5 @@ func (r *reference) goal() l1.Goal { return l1.Goal{Form: l1.BPDN, Value: r.Eta}
 
 func (r *reference) functionError(t testing.TB, x []float64) float64 {
 	p := numtest.Must(poly.New(r.basis, mat.NewDense(len(x), 1, x)))(t)
-	return numtest.Must(quad.Error(t.Context(), r.f, p, dist.Cube(r.D), nil))(t).RelL2
+	return numtest.Must(quad.Error(t.Context(), r.f, p, dist.Distribution{Marginals: dist.Cube(r.D)}, nil))(t).RelL2
 }

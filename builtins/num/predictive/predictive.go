@@ -27,6 +27,7 @@ type Distribution struct {
 	Points   *mat.Dense
 	Domain   dist.Joint // nil guesses it
 	Declared []bool
+	Copula   *dist.Copula // may be nil
 	Method   Method
 
 	state model.Lazy[state]
@@ -67,6 +68,7 @@ func (d *Distribution) prepare(ctx context.Context) (s state, err error) {
 	if err != nil {
 		return s, err
 	}
+	s.region.Copula = d.Copula
 	Y, err := d.Model.Eval(ctx, s.region.Points)
 	if err != nil {
 		return s, err

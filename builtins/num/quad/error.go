@@ -31,12 +31,13 @@ const (
 	agreement = 0.025
 )
 
-// Error measures g against f over the domain, by equation 10 of Adcock and Dexter.
+// Error measures g against f over a distribution, by equation 10 of Adcock and Dexter.
 //
 // A sparse grid has large weights of both signs, and on a function that is not smooth its value can be
 // wrong by any factor. So the rule's value is only returned if randomised quasi-Monte Carlo confirms it.
 // The rule may be nil.
-func Error(ctx context.Context, f, g model.Func, dom dist.Joint, rule *Rule) (Distance, error) {
+func Error(ctx context.Context, f, g model.Func, inputs dist.Distribution, rule *Rule) (Distance, error) {
+	dom := inputs.Independent()
 	task := work.Start(ctx, "testing", 1000)
 	defer task.End()
 	c := comparison{f: f, g: g}
@@ -64,7 +65,10 @@ func Error(ctx context.Context, f, g model.Func, dom dist.Joint, rule *Rule) (Di
 	}
 	var sums [NumReplicates]squares
 	for {
-		err := qmc.Double(ctx, func(r int, X *mat.Dense) error { return c.add(ctx, &sums[r], X, nil) })
+		err := qmc.Double(ctx, func(r int, X *mat.Dense) error {
+			inputs.Couple(X)
+			return c.add(ctx, &sums[r], X, nil)
+		})
 		if err != nil {
 			return Distance{}, err
 		}

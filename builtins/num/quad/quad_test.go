@@ -126,7 +126,7 @@ func TestErrorTrustsAGridOnlyWhenItIsRight(t *testing.T) {
 	one := pointwise(func([]float64) float64 { return 1 })
 	r := grid(t, 8, 5)
 	perturbed := pointwise(func(x []float64) float64 { return 1 + 1e-8*x[0]*x[1] })
-	smooth := numtest.Must(Error(t.Context(), one, perturbed, r.Domain, r))(t)
+	smooth := numtest.Must(Error(t.Context(), one, perturbed, independent(r.Domain), r))(t)
 	if smooth.Method != "grid" {
 		t.Errorf("a smooth difference was measured by %s", smooth.Method)
 	}
@@ -134,7 +134,7 @@ func TestErrorTrustsAGridOnlyWhenItIsRight(t *testing.T) {
 	numtest.Near(t, "largest", smooth.LInf*1e8, 1, 1e-6)
 
 	for _, rule := range []*Rule{r, nil} {
-		jump := numtest.Must(Error(t.Context(), one, funcs.Halfspace, r.Domain, rule))(t)
+		jump := numtest.Must(Error(t.Context(), one, funcs.Halfspace, independent(r.Domain), rule))(t)
 		if jump.Method != "qmc" || math.Abs(jump.GridRelL2-math.Sqrt(0.5)) < 0.05 {
 			t.Errorf("a jump was measured by %s, and by the grid as %g", jump.Method, jump.GridRelL2)
 		}
@@ -151,10 +151,12 @@ func TestErrorFindsNarrowFeaturesAtAnyScale(t *testing.T) {
 			return scale
 		})
 		constant := pointwise(func([]float64) float64 { return scale })
-		d := numtest.Must(Error(t.Context(), constant, strip, dist.Cube(2), nil))(t)
+		d := numtest.Must(Error(t.Context(), constant, strip, independent(dist.Cube(2)), nil))(t)
 		numtest.Near(t, "strip", d.RelL2/math.Sqrt(1e-3), 1, 0.015)
 	}
 	logarithm := pointwise(func(x []float64) float64 { return math.Log(x[0]) })
-	_, err := Error(t.Context(), funcs.ExpCos, logarithm, dist.Cube(1), nil)
+	_, err := Error(t.Context(), funcs.ExpCos, logarithm, independent(dist.Cube(1)), nil)
 	numtest.Refused(t, err, "g is NaN at the point")
 }
+
+func independent(dom dist.Joint) dist.Distribution { return dist.Distribution{Marginals: dom} }

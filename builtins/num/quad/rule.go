@@ -22,6 +22,7 @@ import (
 type Rule struct {
 	Name    string
 	Domain  dist.Joint
+	Copula  *dist.Copula // nil for independent inputs
 	Points  *mat.Dense
 	Weights []float64
 }
@@ -33,7 +34,7 @@ func newRule(name string, dom dist.Joint, n float64) (*Rule, error) {
 		return nil, err
 	}
 	points := mat.NewDense(int(n), len(dom), simd.Make[float64](int(n)*len(dom)))
-	return &Rule{name, dom, points, simd.Make[float64](int(n))}, nil
+	return &Rule{Name: name, Domain: dom, Points: points, Weights: simd.Make[float64](int(n))}, nil
 }
 
 // Sobol returns the rule of n scrambled Sobol points with equal weights.
@@ -46,7 +47,19 @@ func Sobol(ctx context.Context, dom dist.Joint, n int) (*Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Rule{"Sobol rule", dom, points, slices.Repeat([]float64{1 / float64(n)}, n)}, nil
+	weights := slices.Repeat([]float64{1 / float64(n)}, n)
+	return &Rule{Name: "Sobol rule", Domain: dom, Points: points, Weights: weights}, nil
+}
+
+// Through returns a rule for inputs that may depend on each other, from one for their Independent domain.
+func Through(d dist.Distribution, build func(dom dist.Joint) (*Rule, error)) (*Rule, error) {
+	rule, err := build(d.Independent())
+	if err != nil {
+		return nil, err
+	}
+	d.Couple(rule.Points)
+	rule.Domain, rule.Copula = d.Marginals, d.Copula
+	return rule, nil
 }
 
 // MaxGaussPoints is the most points per input of a Gauss rule.

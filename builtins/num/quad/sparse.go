@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 
@@ -53,7 +54,8 @@ type smolyak struct {
 	counts  [][]float64 // counts[j][l] is the size of the grid of level l over the inputs from j on
 }
 
-// SparseGrid returns the isotropic Clenshaw-Curtis sparse grid. Levels count from 0.
+// SparseGrid returns the isotropic Clenshaw-Curtis sparse grid. Levels count from 0. Its weights are those of uniform
+// coordinates, so with any other input the grid is made of Gauss rules.
 func SparseGrid(ctx context.Context, dom dist.Joint, level int) (*Rule, error) {
 	if err := dom.Check(); err != nil {
 		return nil, err
@@ -62,10 +64,13 @@ func SparseGrid(ctx context.Context, dom dist.Joint, level int) (*Rule, error) {
 		return nil, fmt.Errorf("level must be from 0 to %d, got %d", MaxLevel, level)
 	}
 	for j, in := range dom {
-		if in.Polynomials() != (ortho.Legendre{}) { // the weights are those of a uniform coordinate
-			return nil, fmt.Errorf("sparse grids need uniform or log-uniform inputs, but input %d is %s; "+
-				"use a Gauss rule", j, in.Spec().Kind)
+		if dist.Count(in) > 0 {
+			return nil, fmt.Errorf("sparse grids need continuous inputs, but input %d is %s; use a Gauss rule",
+				j, in.Spec().Kind)
 		}
+	}
+	if slices.ContainsFunc(dom, func(in dist.Marginal) bool { return in.Polynomials() != (ortho.Legendre{}) }) {
+		return gaussGrid(ctx, dom, level)
 	}
 	counts := gridSizes(len(dom), level)
 	rule, err := newRule("sparse grid", dom, counts[0][level])

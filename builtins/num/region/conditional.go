@@ -62,12 +62,15 @@ func (c *cloud) randomRun(rng *rand.Rand) []float64 {
 // A fresh draw is a run that nearly shares those inputs (Broto, Bachoc and Depecker), moved along the linear regression
 // on them to close the gap. That is exact for normal inputs however many there are, and otherwise ever closer with more
 // runs. The steps must not be changed.
-func (g *Group) Path(u, v float64, order []int, rng *rand.Rand) [][]float64 {
-	if g.cloud == nil {
-		return [][]float64{{g.quantile(v)}, {g.quantile(u)}}
+func (g *Group) Path(u, v []float64, order []int, rng *rand.Rand) [][]float64 {
+	if g.coupling != nil {
+		return g.coupling.path(u, v, order)
 	}
-	target := g.run(u)
-	path := [][]float64{g.run(v)}
+	if g.cloud == nil {
+		return [][]float64{{g.quantile(v[0])}, {g.quantile(u[0])}}
+	}
+	target := g.run(u[0])
+	path := [][]float64{g.run(v[0])}
 	n := g.neighboursOf(target, path[0], rng)
 	stepped := true
 	for k := 1; k < len(order); k++ {

@@ -16,10 +16,11 @@ import (
 // keeps only the strong relations.
 type Law struct {
 	Groups []*Group
-	// Filled says that the inputs which vary could be independent draws from the domain.
+	// Filled says that the inputs which vary could be draws from the distribution that was given.
 	Filled bool
 
-	region   *Region
+	region   *Region // nil for a law that was given whole
+	inputs   int
 	designed bool        // every input is stratified, as in a Latin hypercube or a Sobol sequence
 	close    []*Relation // those that hold within a group, and have little scatter
 }
@@ -29,13 +30,57 @@ type Group struct {
 	Inputs []int
 
 	quantile func(u float64) float64 // of one input
-	*cloud                           // of several
+	*cloud                           // of several, from the runs
+	coupling *coupling               // of several, with a correlation that was given
 }
 
-// Law returns the runs' own distribution. Inputs that are declared, here or in the region, follow the domain instead.
-// So do those that the runs vary one at a time, since such runs explore a box.
-func (r *Region) Law(domain dist.Joint, declared []bool) *Law {
-	l := &Law{region: r, Filled: true, designed: r.designed()}
+// Dims returns how many uniform numbers make a draw of the group.
+func (g *Group) Dims() int {
+	if g.coupling != nil {
+		return len(g.Inputs)
+	}
+	return 1
+}
+
+// Dims returns how many uniform numbers make a point.
+func (l *Law) Dims() (count int) {
+	for _, g := range l.Groups {
+		count += g.Dims()
+	}
+	return count
+}
+
+// LawOf returns a distribution that was given as a Law, which owes nothing to any runs.
+func LawOf(d dist.Distribution) *Law {
+	l := &Law{inputs: len(d.Marginals)}
+	l.group(d, nil, func(int) func(float64) float64 { return nil })
+	return l
+}
+
+// group sets the groups, from the distribution's copula and the links that the runs show among other inputs. own
+// returns the quantile function of an input that follows the runs, and otherwise nil.
+func (l *Law) group(d dist.Distribution, links [][]int, own func(j int) func(u float64) float64) {
+	for _, inputs := range components(l.inputs, append(links, d.Copula.Pairs()...)) {
+		g, first := &Group{Inputs: inputs}, inputs[0]
+		switch {
+		case d.Copula.Couples(first):
+			g.coupling = newCoupling(d, inputs, own)
+		case len(inputs) > 1:
+			g.cloud, l.Filled = l.region.cloudOf(inputs), false
+		default:
+			if g.quantile = own(first); g.quantile == nil {
+				g.quantile = d.Marginals[first].Quantile
+			}
+		}
+		l.Groups = append(l.Groups, g)
+	}
+}
+
+// Law returns the runs' own distribution. Inputs that are declared, here or in the region, follow d instead.
+// So do those that the runs vary one at a time, since such runs explore a box. Inputs that its copula couples
+// depend on each other by that alone.
+func (r *Region) Law(d dist.Distribution, declared []bool) *Law {
+	l := &Law{region: r, inputs: len(r.Inputs), Filled: true, designed: r.designed()}
 	given := make([]bool, len(r.Inputs))
 	for j, in := range r.Inputs {
 		given[j] = in.Declared || declared != nil && declared[j]
@@ -51,18 +96,19 @@ func (r *Region) Law(domain dist.Joint, declared []bool) *Law {
 			own = append(own, j)
 		}
 	}
-	for _, inputs := range components(len(r.Inputs), l.examine(domain, own)) {
-		g := &Group{Inputs: inputs}
-		switch {
-		case len(inputs) > 1:
-			g.cloud, l.Filled = r.cloudOf(inputs), false
-		case given[inputs[0]]:
-			g.quantile = domain[inputs[0]].Quantile
-		default:
-			g.quantile = r.empirical(inputs[0])
-		}
-		l.Groups = append(l.Groups, g)
+	links := l.examine(d.Marginals, own)
+	for k, link := range links {
+		links[k] = slices.DeleteFunc(link, d.Copula.Couples)
 	}
+	l.close = slices.DeleteFunc(l.close, func(relation *Relation) bool {
+		return slices.ContainsFunc(relation.Members(), d.Copula.Couples)
+	})
+	l.group(d, links, func(j int) func(float64) float64 {
+		if given[j] {
+			return nil
+		}
+		return r.empirical(j)
+	})
 	return l
 }
 
@@ -162,22 +208,33 @@ func (r *Region) empirical(j int) func(u float64) float64 {
 // pick turns a uniform u into one of the numbers below n.
 func pick(u float64, n int) int { return min(int(u*float64(n)), n-1) }
 
-// Place maps points of the unit cube, with a coordinate for each group, to the inputs.
+// Place maps points of the unit cube, with Dims coordinates, to the inputs.
 func (l *Law) Place(U *mat.Dense) *mat.Dense {
-	X := mat.NewDense(U.RawMatrix().Rows, len(l.region.Inputs), nil)
+	X := mat.NewDense(U.RawMatrix().Rows, l.inputs, nil)
 	for i := range U.RawMatrix().Rows {
-		x := X.RawRowView(i)
-		for k, g := range l.Groups {
-			if g.cloud == nil {
-				x[g.Inputs[0]] = g.quantile(U.At(i, k))
-				continue
-			}
-			for at, value := range g.run(U.At(i, k)) {
-				x[g.Inputs[at]] = value
-			}
+		x, u := X.RawRowView(i), U.RawRowView(i)
+		for _, g := range l.Groups {
+			g.place(x, u[:g.Dims()])
+			u = u[g.Dims():]
 		}
 	}
 	return X
+}
+
+// place sets the group's inputs in the point x.
+func (g *Group) place(x, u []float64) {
+	var values []float64
+	switch {
+	case g.coupling != nil:
+		values = g.coupling.values(g.coupling.scores(u))
+	case g.cloud != nil:
+		values = g.run(u[0])
+	default:
+		x[g.Inputs[0]] = g.quantile(u[0])
+	}
+	for at, value := range values {
+		x[g.Inputs[at]] = value
+	}
 }
 
 // Ties returns the relations of the law in which the other inputs fix one.

@@ -19,7 +19,7 @@ func lawOf(X *mat.Dense, domain dist.Joint) *Law {
 	for j := range domain {
 		r.Inputs = append(r.Inputs, describe(mat.Col(nil, j, X), false))
 	}
-	return r.Law(domain, nil)
+	return r.Law(dist.Distribution{Marginals: domain}, nil)
 }
 
 func TestEvenDesignsFillTheirBox(t *testing.T) {

@@ -19,9 +19,10 @@ import (
 
 // A Region is a distribution of points that the runs stand for.
 type Region struct {
-	Domain    dist.Joint  `json:"domain"`
-	Inputs    []Input     `json:"inputs"`
-	Relations []*Relation `json:"relations,omitempty"` // each depends on free inputs, or on those of earlier ones
+	Domain    dist.Joint   `json:"domain"`
+	Copula    *dist.Copula `json:"correlation,omitempty"` // nil unless one was given
+	Inputs    []Input      `json:"inputs"`
+	Relations []*Relation  `json:"relations,omitempty"` // each depends on free inputs, or on those of earlier ones
 	// Apart lists the pairs of inputs that no run moves together from their Base.
 	Apart  [][2]int   `json:"apart,omitempty"`
 	Points *mat.Dense `json:"-"` // of the runs, or of a share if they are very many
@@ -130,7 +131,7 @@ func (r *Region) Dims() int { return len(r.Inputs) + 1 }
 func (r *Region) Draw(ctx context.Context, design sample.Design, count int) (*mat.Dense, error) {
 	const surplus = 3
 	drawn := count
-	if r.Relations != nil {
+	if len(r.followed()) > 0 {
 		drawn *= surplus
 	}
 	U, err := sample.Draw(ctx, design, drawn, slices.Repeat(dist.Joint{dist.Uniform{High: 1}}, r.Dims()))
@@ -142,7 +143,7 @@ func (r *Region) Draw(ctx context.Context, design sample.Design, count int) (*ma
 		return X, err
 	}
 	strays := make([]int, drawn)
-	for _, relation := range r.Relations {
+	for _, relation := range r.followed() {
 		in := r.Inputs[relation.Input]
 		for i, x := range mat.Col(nil, relation.Input, X) {
 			if x < in.Least || x > in.Greatest {
@@ -157,10 +158,11 @@ func (r *Region) Draw(ctx context.Context, design sample.Design, count int) (*ma
 
 // Place maps points of the unit cube to the region, so that uniform ones get its distribution.
 func (r *Region) Place(ctx context.Context, U *mat.Dense) (*mat.Dense, error) {
+	U = r.coupled(U)
 	count, d := U.RawMatrix().Rows, len(r.Inputs)
 	X, runs := mat.NewDense(count, d, nil), r.Points.RawMatrix().Rows
 	for j := range r.Inputs {
-		quantile, isSetting := r.quantile(j), r.isSetting(j)
+		quantile, isSetting := r.quantile(j), r.isSetting(j) && !r.Copula.Couples(j)
 		for i := range count {
 			if isSetting { // they come together from one run, since most mixtures of them mean nothing
 				X.Set(i, j, r.Points.At(min(runs-1, int(U.At(i, d)*float64(runs))), j))
@@ -169,7 +171,7 @@ func (r *Region) Place(ctx context.Context, U *mat.Dense) (*mat.Dense, error) {
 			}
 		}
 	}
-	for _, relation := range r.Relations {
+	for _, relation := range r.followed() {
 		if err := r.follow(ctx, relation, X, mat.Col(nil, relation.Input, U)); err != nil {
 			return nil, err
 		}
@@ -236,6 +238,7 @@ func (r *Region) Open(reader *model.Reader, first int) error {
 	d := len(r.Inputs)
 	known := func(j int) bool { return j >= 0 && j < d }
 	sound := r.Points.RawMatrix().Cols == d && len(r.Domain) == d && !math.IsNaN(mat.Sum(r.Points))
+	sound = sound && (r.Copula == nil || r.Copula.Inputs() == d)
 	for _, pair := range r.Apart {
 		sound = sound && known(pair[0]) && known(pair[1])
 	}

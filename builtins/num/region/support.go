@@ -133,7 +133,7 @@ func (r *Region) Warnings(name func(j int) string) (warnings []string) {
 		case relation.Tied():
 			warnings = append(warnings, fmt.Sprintf("%s is determined by %s in every run, so the runs cannot tell "+
 				"their effects apart. Leave it out, or predict only where that holds.", input, from))
-		case relation.Scatter < closeScatter:
+		case relation.Scatter < closeScatter && !r.overruled(relation):
 			warnings = append(warnings, fmt.Sprintf("%s follows %s closely in the runs, so they cannot tell what "+
 				"happens where it does not. The error estimate is for points like the runs.", input, from))
 		}

@@ -235,7 +235,8 @@ func TestAFittedFieldCarriesItsOwnError(t *testing.T) {
 	dom := dist.Cube(3)
 	X := numtest.Must(sample.Draw(t.Context(), sample.Latin(sample.Source(1)), 200, dom))(t)
 	r := numtest.Must(region.Survey(t.Context(), X, dom, nil))(t)
-	s := numtest.Must(OfFitted(t.Context(), fitted{sines(correlated, outputs, 1), rmse}, dom, r, nil))(t)
+	d := dist.Distribution{Marginals: dom}
+	s := numtest.Must(OfFitted(t.Context(), fitted{sines(correlated, outputs, 1), rmse}, d, r, nil))(t)
 	moments := numtest.Must(s.Moments(t.Context()))(t)
 	numtest.Near(t, "the error of a mean", moments.Errors.At(outputs/4, Mean), aligned*rmse, 1e-3)
 	// The sines are orthogonal, so the aggregate's parts are the sums of those of the three latent values.

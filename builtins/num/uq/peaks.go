@@ -39,9 +39,9 @@ func (s *Study) reachingTails(ctx context.Context, estimate func(proposal) (Esti
 	if err := found.run(ctx); err != nil {
 		return Estimate{}, err
 	}
-	e, err := estimate(proposal{dom: s.dom, shifts: found.shifts()})
+	e, err := estimate(s.proposal(found.shifts()...))
 	if err != nil && found.peaks != nil && ctx.Err() == nil { // f may be undefined that far out
-		e, err = estimate(proposal{dom: s.dom})
+		e, err = estimate(s.proposal())
 		for _, p := range found.peaks {
 			found.lost[p.output] = found.lost[p.output] || found.beyondSamples(p)
 		}
@@ -287,6 +287,7 @@ func (s *search) inputs(T *mat.Dense) *mat.Dense {
 	for i := range X.RawMatrix().Rows {
 		toInputs(s.dom, X.RawRowView(i))
 	}
+	s.given.Couple(X)
 	return X
 }
 

@@ -15,7 +15,8 @@ import (
 // A proposal is the distribution from which points are drawn: the inputs' own, or for importance sampling a
 // mixture in which half of the points have their unbounded inputs shifted into the tails. No weight exceeds 2.
 type proposal struct {
-	dom    dist.Joint
+	dom    dist.Joint         // of independent inputs
+	couple func(X *mat.Dense) // makes them the function's own, in place
 	shifts []shift
 	law    *region.Law // unless nil, it stands in for the domain, and there are no shifts
 }
@@ -52,7 +53,7 @@ func toInputs(dom dist.Joint, t []float64) {
 // source returns the distribution of the points that place takes. In a mixture, the first column picks the part.
 func (p proposal) source() dist.Joint {
 	if p.law != nil {
-		return unitCube(len(p.law.Groups))
+		return unitCube(p.law.Dims())
 	}
 	if p.shifts == nil {
 		return p.dom
@@ -66,6 +67,7 @@ func (p proposal) place(U *mat.Dense) (X *mat.Dense, weights []float64) {
 		return p.law.Place(U), nil
 	}
 	if p.shifts == nil {
+		p.couple(U)
 		return U, nil
 	}
 	// The shifts take turns at a power of two of slots, which Sobol points fill equally.
@@ -101,5 +103,6 @@ func (p proposal) place(U *mat.Dense) (X *mat.Dense, weights []float64) {
 		weights[i] = 1 / density
 		toInputs(p.dom, t)
 	}
+	p.couple(X)
 	return X, weights
 }

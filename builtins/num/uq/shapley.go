@@ -66,7 +66,7 @@ func (w walker) points() int { return 2 + 4*w.inputs - len(w.Groups) }
 // walk fills the rows of X, and returns the step of each input. u has coordinates for A, for B and for the order.
 func (w walker) walk(X *mat.Dense, u []float64) []step {
 	groups := len(w.Groups)
-	keys, order := u[2*groups:], make([]int, w.inputs)
+	keys, order := u[2*w.Dims():], make([]int, w.inputs)
 	for j := range order {
 		order[j] = j
 	}
@@ -83,7 +83,8 @@ func (w walker) walk(X *mat.Dense, u []float64) []step {
 	}
 	rng, paths := sample.Source(math.Float64bits(u[0])), make([][][]float64, groups)
 	for k, g := range w.Groups {
-		paths[k] = g.Path(u[2*k], u[2*k+1], orders[k], rng)
+		paths[k] = g.Path(u[:g.Dims()], u[g.Dims():2*g.Dims()], orders[k], rng)
+		u = u[2*g.Dims():]
 		set(rowB, k, paths[k][0])
 		set(rowA, k, paths[k][len(g.Inputs)])
 	}
@@ -135,15 +136,15 @@ type credits struct {
 	walker walker
 }
 
-// shapley estimates the indices and the Shapley effects under the runs' own distribution.
-func (s *Study) shapley(ctx context.Context) (Estimate, error) {
+// shapley estimates the indices and the Shapley effects under a law.
+func (s *Study) shapley(ctx context.Context, law *region.Law) (Estimate, error) {
 	const (
 		mostPoints = 1 << 20
 		goal       = 2e-3 // the standard error to reach
 		firstWalks = 32   // of each replicate
 	)
-	w := newWalker(s.Law, len(s.dom))
-	q, err := quad.NewReplicates(unitCube(2*len(w.Groups)+w.inputs), 1)
+	w := newWalker(law, len(s.dom))
+	q, err := quad.NewReplicates(unitCube(2*w.Dims()+w.inputs), 1)
 	if err != nil {
 		return Estimate{}, err
 	}

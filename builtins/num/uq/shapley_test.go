@@ -27,7 +27,8 @@ func overRuns(t *testing.T, d int, shape func(x []float64), f func(x []float64) 
 	}
 	dom := dist.Guess(X)
 	r := numtest.Must(region.Survey(t.Context(), X, dom, nil))(t)
-	return &Study{f: pointwise(f), dom: dom, Law: r.Law(dom, nil), budget: 1 << 18}, X
+	law := r.Law(dist.Distribution{Marginals: dom}, nil)
+	return &Study{f: pointwise(f), dom: dom, Law: law, budget: 1 << 18}, X
 }
 
 // linearEffects returns the Shapley effects of a linear function of normal inputs. Those in a set S explain the

@@ -8,12 +8,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/quad"
+	"ersatz/builtins/num/region"
 	"ersatz/builtins/num/simd"
 	"ersatz/builtins/num/work"
 )
 
-// Sobol returns for each output the first-order index of every input, then its total index, and under the runs' own
-// distribution then its Shapley effect. They are NaN for a constant output, which is left out of their aggregate.
+// Sobol returns for each output the first-order index of every input, then its total index, and if it is
+// Dependent then its Shapley effect. They are NaN for a constant output, which is left out of their aggregate.
 func (s *Study) Sobol(ctx context.Context) (e Estimate, err error) {
 	if err := s.measure(ctx); err != nil {
 		return Estimate{}, err
@@ -22,7 +23,9 @@ func (s *Study) Sobol(ctx context.Context) (e Estimate, err error) {
 	case p != nil:
 		e, err = s.exactIndices(ctx, p)
 	case s.Law != nil:
-		e, err = s.shapley(ctx)
+		e, err = s.shapley(ctx, s.Law)
+	case s.given.Copula != nil:
+		e, err = s.shapley(ctx, region.LawOf(s.given))
 	default:
 		e, err = s.estimate(ctx, func(p proposal) (Estimate, error) { return s.saltelli(ctx, p) })
 	}

@@ -27,9 +27,10 @@ type Study struct {
 	f         model.Func // the latent function, if there is a reduction
 	width     int        // the number of its values at a point; 0 until that is known
 	reduction *reduction
-	dom       dist.Joint
-	doubts    []doubt // by output; nil for a function that is taken at its word
-	budget    int     // of evaluations; 0 for as many as a cheap function gets
+	given     dist.Distribution
+	dom       dist.Joint // the independent inputs that it is made from
+	doubts    []doubt    // by output; nil for a function that is taken at its word
+	budget    int        // of evaluations; 0 for as many as a cheap function gets
 }
 
 // A blend is a model of many members that has assessed its own error. It ignores inputs that the runs hold constant.
@@ -39,8 +40,11 @@ type blend interface {
 }
 
 // Plain returns the study of a function with independent inputs.
-func Plain(f model.Func, dom dist.Joint) *Study {
-	s := &Study{dom: dom}
+func Plain(f model.Func, dom dist.Joint) *Study { return Over(f, dist.Distribution{Marginals: dom}) }
+
+// Over returns the study of a function whose inputs have a given distribution.
+func Over(f model.Func, d dist.Distribution) *Study {
+	s := &Study{given: d, dom: d.Independent()}
 	s.f, s.reduction = reduce(f)
 	if m, ok := s.f.(model.Part); ok {
 		_, s.width = m.Dims()
@@ -50,10 +54,12 @@ func Plain(f model.Func, dom dist.Joint) *Study {
 
 // OfFitted returns the study of a model of some runs. The inputs that are not declared, here or in the region, follow
 // the runs if these do not fill the domain.
-func OfFitted(ctx context.Context, m model.Model, dom dist.Joint, r *region.Region, declared []bool) (*Study, error) {
+func OfFitted(
+	ctx context.Context, m model.Model, d dist.Distribution, r *region.Region, declared []bool,
+) (*Study, error) {
 	const pilotPoints = 256
-	s := Plain(m, dom)
-	s.Law = r.Law(dom, declared)
+	s := Over(m, d)
+	s.Law = r.Law(d, declared)
 	s.budget = s.budgetOf(m, r)
 	X, err := sample.Draw(ctx, sample.Latin(sample.Source(1)), pilotPoints, s.proposal().source())
 	if err != nil {
@@ -89,13 +95,13 @@ func (s *Study) budgetOf(m model.Model, r *region.Region) int {
 	return max(least, min(points, most))
 }
 
-// fringe returns the share of a distribution that may well lie beyond so many draws from it. Each tail of an unbounded
-// input has 1/(runs+1) on average.
+// fringe returns the share of a distribution that may well lie beyond so many draws from it. Each tail of an input
+// that does not fill a box has 1/(runs+1) on average.
 func fringe(dom dist.Joint, runs int) float64 {
 	const byChance = 0.2
 	within := 1 - byChance
 	for _, in := range dom {
-		if !dist.Bounded(in) {
+		if !dist.Boxed(in) {
 			within *= 1 - 2/float64(runs+1)
 		}
 	}
@@ -110,7 +116,7 @@ func (s *Study) assess(ctx context.Context, m model.Model, runs int, X *mat.Dens
 	}
 	beyond := slices.DeleteFunc(slices.Clone(ignorance), func(x float64) bool { return x <= region.Unsupported })
 	unknown := 0.0
-	if float64(len(beyond)) > fringe(s.dom, runs)*float64(len(ignorance)) {
+	if float64(len(beyond)) > fringe(s.given.Marginals, runs)*float64(len(ignorance)) {
 		s.Unsupported = float64(len(beyond)) / float64(len(ignorance))
 		unknown = region.UnknownEffects * math.Sqrt(stat.Mean(ignorance, nil))
 	}
@@ -153,11 +159,16 @@ func errorOver(ctx context.Context, m model.Model, X *mat.Dense) ([]float64, err
 	return sizes, err
 }
 
-func (s *Study) proposal() proposal { return proposal{dom: s.dom, law: s.Law} }
+// Dependent reports whether the inputs may depend on each other.
+func (s *Study) Dependent() bool { return s.Law != nil || s.given.Copula != nil }
+
+func (s *Study) proposal(shifts ...shift) proposal {
+	return proposal{dom: s.dom, couple: s.given.Couple, shifts: shifts, law: s.Law}
+}
 
 // polynomial returns the function as a polynomial that is orthonormal under the distribution, or nil.
 func (s *Study) polynomial() *poly.Polynomial {
-	if s.Law != nil {
+	if s.Dependent() {
 		return nil
 	}
 	return poly.Flatten(s.f, s.dom)

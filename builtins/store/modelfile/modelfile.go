@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
@@ -21,8 +22,11 @@ import (
 	"ersatz/builtins/version"
 )
 
-// Format is the version of the model files that this release writes. docs/files.md describes it.
-const Format = 2
+// Format is the latest version of model files. docs/files.md describes it.
+const Format = 3
+
+// format2Marginals are the kinds that format 2 has.
+var format2Marginals = []string{"uniform", "loguniform", "chebyshev", "normal", "lognormal", "integer", "category"}
 
 // Keys of the metadata, beside files.FormatKey.
 const (
@@ -39,12 +43,13 @@ const (
 // A Model is a model with the names of its inputs and outputs, and its domain. Any of those may be missing.
 type Model struct {
 	model.Model `json:"-"`
-	Inputs      []string   `json:"inputs,omitempty"`
-	Outputs     []string   `json:"outputs,omitempty"`
-	Domain      dist.Joint `json:"domain,omitempty"`
-	Ranges      dist.Joint `json:"ranges,omitempty"`   // of the samples
-	Column      bool       `json:"column,omitempty"`   // one output has the shape (m, 1)
-	Declared    []bool     `json:"declared,omitempty"` // which marginals of the domain were given, and not guessed
+	Inputs      []string     `json:"inputs,omitempty"`
+	Outputs     []string     `json:"outputs,omitempty"`
+	Domain      dist.Joint   `json:"domain,omitempty"`
+	Copula      *dist.Copula `json:"correlation,omitempty"`
+	Ranges      dist.Joint   `json:"ranges,omitempty"`   // of the samples
+	Column      bool         `json:"column,omitempty"`   // one output has the shape (m, 1)
+	Declared    []bool       `json:"declared,omitempty"` // which marginals of the domain were given, and not guessed
 	// Points and Values are those of the samples, if the model needs them for its intervals.
 	Points *mat.Dense `json:"-"`
 	Values *mat.Dense `json:"-"`
@@ -55,6 +60,16 @@ type Model struct {
 type description struct {
 	Model
 	Root json.RawMessage `json:"model"`
+}
+
+// format returns the earliest version, from 2 on, that holds all of the model. So an earlier release opens what it can,
+// and refuses a file of which it would miss a part.
+func (m *Model) format() int {
+	isLater := func(in dist.Marginal) bool { return !slices.Contains(format2Marginals, in.Spec().Kind) }
+	if m.Copula != nil || slices.ContainsFunc(m.Domain, isLater) {
+		return Format
+	}
+	return 2
 }
 
 // Write saves a model atomically, as the path's extension says.
@@ -84,7 +99,7 @@ func (m *Model) tensors() (*files.Tensors, error) {
 	}
 	text, err := json.Marshal(description{*m, record.Description})
 	t := &files.Tensors{Metadata: map[string]string{
-		files.FormatKey: strconv.Itoa(Format), releaseKey: version.String(), modelKey: string(text),
+		files.FormatKey: strconv.Itoa(m.format()), releaseKey: version.String(), modelKey: string(text),
 	}}
 	for i, name := range record.Names {
 		t.Entries = append(t.Entries, files.Named{Name: name, Value: record.Arrays[i]})
@@ -181,5 +196,6 @@ func (m *Model) consistent() bool {
 	inputs, outputs := m.Dims()
 	absentOr := func(length, want int) bool { return length == 0 || length == want }
 	return absentOr(len(m.Inputs), inputs) && absentOr(len(m.Outputs), outputs) &&
-		absentOr(len(m.Ranges), inputs) && absentOr(len(m.Domain), inputs) && absentOr(len(m.Declared), inputs)
+		absentOr(len(m.Ranges), inputs) && absentOr(len(m.Domain), inputs) && absentOr(len(m.Declared), inputs) &&
+		(m.Copula == nil || m.Copula.Inputs() == inputs)
 }

@@ -52,7 +52,7 @@ func TestGradientsCutTheErrorAndTheVariance(t *testing.T) {
 func TestSlopesDoubleTheDegreeLimit(t *testing.T) {
 	b := numtest.Must(NewBasis(Set{Inputs: 1}, nil, ""))(t)
 	s := exponential(model.Column([]float64{-1, 0, 1, 1}))
-	if got := b.design(s, s.Len()).degreeLimits()[0]; got != 5 {
+	if got := b.degreeLimits(b.design(s, s.Len()))[0]; got != 5 {
 		t.Errorf("the limit is %d", got)
 	}
 }

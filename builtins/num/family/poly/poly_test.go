@@ -141,7 +141,7 @@ func etaRatios(t *testing.T, f model.Func, d, n, level, m, trials int, noise flo
 			if err != nil || !solved[0].Converged() {
 				t.Fatalf("trial %d: %v, %s with gap %g", trial, err, solved[0].Status, solved[0].Gap)
 			}
-			return numtest.Must(quad.Error(t.Context(), f, p, b.Domain, nil))(t).RelL2
+			return numtest.Must(quad.Error(t.Context(), f, p, dist.Distribution{Marginals: b.Domain}, nil))(t).RelL2
 		}
 		ratios = append(ratios, errorOf(Sensing{Weighted: true})/errorOf(Sensing{Weighted: true, Truth: truth}))
 	}

@@ -2,6 +2,7 @@ package poly
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -144,6 +145,10 @@ func (t *table) slopes() simd.Matrix[float64] {
 func Project(ctx context.Context, f model.Func, set Set, rule *quad.Rule) (*Polynomial, error) {
 	if set.Inputs != len(rule.Domain) {
 		return nil, fmt.Errorf("the index set has %d inputs but the rule has %d", set.Inputs, len(rule.Domain))
+	}
+	if rule.Copula != nil {
+		return nil, errors.New("the polynomials are orthonormal only for independent inputs, " +
+			"so the rule must have no correlation")
 	}
 	b, err := NewBasis(set, rule.Domain, "")
 	if err != nil {
