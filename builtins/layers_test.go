@@ -37,8 +37,8 @@ var layers = []layer{
 
 	// Services, which know no family.
 	{"plumbing", "progress store/atomicfile store/digest table version", "arrays"},
-	{"records", "chart store/ledger store/records", "plumbing"},
-	{"simulator", "simulator", "records"},
+	{"records", "chart slurm store/ledger store/records", "plumbing"},
+	{"simulator", "simulator", "files records"},
 	{"sweep", "sweep", "simulator"},
 	{"formats", "formats formats/*", "formats plumbing"},
 	{"files", "files", "formats"},

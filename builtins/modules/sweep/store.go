@@ -17,6 +17,7 @@ import (
 	"ersatz/builtins/bind/outputs"
 	"ersatz/builtins/num/work"
 	"ersatz/builtins/simulator"
+	"ersatz/builtins/slurm"
 	"ersatz/builtins/sweep"
 )
 
@@ -190,7 +191,7 @@ func (s *sweepRun) distribute() error {
 func (s *sweepRun) submit() error {
 	o := stateOf(s.Session()).Options
 	missing := len(slices.Concat(s.jobs(1, 0)...))
-	job := sweep.Job{Shards: o.Slurm, Options: o.Sbatch, Logs: filepath.Join(s.store.Dir, "logs")}
+	job := slurm.Job{Shards: o.Slurm, Options: o.Sbatch, Logs: filepath.Join(s.store.Dir, "logs")}
 	job.Command = append(slices.Clone(o.Command), "--slurm-sweep", strconv.Itoa(stateOf(s.Session()).count))
 	job.Tasks = func(shards int) (busy []int) {
 		for shard := range shards {
@@ -214,8 +215,8 @@ func (s *sweepRun) submit() error {
 			}
 		}
 	})
-	err := job.Run(s.Context(), func(id string, tasks int) {
-		s.Session().Note("Slurm job %s: %d cells in %d tasks, with logs in %s", id, missing, tasks, job.Logs)
+	err := job.Run(s.Context(), func(queued slurm.Queued, tasks int) {
+		s.Session().Note("Slurm job %s: %d cells in %d tasks, with logs in %s", queued.ID, missing, tasks, job.Logs)
 	})
 	close(done)
 	watcher.Wait()

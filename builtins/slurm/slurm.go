@@ -1,4 +1,5 @@
-package sweep
+// Package slurm submits job arrays and waits for them.
+package slurm
 
 import (
 	"context"
@@ -12,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"ersatz/builtins/store/atomicfile"
 )
 
 // A Job is a Slurm job array in which task i runs Command with "--shard i/Shards".
@@ -21,6 +24,8 @@ type Job struct {
 	Tasks   func(shards int) []int // returns the shards that have work, in order
 	Options []string               // the user's, for sbatch; they override ours
 	Logs    string                 // a folder
+	// Script, unless it is "", is a file to submit the batch script from, by which Find knows the job.
+	Script string
 }
 
 // quote makes one word of any text for a POSIX shell.
@@ -79,9 +84,9 @@ func slurmCommand(ctx context.Context, name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Run submits the job, tells submitted its number and size, and waits for all its tasks to end, in whatever way.
+// Run submits the job, tells submitted of it and its size, and waits for all its tasks to end, in whatever way.
 // What they achieved is for the store to say. If ctx ends, the job is cancelled.
-func (j Job) Run(ctx context.Context, submitted func(id string, tasks int)) error {
+func (j Job) Run(ctx context.Context, submitted func(job Queued, tasks int)) error {
 	if err := os.MkdirAll(j.Logs, 0o777); err != nil {
 		return err
 	}
@@ -97,17 +102,37 @@ func (j Job) Run(ctx context.Context, submitted func(id string, tasks int)) erro
 	if err != nil {
 		return err
 	}
-	submitted(job.id, len(j.Tasks(j.Shards)))
+	submitted(job, len(j.Tasks(j.Shards)))
+	return job.Wait(ctx)
+}
+
+// Wait waits for all tasks of a job to end. If ctx ends, the job is cancelled.
+func (q Queued) Wait(ctx context.Context) error {
 	const firstPause, longestPause = 500 * time.Millisecond, 30 * time.Second // to spare the controller
-	for pause := firstPause; job.unfinished(ctx); pause = min(pause*5/4, longestPause) {
+	for pause := firstPause; q.unfinished(ctx); pause = min(pause*5/4, longestPause) {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			_ = job.command(steady, "scancel", job.id).Run() // it may have ended
+			_ = q.command(context.WithoutCancel(ctx), "scancel", q.ID).Run() // it may have ended
 			return ctx.Err()
 		}
 	}
 	return nil
+}
+
+// Find returns the user's job that was submitted from a script. Its ID is "" if the queue has none.
+func Find(ctx context.Context, script string) (Queued, error) {
+	user := "--user=" + strconv.Itoa(os.Getuid())
+	answer, err := slurmCommand(ctx, "squeue", "--noheader", "--all", user, "--format=%F %o").Output()
+	if err != nil && !errors.Is(err, exec.ErrNotFound) {
+		return Queued{}, fmt.Errorf("squeue cannot tell whether an earlier job is still running: %w", err)
+	}
+	for line := range strings.Lines(string(answer)) {
+		if id, command, _ := strings.Cut(strings.TrimSpace(line), " "); command == script {
+			return Queued{ID: id}, nil
+		}
+	}
+	return Queued{}, nil
 }
 
 var maxArraySizeLine = regexp.MustCompile(`(?m)^MaxArraySize\s*=\s*(\d+)`)
@@ -126,7 +151,7 @@ func maxArraySize(ctx context.Context) int {
 // jobLine matches sbatch's answer, with --parsable or from a site's wrapper that drops it.
 var jobLine = regexp.MustCompile(`(?m)^\s*(?:Submitted batch job )?(\d+)(?:(?:;| on cluster )(\S+))?\s*$`)
 
-func (j Job) submit(ctx context.Context) (queuedJob, error) {
+func (j Job) submit(ctx context.Context) (Queued, error) {
 	output := filepath.Join(strings.ReplaceAll(j.Logs, "%", "%%"), "slurm-%A_%a.log")
 	args := []string{"--parsable", "--job-name=ersatz", "--array=" + arrayOf(j.Tasks(j.Shards)), "--output=" + output}
 	for _, option := range j.Options {
@@ -135,45 +160,54 @@ func (j Job) submit(ctx context.Context) (queuedJob, error) {
 			args = append(args, option)
 		}
 	}
+	if j.Script != "" {
+		if err := atomicfile.WriteText(j.Script, j.script()); err != nil {
+			return Queued{}, err
+		}
+		args = append(args, j.Script)
+	}
 	var complaints strings.Builder
 	sbatch := slurmCommand(ctx, "sbatch", args...)
 	sbatch.Stdin = strings.NewReader(j.script())
 	sbatch.Stderr = &complaints
 	answer, err := sbatch.Output()
 	if errors.Is(err, exec.ErrNotFound) {
-		return queuedJob{}, errors.New("--slurm needs Slurm's sbatch on the PATH; --shard serves other schedulers")
+		return Queued{}, errors.New("--slurm needs Slurm's sbatch on the PATH; --shard serves other schedulers")
 	}
 	// An sbatch that waits has the exit status of its tasks, so a failure alone is no refusal.
 	refused := err != nil && strings.Contains(complaints.String(), "error")
 	matches := jobLine.FindAllStringSubmatch(string(answer), -1)
 	if refused || matches == nil {
 		said := strings.TrimSpace(complaints.String() + string(answer))
-		return queuedJob{}, fmt.Errorf("sbatch did not submit the job: %s", said)
+		return Queued{}, fmt.Errorf("sbatch did not submit the job: %s", said)
 	}
 	// A site's banner may have lines that are numbers too. Of several, the job is the one that the queue knows.
 	slices.Reverse(matches)
 	for _, match := range matches {
-		job := queuedJob{id: match[1], cluster: match[2]}
+		job := Queued{ID: match[1], Cluster: match[2]}
 		if len(matches) == 1 || job.isOurs(ctx) {
 			return job, nil
 		}
 	}
-	return queuedJob{id: matches[0][1], cluster: matches[0][2]}, nil
+	return Queued{ID: matches[0][1], Cluster: matches[0][2]}, nil
 }
 
-// A queuedJob is a job that Slurm has accepted.
-type queuedJob struct{ id, cluster string }
+// A Queued job is one that Slurm has accepted.
+type Queued struct {
+	ID      string `json:"id"`
+	Cluster string `json:"cluster,omitempty"`
+}
 
-func (q queuedJob) command(ctx context.Context, name string, args ...string) *exec.Cmd {
-	if q.cluster != "" {
-		args = append([]string{"--clusters=" + q.cluster}, args...)
+func (q Queued) command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	if q.Cluster != "" {
+		args = append([]string{"--clusters=" + q.Cluster}, args...)
 	}
 	return slurmCommand(ctx, name, args...)
 }
 
 // states returns the states of the job's tasks, of which there are none once Slurm has forgotten it.
-func (q queuedJob) states(ctx context.Context, filters ...string) ([]string, error) {
-	args := append([]string{"--noheader", "--states=all", "--format=%F %T", "--jobs=" + q.id}, filters...)
+func (q Queued) states(ctx context.Context, filters ...string) ([]string, error) {
+	args := append([]string{"--noheader", "--states=all", "--format=%F %T", "--jobs=" + q.ID}, filters...)
 	answer, err := q.command(ctx, "squeue", args...).CombinedOutput()
 	if err != nil && !strings.Contains(string(answer), "Invalid job id") {
 		return nil, err
@@ -181,14 +215,14 @@ func (q queuedJob) states(ctx context.Context, filters ...string) ([]string, err
 	var states []string
 	for line := range strings.Lines(string(answer)) {
 		id, state, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if id == q.id {
+		if id == q.ID {
 			states = append(states, state)
 		}
 	}
 	return states, nil
 }
 
-func (q queuedJob) isOurs(ctx context.Context) bool {
+func (q Queued) isOurs(ctx context.Context) bool {
 	states, _ := q.states(ctx, "--user="+strconv.Itoa(os.Getuid())) // no answer is no evidence
 	return len(states) > 0
 }
@@ -201,7 +235,7 @@ var finalStates = []string{
 
 // unfinished reports whether any task of the job may still run. A controller that does not answer is no sign that
 // they have ended.
-func (q queuedJob) unfinished(ctx context.Context) bool {
+func (q Queued) unfinished(ctx context.Context) bool {
 	states, err := q.states(ctx)
 	if err != nil {
 		return !errors.Is(err, exec.ErrNotFound)
