@@ -3,6 +3,7 @@ package simulator
 import (
 	"fmt"
 	"math"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,8 +34,8 @@ var (
 	awkActions = []string{"print", "next", "nextfile", "exit", "getline", "break", "continue"}
 )
 
-// fill puts coordinates in place of an argument's placeholders, and reports whether it had any.
-func (s Spec) fill(arg string, coordinates []string) (filled string, placed bool, err error) {
+// fill puts coordinates in place of an argument's placeholders, and returns their columns.
+func (s Spec) fill(arg string, coordinates []string) (filled string, placed []int, err error) {
 	filled = braces.ReplaceAllStringFunc(arg, func(mark string) string {
 		name := strings.Trim(mark, "${}")
 		column, notNumber := strconv.Atoi(name)
@@ -46,7 +47,7 @@ func (s Spec) fill(arg string, coordinates []string) (filled string, placed bool
 			err = fmt.Errorf("the command has {%s}, but the points' columns are numbered 0 to %d",
 				name, len(coordinates)-1)
 		case column >= 0:
-			placed = true
+			placed = append(placed, column)
 			return strings.Replace(mark, "{"+name+"}", coordinates[column], 1)
 		case pythonFormat.MatchString(arg):
 		case strings.HasPrefix(mark, "{{"):
@@ -59,30 +60,33 @@ func (s Spec) fill(arg string, coordinates []string) (filled string, placed bool
 	return filled, placed, err
 }
 
-func (s Spec) unknownName(name string) error {
-	known := "names= is not given"
-	if s.Names != nil {
-		known = "the names are " + strings.Join(s.Names, ", ")
+func knownNames(names []string) string {
+	if names == nil {
+		return "names= is not given"
 	}
-	return fmt.Errorf("the command has {%s}, which names no input: %s. Write {{%[1]s}} to pass the braces on",
-		name, known)
+	return "the names are " + strings.Join(names, ", ")
 }
 
-// arguments puts the coordinates in place of {0}, {1}, ... or their names, or if there are none, at the end.
+func (s Spec) unknownName(name string) error {
+	return fmt.Errorf("the command has {%s}, which names no input: %s. Write {{%[1]s}} to pass the braces on",
+		name, knownNames(s.Names))
+}
+
+// arguments puts the coordinates in place of {0}, {1}, ... or their names, or without those or a deck, at the end.
 func (s Spec) arguments(point string) ([]string, error) {
-	coordinates := strings.Fields(point)
+	coordinates := s.coordinates(point)
 	if s.Names != nil && len(s.Names) != len(coordinates) {
 		return nil, fmt.Errorf("there are %d names but the points have %d columns", len(s.Names), len(coordinates))
 	}
 	var args []string
-	anyPlaced := false
+	anyPlaced := s.hasDeck()
 	for _, arg := range s.Args[1:] {
 		filled, placed, err := s.fill(arg, coordinates)
 		if err != nil {
 			return nil, err
 		}
 		args = append(args, filled)
-		anyPlaced = anyPlaced || placed
+		anyPlaced = anyPlaced || placed != nil
 	}
 	if !anyPlaced {
 		args = append(args, coordinates...)
@@ -116,23 +120,32 @@ func mentions(arg string) []mention {
 	return found
 }
 
-// commonMentions returns what the command names at every point.
+// commonMentions returns what the command names at every point. A name that each run has in its own folder says
+// nothing of a file of that name beside the script.
 func (s Spec) commonMentions() (found []mention) {
 	for _, path := range s.Reads {
 		found = append(found, mention{path, true})
 	}
+	for _, source := range s.Deck {
+		found = append(found, mention{source.Path, true})
+	}
+	d, _ := s.listDeck() // Eval reports the error
 	for _, arg := range s.Args[1:] {
-		found = append(found, mentions(arg)...)
+		for _, m := range mentions(arg) {
+			if !d.covers(m.path) && !s.isResult(m.path) && !(s.hasFolders() && filepath.Clean(m.path) == ".") {
+				found = append(found, m)
+			}
+		}
 	}
 	return found
 }
 
 // pointMentions returns what it names at one point alone, as "mesh-{0}.dat" does.
 func (s Spec) pointMentions(point string) (found []mention) {
-	coordinates := strings.Fields(point)
+	coordinates := s.coordinates(point)
 	for _, arg := range slices.Concat(s.Args[1:], s.Reads) {
 		filled, placed, _ := s.fill(arg, coordinates) // an argument that is wrong has been refused
-		if !placed {
+		if placed == nil {
 			continue
 		}
 		common := mentions(arg)

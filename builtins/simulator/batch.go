@@ -5,11 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"ersatz/builtins/num/work"
 	"ersatz/builtins/store/digest"
@@ -30,6 +31,9 @@ func (c *Command) runAll(ctx context.Context, now *view, points []string) ([]*Ru
 	// This also shows, before any time is spent, whether the store can be written.
 	if err := c.store().create(c.Spec); err != nil {
 		return nil, err
+	}
+	if c.Cluster.Tasks > 0 && c.Folder != "" {
+		return c.submit(ctx, points)
 	}
 	c.countBatches(1)
 	defer c.countBatches(-1)
@@ -57,8 +61,10 @@ func (c *Command) runAll(ctx context.Context, now *view, points []string) ([]*Ru
 		}
 		running.Go(func() {
 			before := latest.Load()
-			runs[i] = c.runOne(ctx, point)
+			var spare string
+			runs[i], spare = c.runOne(ctx, point)
 			writer.Add(&finished{runs[i], before})
+			_ = os.RemoveAll(spare) // a folder that stays takes only room
 			task.Add(1)
 			<-slots
 		})
@@ -73,22 +79,33 @@ func (c *Command) countBatches(change int) {
 	c.active += change
 }
 
-func (c *Command) runOne(ctx context.Context, point string) *Run {
-	r := &Run{Header: records.Header{Format: Format}, Point: point, Named: map[string]Change{}}
+// runOne returns a run, and its folder if that is not to be kept.
+func (c *Command) runOne(ctx context.Context, point string) (r *Run, spare string) {
+	r = &Run{Header: records.Header{Format: Format}, ID: newName(), Point: point, Order: c.order}
+	r.Named = map[string]Change{}
 	for path, before := range c.pointFiles(ctx, point) {
 		r.Named[path] = Change{Before: before}
 	}
-	began := time.Now()
-	values, err := c.run(ctx, point)
-	r.Origin = records.Took(time.Since(began))
-	r.Values = values
+	r.Origin = records.Took(0) // if it cannot start
+	folder, err := c.run(ctx, r)
 	if err != nil {
 		r.Failure = err.Error()
+		r.Cause = causeOf(err)
+	}
+	if r.Cause == CauseTimeout {
+		r.Limit = c.Timeout.Seconds()
+	}
+	if !c.keepsFolder(r) {
+		spare = folder
+	} else if inside, err := filepath.Rel(c.store().dir, folder); err == nil && c.Folder != "" {
+		r.Folder = filepath.ToSlash(inside)
+	} else {
+		r.Folder = folder
 	}
 	for path, after := range c.pointFiles(context.WithoutCancel(ctx), point) {
 		r.Named[path] = Change{Before: r.Named[path].Before, After: after}
 	}
-	return r
+	return r, spare
 }
 
 // keep completes the records of finished runs, and stores them.
@@ -140,12 +157,17 @@ func (c *Command) enter(f *finished, after *view) {
 		f.Made = c.made
 		c.made = map[string]string{}
 	}
+	writtenNames := strings.Join(slices.Sorted(maps.Keys(f.Wrote)), "\n")
+	f.Series = c.currentSession() + "-" + digest.Set{f.Inputs: writtenNames}.Digest()
+	c.history.add(f.Run)
+	c.history.family(f.Series).trusted = true
+}
+
+// currentSession returns what starts the names of the series that are being made.
+func (c *Command) currentSession() string {
 	if c.session == "" {
 		const letters = 10 // of 5 random bits each
 		c.session = strings.ToLower(rand.Text()[:letters])
 	}
-	writtenNames := strings.Join(slices.Sorted(maps.Keys(f.Wrote)), "\n")
-	f.Series = c.session + "-" + digest.Set{f.Inputs: writtenNames}.Digest()
-	c.history.add(f.Run)
-	c.history.family(f.Series).trusted = true
+	return c.session
 }

@@ -1,7 +1,9 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"ersatz/builtins/store/digest"
@@ -19,12 +21,16 @@ type evaluation struct {
 	checked map[string]bool // the series that this call has checked
 	budget  float64         // seconds left for cheap checks
 	first   *view
+	mode    FailMode
+	killed  map[string]bool  // the points that have had a second chance
+	tried   map[*streak]bool // those in doubt of which this call has run a point again
 }
 
-func newEvaluation(c *Command, points []string) *evaluation {
+func newEvaluation(c *Command, points []string, mode FailMode) *evaluation {
 	e := &evaluation{
 		Command: c, rows: map[string]int{}, answers: map[string]*Run{}, fresh: map[*Run]bool{},
 		stale: map[string][]string{}, named: map[string]digest.Set{}, checked: map[string]bool{}, budget: cheapSeconds,
+		mode: mode, tried: map[*streak]bool{}, killed: map[string]bool{},
 	}
 	for row, point := range points {
 		if _, seen := e.rows[point]; !seen {
@@ -52,6 +58,7 @@ func (e *evaluation) complete(ctx context.Context) error {
 			return ctx.Err()
 		}
 		e.mu.Lock()
+		doubts := len(e.tried)
 		missing := e.recall(now)
 		probes, awaited := e.plan(now, len(missing))
 		e.mu.Unlock()
@@ -61,7 +68,7 @@ func (e *evaluation) complete(ctx context.Context) error {
 		if err := e.round(ctx, now, missing, probes); err != nil {
 			return err
 		}
-		if len(probes)+len(awaited) == 0 {
+		if !e.forgetKilled() && len(probes)+len(awaited) == 0 && len(e.tried) == doubts {
 			return nil
 		}
 		for _, done := range awaited {
@@ -73,9 +80,26 @@ func (e *evaluation) complete(ctx context.Context) error {
 	}
 }
 
+// forgetKilled gives the runs that were killed from outside a second chance, if the caller would learn from their
+// failure. It reports whether there are any.
+func (e *evaluation) forgetKilled() (found bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for point, r := range e.answers {
+		if e.mode == FailLearn && r.Cause == CauseKilled && !e.history.holds(r, e.Timeout) && !e.killed[point] {
+			delete(e.answers, point)
+			e.killed[point] = true
+			found = true
+		}
+	}
+	return found
+}
+
 // recall answers each point with its oldest run that is still right, so that a random simulator's values stay the
-// same. It returns the points that have none.
+// same, or else with a failure that holds. It returns the points that have none.
 func (e *evaluation) recall(now *view) (missing []string) {
+	tried := map[*streak]bool{}
+	defer maps.Copy(e.tried, tried)
 	for _, point := range e.points {
 		if e.fresh[e.answers[point]] {
 			continue
@@ -89,7 +113,12 @@ func (e *evaluation) recall(now *view) (missing []string) {
 			}
 			e.stale[point] = changes
 		}
-		if e.answers[point] == nil {
+		if e.answers[point] != nil {
+			continue
+		}
+		if r := e.recallFailure(point, now, tried); r != nil {
+			e.answers[point] = r
+		} else {
 			missing = append(missing, point)
 		}
 	}
@@ -102,7 +131,11 @@ const unseenChange = "something that its arguments do not name"
 // changes returns what makes a run stale, if anything.
 func (e *evaluation) changes(r *Run, now *view) []string {
 	names := slices.Concat(e.changedFiles(r, now), e.history.changedAtPoint(r, e.named[r.Point]))
-	if f := e.history.family(r.Series); len(names) == 0 && (f.refuted != nil || f.failing) {
+	series := r.Series
+	if r.Failure != "" {
+		series = cmp.Or(e.history.vouchers[sessionOf(r)], series)
+	}
+	if f := e.history.family(series); len(names) == 0 && (f.refuted != nil || f.failing) {
 		return []string{unseenChange}
 	}
 	return names
@@ -161,7 +194,7 @@ func (e *evaluation) candidates(now *view, ambiguous bool) []*Run {
 		}
 	}
 	for _, point := range e.points {
-		if r := e.answers[point]; r != nil && !e.fresh[r] {
+		if r := e.answers[point]; r != nil && !e.fresh[r] && r.Values != nil {
 			consider(r)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 // A history is what the runs and checks of one command add up to.
 type history struct {
+	failures
 	runs     map[string][]*Run     // that succeeded, by point, oldest first
 	lastRun  map[string]int        // by point: how many runs there had been after its latest
 	count    int                   // of runs that succeeded
@@ -19,6 +20,10 @@ type history struct {
 	families map[string]*family    // by series
 	logs     map[string]*logFile   // by path
 	products map[string]string     // stamps of the files that runs created in named folders, as they left them
+	points   []string              // in the order of their first runs
+	newest   *Run                  // that succeeded
+	known    map[string]bool       // the IDs of all runs
+	refresh  func() error          // adds the runs that other processes have stored since
 
 	format1Finished string // when the last run of format 1 was
 }
@@ -50,6 +55,7 @@ func newHistory() *history {
 	return &history{
 		runs: map[string][]*Run{}, lastRun: map[string]int{}, inputs: map[string]digest.Set{},
 		families: map[string]*family{}, logs: map[string]*logFile{}, products: map[string]string{},
+		failures: newFailures(), known: map[string]bool{},
 	}
 }
 
@@ -76,6 +82,11 @@ func (h *history) family(series string) *family {
 }
 
 func (h *history) add(r *Run) {
+	h.known[r.ID] = true
+	if h.runs[r.Point] == nil && h.failed[r.Point] == nil {
+		h.points = append(h.points, r.Point)
+	}
+	h.note(r)
 	maps.Copy(h.products, r.Made)
 	for path, change := range r.Wrote {
 		if log := h.logs[path]; log != nil {
@@ -94,6 +105,7 @@ func (h *history) add(r *Run) {
 	})
 	h.count++
 	h.outputs = len(r.Values)
+	h.newest = r
 	h.lastRun[r.Point] = h.count
 	h.runs[r.Point] = append(h.runs[r.Point], r)
 	if f := h.own(r.Series); f.example == nil && r.Format > 1 {
@@ -124,11 +136,23 @@ type view struct {
 	files     snapshot          // without the products
 	products  map[string]string // their stamps
 	unwatched []string
-	changes   map[string][]string // by series: the answers of changedFiles
+	changes   map[string][]string // by series: the answers of changedForSeries
 }
 
 // changedFiles returns the files, common to all points, that make a run stale.
 func (c *Command) changedFiles(r *Run, now *view) []string {
+	h := c.history
+	names := c.changedForSeries(r, now)
+	if r.Failure == "" {
+		return names
+	}
+	// It may have ended before it wrote the logs, which then seem to be its inputs.
+	return slices.DeleteFunc(slices.Clone(names), func(path string) bool {
+		return path != now.program && h.logs[path] != nil && h.logs[path].credible()
+	})
+}
+
+func (c *Command) changedForSeries(r *Run, now *view) []string {
 	if names, known := now.changes[r.Series]; known {
 		return names
 	}

@@ -5,6 +5,7 @@ package simulator
 import (
 	"context"
 	"os/exec"
+	"slices"
 	"syscall"
 )
 
@@ -18,4 +19,14 @@ func runAsGroup(ctx context.Context, cmd *exec.Cmd) error {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // none may be left
 	}
 	return err
+}
+
+// wasKilled reports whether a program, or the one that a shell script ran last, was told to stop. A crash is not that.
+func wasKilled(exit *exec.ExitError) bool {
+	const shellOffset = 128 // a shell's status is this plus the signal
+	signal := syscall.Signal(exit.ExitCode() - shellOffset)
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		signal = status.Signal()
+	}
+	return slices.Contains([]syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}, signal)
 }

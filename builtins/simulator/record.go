@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,14 +15,20 @@ import (
 )
 
 // Format is the version of the records that this release writes. docs/simulators.md describes it.
-const Format = 2
+const Format = 3
 
 // A Run is the outcome of the program at one point.
 type Run struct {
 	records.Header
+	ID      string    `json:"id"`
 	Point   string    `json:"point"`
 	Values  []float64 `json:"values,omitempty"`
+	Spans   []Span    `json:"outputs,omitempty"` // the values' names, if only the run could tell them
 	Failure string    `json:"failure,omitempty"`
+	Cause   Cause     `json:"cause,omitempty"`
+	Limit   float64   `json:"limit,omitempty"`  // the seconds that it had, if it passed them
+	Folder  string    `json:"folder,omitempty"` // if that was kept; a relative path starts in the store
+	Order   string    `json:"order,omitempty"`  // of the Slurm job that made it
 	// Series names the runs that one script made in a row from the same files. They are taken to share all that
 	// cannot be seen, so one of them can vouch for the rest.
 	Series string `json:"series"`
@@ -57,8 +64,33 @@ func (s Spec) store() store {
 	if s.Folder == "" {
 		return store{}
 	}
-	name := digest.Set{"the command": fmt.Sprintf("%q %q", s.Args, s.Names)}.Digest()
-	return store{filepath.Join(s.Folder, name)}
+	identity := digest.Set{"the command": fmt.Sprintf("%q %q", s.Args, s.Names)}
+	if more := s.Handling(); more != "" {
+		identity["its handling"] = more
+	}
+	return store{filepath.Join(s.Folder, identity.Digest())}
+}
+
+// Handling stands for all that decides a run's values beside the arguments, the names and the files. It is "" for a
+// command that just takes numbers and prints numbers.
+func (s Spec) Handling() string {
+	var kinds []Kind
+	if s.hasDeck() || slices.Contains(s.Kinds, Category) {
+		kinds = s.Kinds
+	}
+	if !s.hasFolders() && kinds == nil {
+		return ""
+	}
+	text, _ := json.Marshal([]any{kinds, s.Deck, s.Outputs, s.hasFolders()}) // it cannot fail
+	return string(text)
+}
+
+// folderOf returns the path of a run's folder, or "" if that was not kept.
+func (s Spec) folderOf(r *Run) string {
+	if r.Folder == "" || filepath.IsAbs(r.Folder) {
+		return r.Folder
+	}
+	return filepath.Join(s.store().dir, r.Folder)
 }
 
 func (s store) runs() records.Log[Run] {
@@ -78,7 +110,9 @@ func (s store) create(spec Spec) error {
 	if s.dir == "" {
 		return nil
 	}
-	text, _ := json.Marshal(map[string][]string{"args": spec.Args, "names": spec.Names}) // strings cannot fail
+	text, _ := json.Marshal(map[string]any{ // strings and whole numbers cannot fail
+		"args": spec.Args, "names": spec.Names, "kinds": spec.Kinds, "deck": spec.Deck, "outputs": spec.Outputs,
+	})
 	return atomicfile.WriteText(filepath.Join(s.dir, "command.json"), string(text)+"\n")
 }
 
@@ -115,13 +149,18 @@ func (s store) load() (*history, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = s.runs().Read(func(r *Run) {
-		if _, known := h.inputs[r.Inputs]; !known {
-			h.inputs[r.Inputs] = s.readInputs(r.Inputs)
-		}
-		h.add(r)
-	})
-	if err != nil {
+	follow := s.runs().Follow()
+	h.refresh = func() error {
+		return follow(func(r *Run) {
+			if _, known := h.inputs[r.Inputs]; !known {
+				h.inputs[r.Inputs] = s.readInputs(r.Inputs)
+			}
+			if r.ID == "" || !h.known[r.ID] {
+				h.add(r)
+			}
+		})
+	}
+	if err := h.refresh(); err != nil {
 		return nil, err
 	}
 	return h, s.checks().Read(h.addCheck)

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,9 @@ type Report struct {
 	Stale        int      // points that were run again, because of Changes
 	Changes      []string // files, mostly
 	Failed       int
+	Remembered   int // of those failed: they were not run again
 	FirstFailure string
+	FirstMishap  string   // the first failure that does not hold for its point
 	Random       bool     // a check found that the values vary
 	Unwatched    []string // folders that are too large
 	Witness      Witness  // of the one call that Eval reports on
@@ -27,6 +30,8 @@ func (e *evaluation) report() Report {
 	for _, point := range e.points {
 		r := e.answers[point]
 		switch {
+		case !e.fresh[r] && r.Failure != "":
+			report.Remembered++
 		case !e.fresh[r]:
 			f := e.history.family(r.Series)
 			report.Reused++
@@ -42,11 +47,20 @@ func (e *evaluation) report() Report {
 			continue
 		}
 		report.Failed++
-		if report.FirstFailure == "" {
-			report.FirstFailure = fmt.Sprintf("At row %d, (%.200s): %s", e.rows[point], point, r.Failure)
+		report.FirstFailure = cmp.Or(report.FirstFailure, e.describe(r))
+		if !e.history.holds(r, e.Timeout) {
+			report.FirstMishap = cmp.Or(report.FirstMishap, e.describe(r))
 		}
 	}
 	return report
+}
+
+func (e *evaluation) describe(r *Run) string {
+	text := fmt.Sprintf("At row %d, (%.200s): %s", e.rows[r.Point], strings.Join(e.coordinates(r.Point), " "), r.Failure)
+	if r.Folder != "" {
+		text += "; see " + e.folderOf(r)
+	}
+	return text
 }
 
 // Add counts another call in.
@@ -56,6 +70,7 @@ func (r *Report) Add(other Report) {
 	r.Unchecked += other.Unchecked
 	r.Stale += other.Stale
 	r.Failed += other.Failed
+	r.Remembered += other.Remembered
 	r.Random = r.Random || other.Random
 	if r.Changes == nil {
 		r.Changes = other.Changes
@@ -81,20 +96,50 @@ func (r Report) Notes() (notes []string) {
 		notes = append(notes, note)
 	}
 	if r.Stale > 0 {
-		const mostNames = 5
-		names := slices.Clone(r.Changes[:min(len(r.Changes), mostNames)])
-		if len(r.Changes) > mostNames {
-			names = append(names, "...")
-		}
-		notes = append(notes, fmt.Sprintf("%d stored runs were made anew after a change to %s",
-			r.Stale, strings.Join(names, ", ")))
+		notes = append(notes, fmt.Sprintf("%d stored runs were made anew after a change to %s", r.Stale, r.changes()))
 	}
 	if r.Reused > 0 && r.Unwatched != nil {
-		notes = append(notes, fmt.Sprintf("%s has over %d entries, too many to watch; list those that matter in reads=",
-			r.Unwatched[0], mostEntries))
+		notes = append(notes, r.unwatched())
 	}
 	if r.Failed > 0 {
 		notes = append(notes, fmt.Sprintf("%d of %d runs failed, and give NaN. %s", r.Failed, r.Points, r.FirstFailure))
 	}
+	if r.Remembered > 0 {
+		notes = append(notes, fmt.Sprintf("%d of those failed earlier; retry=True runs them again", r.Remembered))
+	}
 	return notes
+}
+
+// NewNotes is Notes for one of a campaign's many small calls. It has no counts, and leaves out the topics that have
+// been told, to which it adds its own.
+func (r Report) NewNotes(told map[string]bool) (notes []string) {
+	tell := func(topic string, applies bool, note string) {
+		if applies && !told[topic] {
+			told[topic] = true
+			notes = append(notes, note)
+		}
+	}
+	tell("reused", r.Reused > 0, "stored runs are being reused")
+	tell("unchecked", r.Unchecked > 0, `they count on the evidence of its files alone; check="always" runs one again`)
+	tell("stale", r.Stale > 0, "stored runs are being made anew after a change to "+r.changes())
+	if r.Unwatched != nil {
+		tell("unwatched", r.Reused > 0, r.unwatched())
+	}
+	tell("failed", r.Failed > 0, "a run failed; further failures are not shown. "+r.FirstFailure)
+	tell("remembered", r.Remembered > 0, "points that failed earlier are not run again, unless with retry=True")
+	return notes
+}
+
+func (r Report) changes() string {
+	const mostNames = 5
+	names := slices.Clone(r.Changes[:min(len(r.Changes), mostNames)])
+	if len(r.Changes) > mostNames {
+		names = append(names, "...")
+	}
+	return strings.Join(names, ", ")
+}
+
+func (r Report) unwatched() string {
+	return fmt.Sprintf("%s has over %d entries, too many to watch; list those that matter in reads=",
+		r.Unwatched[0], mostEntries)
 }

@@ -106,11 +106,7 @@ func (s Spec) list(mentioned []mention) (files snapshot, unwatched []string) {
 		case info.Mode().IsRegular():
 			files[m.path] = file{root: m.path, size: info.Size(), modified: info.ModTime()}
 		case info.IsDir() && m.folder && filepath.Clean(m.path) != "/": // which is more often a division
-			w := walk{Spec: s, root: m.path, files: snapshot{}}
-			if cache, err := os.Stat(s.Folder); err == nil && !os.SameFile(cache, info) {
-				w.seen = append(w.seen, cache)
-			}
-			w.folder(m.path, info)
+			w := s.walk(m.path, info)
 			if w.entries > mostEntries {
 				unwatched = append(unwatched, m.path)
 				continue
@@ -130,14 +126,25 @@ type walk struct {
 	Spec
 	root    string
 	files   snapshot
+	folders []string
 	entries int
 	seen    []fs.FileInfo // folders not to enter: the cache, and those that the walk is inside
+}
+
+func (s Spec) walk(root string, info fs.FileInfo) *walk {
+	w := &walk{Spec: s, root: root, files: snapshot{}}
+	if cache, err := os.Stat(s.Folder); err == nil && !os.SameFile(cache, info) {
+		w.seen = append(w.seen, cache)
+	}
+	w.folder(root, info)
+	return w
 }
 
 func (w *walk) folder(dir string, info fs.FileInfo) {
 	if slices.ContainsFunc(w.seen, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
 		return
 	}
+	w.folders = append(w.folders, dir)
 	w.seen = append(w.seen, info)
 	defer func() { w.seen = w.seen[:len(w.seen)-1] }()
 	entries, _ := os.ReadDir(dir) // what we cannot read, nor can the program
@@ -149,13 +156,21 @@ func (w *walk) folder(dir string, info fs.FileInfo) {
 		path := filepath.Join(dir, entry.Name())
 		info, err := os.Stat(path)
 		switch {
-		case err != nil || bookkeeping.MatchString(entry.Name()) || w.isOutput(path):
+		case err != nil || bookkeeping.MatchString(entry.Name()) || w.isOutput(path) || w.isOldResult(path):
 		case info.IsDir():
 			w.folder(path, info)
 		case info.Mode().IsRegular():
 			w.files[path] = file{root: w.root, size: info.Size(), modified: info.ModTime()}
 		}
 	}
+}
+
+// isOldResult reports whether a file in a deck's folder is one that each run must write for itself.
+func (w *walk) isOldResult(path string) bool {
+	return slices.ContainsFunc(w.Deck, func(source Source) bool {
+		inside, err := filepath.Rel(source.Path, path)
+		return err == nil && source.Path == w.root && !source.Link && w.isResult(filepath.Join(source.As, inside))
+	})
 }
 
 // pointFiles returns digests of the files and folders that the command names at one point alone.

@@ -3,11 +3,11 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"math"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -26,6 +26,16 @@ const (
 	CheckNever  Policy = "never"
 )
 
+// A FailMode says what a call makes of a failed run.
+type FailMode int
+
+// The modes.
+const (
+	FailError FailMode = iota // it is an error, and the next call tries it again
+	FailNaN                   // it gives NaN
+	FailLearn                 // it gives NaN if the point is to blame, and is an error otherwise
+)
+
 // A Spec is a program, its arguments, and how its runs are kept.
 type Spec struct {
 	Args    []string      `json:"args"`
@@ -35,6 +45,11 @@ type Spec struct {
 	Timeout time.Duration `json:"timeout"`
 	Folder  string        `json:"cache,omitempty"` // where runs are kept; "" keeps them only in memory
 	Check   Policy        `json:"check"`
+
+	Kinds   []Kind   `json:"kinds,omitempty"` // of the inputs, if they are known
+	Deck    []Source `json:"deck,omitempty"`
+	Outputs []Output `json:"outputs,omitempty"`
+	Keep    Keep     `json:"keep,omitempty"`
 }
 
 // Key is the same for equal specs.
@@ -48,15 +63,22 @@ func (s Spec) Name() string { return filepath.Base(s.Args[0]) }
 
 // Program returns the file that would be run, or "" if there is none.
 func (s Spec) Program() string {
-	path, _ := exec.LookPath(s.Args[0]) // Eval reports the error
+	path, _ := s.findProgram() // Eval reports the error
 	return path
 }
 
 // A Command runs a Spec. It is safe for concurrent use.
 type Command struct {
 	Spec
-	Parallel int  // how many runs of one call go at once
-	Lenient  bool // a failed run gives NaN, and not an error
+	Parallel int        // how many runs of one call go at once
+	Retry    bool       // points that failed in earlier scripts are run again
+	Labels   [][]string // for each input that is a category, its names
+	Cluster  Cluster
+	Note     func(text string) // tells the user of a Slurm job; it may be nil
+
+	order      string    // that it works on, in a Slurm task
+	announce   sync.Once // the first job
+	plainFiles sync.Map  // the stamps of the deck's files that have no placeholders, by path
 
 	scanning sync.Mutex // is taken before mu
 	scanned  snapshot   // the latest, without the products
@@ -128,22 +150,18 @@ func (c *Command) scan(ctx context.Context) *view {
 
 // Eval returns the values at the points, and says how it came by them. It runs the program where no stored run
 // is still right.
-func (c *Command) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, Report, error) {
-	m, _ := X.Dims()
-	points := make([]string, m)
-	for i := range points {
-		points[i] = pointText(X.RawRowView(i))
-	}
-	if _, err := c.arguments(points[0]); err != nil {
-		return nil, Report{}, err
-	}
-	if _, err := exec.LookPath(c.Args[0]); err != nil {
+func (c *Command) Eval(ctx context.Context, X *mat.Dense, mode FailMode) (*mat.Dense, Report, error) {
+	points, err := c.admit(X)
+	if err != nil {
 		return nil, Report{}, err
 	}
 	if err := c.open(); err != nil {
 		return nil, Report{}, err
 	}
-	e := newEvaluation(c, points)
+	e := newEvaluation(c, points, mode)
+	if err := e.awaitJobs(ctx); err != nil {
+		return nil, Report{}, err
+	}
 	if err := e.complete(ctx); err != nil {
 		return nil, Report{}, err
 	}
@@ -152,28 +170,66 @@ func (c *Command) Eval(ctx context.Context, X *mat.Dense) (*mat.Dense, Report, e
 	return Y, report, err
 }
 
-// values returns a row for each point.
-func (e *evaluation) values(points []string, report Report) (*mat.Dense, error) {
-	if report.Failed > 0 && !e.Lenient {
+// admit returns the rows as points, if the program can be run at all of them.
+func (c *Command) admit(X *mat.Dense) (points []string, err error) {
+	points = make([]string, X.RawMatrix().Rows)
+	for i := range points {
+		if points[i], err = c.point(X.RawRowView(i)); err != nil {
+			return nil, fmt.Errorf("at row %d: %w", i, err)
+		}
+	}
+	d, err := c.readDeck()
+	if err != nil {
+		return nil, err
+	}
+	if err := c.checkPoints(d, points); err != nil {
+		return nil, err
+	}
+	_, err = c.findProgram()
+	return points, err
+}
+
+// refusal returns the error of a call whose failed runs may not give NaN.
+func (e *evaluation) refusal(report Report) error {
+	switch {
+	case e.mode == FailError && report.Failed > 0:
 		advice := ""
 		if report.Failed < report.Points {
 			advice = `; the others are kept, and failed="nan" goes on without these`
 		}
-		return nil, fmt.Errorf("%d of %d runs failed%s. %s", report.Failed, report.Points, advice, report.FirstFailure)
+		return fmt.Errorf("%d of %d runs failed%s. %s", report.Failed, report.Points, advice, report.FirstFailure)
+	case e.mode == FailLearn && report.FirstMishap != "":
+		return fmt.Errorf("a run failed for a reason that is not its point's. The finished runs are kept, so mend "+
+			"that and start again. %s", report.FirstMishap)
+	}
+	return nil
+}
+
+// values returns a row for each point.
+func (e *evaluation) values(points []string, report Report) (*mat.Dense, error) {
+	if err := e.refusal(report); err != nil {
+		return nil, err
 	}
 	e.mu.Lock()
-	outputs := max(1, e.history.outputs) // the best guess if every run failed
+	outputs := cmp.Or(len(e.declaredNames()), e.history.outputs, 1) // the best guess if every run failed
 	e.mu.Unlock()
 	good := slices.IndexFunc(points, func(point string) bool { return e.answers[point].Values != nil })
 	if good >= 0 {
 		outputs = len(e.answers[points[good]].Values)
 	}
+	if names := e.declaredNames(); names != nil && len(names) != outputs {
+		return nil, fmt.Errorf("there are %d outputs, but its stored runs have %d values", len(names), outputs)
+	}
 	Y := mat.NewDense(len(points), outputs, slices.Repeat([]float64{math.NaN()}, len(points)*outputs))
 	for i, point := range points {
 		y := e.answers[point].Values
 		if y != nil && len(y) != outputs {
-			return nil, fmt.Errorf("the program printed %d numbers at row %d but %d at row %d",
+			return nil, fmt.Errorf("the program gave %d numbers at row %d but %d at row %d",
 				outputs, good, len(y), i)
+		}
+		if y != nil && !slices.Equal(e.answers[point].Spans, e.answers[points[good]].Spans) {
+			return nil, fmt.Errorf("the program's outputs are %.200v at row %d but %.200v at row %d",
+				e.answers[points[good]].Spans, good, e.answers[point].Spans, i)
 		}
 		copy(Y.RawRowView(i), y)
 	}

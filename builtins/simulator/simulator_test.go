@@ -51,8 +51,8 @@ func (l *lab) slow() {
 func (l *lab) eval(points ...float64) (values []float64, runs int, report Report) {
 	l.Helper()
 	l.write("count", "")
-	c := &Command{Spec: l.spec, Parallel: l.parallel, Lenient: true}
-	Y, report, err := c.Eval(l.Context(), mat.NewDense(len(points), 1, points))
+	c := &Command{Spec: l.spec, Parallel: l.parallel}
+	Y, report, err := c.Eval(l.Context(), mat.NewDense(len(points), 1, points), FailNaN)
 	if err != nil {
 		l.Fatal(err)
 	}
@@ -231,7 +231,7 @@ func TestAWitnessOverlooksOutputsOfAnotherProcess(t *testing.T) {
 		t.Fatal(err)
 	}
 	l.eval(1)
-	_, report, err := early.Eval(t.Context(), mat.NewDense(1, 1, []float64{2}))
+	_, report, err := early.Eval(t.Context(), mat.NewDense(1, 1, []float64{2}), FailError)
 	if changed := NewAudit(t.Context()).ChangedFiles(report.Witness); err != nil || len(changed) > 0 {
 		t.Errorf("%v changed: %v", changed, err)
 	}
@@ -245,7 +245,7 @@ func TestAWitnessOverlooksOutputsOfAnotherProcess(t *testing.T) {
 func TestFormat2(t *testing.T) {
 	t.Chdir("testdata/format2")
 	c := &Command{Spec: Spec{Args: []string{"./tens"}, Folder: "ersatz-runs", Check: CheckNever}}
-	Y, report, err := c.Eval(t.Context(), mat.NewDense(2, 1, []float64{2, 3}))
+	Y, report, err := c.Eval(t.Context(), mat.NewDense(2, 1, []float64{2, 3}), FailError)
 	if err != nil || report.Reused != 2 || !slices.Equal(Y.RawMatrix().Data, []float64{20, 30}) {
 		t.Errorf("got %v and %+v: %v", Y, report, err)
 	}

@@ -44,7 +44,7 @@ var errReported = errors.New("failed")
 func commands() map[string]func(args []string) error {
 	return map[string]func([]string) error{
 		"run": runScript, "show": showScript, "test": runTests, "help": showHelp, "devices": showDevices,
-		"completion": showCompletion, "__complete": completeCommand,
+		"completion": showCompletion, "__complete": completeCommand, runsCommand: runOrder,
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 
 	"ersatz/builtins"
 	"ersatz/builtins/dialect"
+	"ersatz/builtins/simulator"
 	"ersatz/gpu"
 	"ersatz/scripts"
 )
@@ -48,7 +50,8 @@ func newFlags(name string) (*pflag.FlagSet, *runner) {
 		flags.BoolVar(&r.recompute, "recompute", false, "compute them anew, beside the old ones")
 	}
 	if name == "run" {
-		flags.IntVar(&r.Sweeps.Slurm, "slurm", 0, "send sweeps to Slurm, as arrays of at most this `many` tasks")
+		flags.IntVar(&r.Sweeps.Slurm, "slurm", 0,
+			"send sweeps and simulator runs to Slurm, as arrays of at most this `many` tasks")
 		flags.StringArrayVar(&r.Sweeps.Sbatch, "sbatch", nil,
 			"pass this `option` to sbatch, as in --sbatch=--time=60; so does all after --")
 		flags.StringVar(&r.shard, "shard", "", "compute only shard `i/n` of a sweep")
@@ -177,8 +180,27 @@ func runScript(args []string) error {
 		if err != nil {
 			return err
 		}
+		r.Sweeps.RunsCommand = []string{r.Sweeps.Command[0], runsCommand}
 	}
 	return r.run(name, source)
+}
+
+// runsCommand is the subcommand of a Slurm task that runs a simulator.
+const runsCommand = "__runs"
+
+// runOrder runs a shard of the points in a file.
+func runOrder(args []string) error {
+	flags, r := newFlags("run")
+	rest, err := parseKnown(flags, args)
+	if err := cmp.Or(err, r.apply()); err != nil {
+		return err
+	}
+	if len(rest) != 1 || r.Sweeps.Shards == 0 {
+		return builtins.Usagef("%s takes a file and --shard", runsCommand)
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	return simulator.RunTask(ctx, rest[0], r.Sweeps.Shard, r.Sweeps.Shards)
 }
 
 // taskCommand returns the command line that a Slurm task runs: this one, less what is for Slurm itself.

@@ -30,6 +30,8 @@ type Options struct {
 	// With Slurm, missing cells go to a job array of at most that many tasks, which run Command.
 	Slurm           int
 	Command, Sbatch []string
+	// RunsCommand is what a task runs for a simulator that is called outside a sweep. Without it, those runs stay here.
+	RunsCommand []string
 	// SlurmSweep is set in those tasks: which sweep of the script, counted from 1, they work on.
 	SlurmSweep int
 }
@@ -41,8 +43,13 @@ type state struct {
 
 func stateOf(in *bind.Session) *state { return bind.State[state](in) }
 
-// SetUp gives a session its options for sweeps.
-func SetUp(in *bind.Session, o Options) { stateOf(in).Options = o }
+// SetUp gives a session its options for sweeps, and for simulators that go to Slurm as those do.
+func SetUp(in *bind.Session, o Options) {
+	stateOf(in).Options = o
+	if o.RunsCommand != nil {
+		*bind.State[simulator.Cluster](in) = simulator.Cluster{Tasks: o.Slurm, Options: o.Sbatch, Command: o.RunsCommand}
+	}
+}
 
 // Failures returns an error if any cell of a sweep has failed.
 func Failures(in *bind.Session) error {
