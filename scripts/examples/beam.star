@@ -2,7 +2,7 @@
 #
 #   ersatz run examples/beam
 #
-# The solver is a cantilever with a load at its tip. It does not converge if the tip sinks by over 15% of the length.
+# The solver is a cantilever with a load at its tip. It does not converge if the tip sinks by over 4% of the length.
 # Scripts that run a simulator then take these flags:
 #
 #   --command "awk -f beam.awk beam.inp" --deck beam.inp --result beam.out
@@ -27,7 +27,7 @@ END {
     if (!(material in modulus)) { print "ERROR: unknown material " material; exit 2 }
     inertia = width * height ^ 3 / 12
     deflection = load * span ^ 3 / (3 * modulus[material] * inertia)
-    if (deflection > 0.15 * span) { print "ERROR: no convergence after 50 iterations"; exit 1 }
+    if (deflection > 0.04 * span) { print "ERROR: no convergence after 50 iterations"; exit 1 }
     printf "MAX STRESS (MPA)    = %.9E\n", load * span * height / (2 * inertia) > "beam.out"
     printf "TIP DEFLECTION (MM) = %.9E\n", deflection > "beam.out"
     printf "MASS (KG)           = %.9E\n", density[material] * width * height * span > "beam.out"
