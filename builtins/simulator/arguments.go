@@ -132,7 +132,8 @@ func (s Spec) commonMentions() (found []mention) {
 	d, _ := s.listDeck() // Eval reports the error
 	for _, arg := range s.Args[1:] {
 		for _, m := range mentions(arg) {
-			if !d.covers(m.path) && !s.isResult(m.path) && !(s.hasFolders() && filepath.Clean(m.path) == ".") {
+			isRunFolder := s.hasFolders() && filepath.Clean(m.path) == "."
+			if !isRunFolder && !d.covers(m.path) && !s.isResult(m.path) {
 				found = append(found, m)
 			}
 		}

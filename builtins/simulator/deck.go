@@ -54,7 +54,7 @@ func (s Spec) listDeck() (deck, error) {
 			other, taken := d[target]
 			switch {
 			case s.isResult(target):
-			case taken && !(e.mode.IsDir() && other.mode.IsDir()):
+			case taken && (!e.mode.IsDir() || !other.mode.IsDir()):
 				return nil, fmt.Errorf("both %s and %s would be %s in a run's folder", other.source, e.source, target)
 			default:
 				d[target] = e

@@ -114,7 +114,8 @@ func (f failures) note(r *Run) {
 	for _, earlier := range f.failed[r.Point] {
 		s := f.streaks[earlier].latest()
 		switch {
-		case s == current.latest() || !s.inDoubt() || s.passed || earlier.Inputs != r.Inputs || earlier.Cause != CausePoint:
+		case s == current.latest() || !s.inDoubt() || s.passed:
+		case earlier.Inputs != r.Inputs || earlier.Cause != CausePoint:
 		case r.Values != nil:
 			s.passed = true
 		case r.Cause == CausePoint:

@@ -5,6 +5,7 @@ package simulator
 import (
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -97,7 +98,8 @@ func TestAReplayRepeatsOneRun(t *testing.T) {
 }
 
 func TestACampaignLearnsOnlyOfThePointsOwnFailures(t *testing.T) {
-	l := newLab(t, `case $x in 1) [ -f once ] || { touch once; kill $$; } ;; 2) kill $$ ;; 3) exit 127 ;; esac; echo $x`)
+	l := newLab(t, `case $x in 1) [ -f once ] || { touch once; kill $$; } ;;
+		2) kill $$ ;; 3) exit 127 ;; esac; echo $x`)
 	if runs, err := l.campaign([]float64{1, 2}); runs != 4 || err != nil {
 		t.Errorf("%d runs: %v", runs, err)
 	}
@@ -126,5 +128,21 @@ func TestFormat3(t *testing.T) {
 	o := numtest.Must(readOrder("order.json"))(t)
 	if o.Spec.store() != c.store() || o.Job.ID == "" || len(o.Points) != 2 {
 		t.Errorf("the order is %+v", o)
+	}
+}
+
+func TestRunsOfATemplateEditedDuringABatchAreNotMixed(t *testing.T) {
+	l := newLab(t, `if [ $x = 1 ] && [ -f "$HOME/new" ]; then mv "$HOME/new" "$HOME/deck"; fi
+		printf . >> "$HOME/count"; echo $(($(cat deck)))`)
+	t.Setenv("HOME", absolute("."))
+	l.spec.Deck = []Source{{Path: "deck"}}
+	l.spec.Keep = KeepNone
+	l.write("deck", "2 * {{0}}")
+	l.write("new", "3 * {{0}}")
+	l.eval(0, 1, 2)
+	l.slow()
+	l.want(3, anyRuns)
+	if left := numtest.Must(filepath.Glob("runs/*/folders/*"))(t); left != nil {
+		t.Errorf("%v are left", left)
 	}
 }

@@ -262,9 +262,10 @@ func checkEnd(path string, t *table.Table) error {
 	for line := range strings.Lines(text) {
 		number++
 		line = strings.TrimSpace(line)
-		isOverflow := len(t.Columns) == len(strings.FieldsFunc(line, isSeparator)) && strings.Trim(line, "*,;| \t") == ""
+		isWide := len(strings.FieldsFunc(line, isSeparator)) == len(t.Columns)
+		isOverflow := isWide && strings.Trim(line, "*,;| \t") == ""
 		if number > int(t.Lines[len(t.Lines)-1]) && (isOverflow || brokenRow.MatchString(line)) {
-			return fmt.Errorf("line %d is a broken row: %.60q", number, line)
+			return fmt.Errorf("line %d is a broken row, or the sum of those above: %.60q", number, line)
 		}
 	}
 	return err

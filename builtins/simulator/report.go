@@ -56,7 +56,8 @@ func (e *evaluation) report() Report {
 }
 
 func (e *evaluation) describe(r *Run) string {
-	text := fmt.Sprintf("At row %d, (%.200s): %s", e.rows[r.Point], strings.Join(e.coordinates(r.Point), " "), r.Failure)
+	point := strings.Join(e.coordinates(r.Point), " ")
+	text := fmt.Sprintf("At row %d, (%.200s): %s", e.rows[r.Point], point, r.Failure)
 	if r.Folder != "" {
 		text += "; see " + e.folderOf(r)
 	}

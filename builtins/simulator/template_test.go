@@ -23,8 +23,8 @@ func filled(text string, coordinates ...string) (string, error) {
 
 func TestAllButPlaceholdersStays(t *testing.T) {
 	for _, text := range []string{
-		"$ 20 \xb0C\r\n#include \"a\"\r\n", "a { b ${t}; c {t}; d #{ $t #}; }", "m = {{1, 2}, {3, 4}}; n = {{0}}", "{{}}{{",
-		"10{0} %s \\{{\n t }}",
+		"$ 20 \xb0C\r\n#include \"a\"\r\n", "a { b ${t}; c {t}; d #{ $t #}; }", "m = {{1, 2}, {3, 4}}; n = {{0}}",
+		"{{}}{{", "10{0} %s \\{{\n t }}",
 	} {
 		if got, err := filled(text+"|{{t}}|"+text, "2.5", "3", "x"); got != text+"|2.5|"+text || err != nil {
 			t.Errorf("%q gave %q, %v", text, got, err)
@@ -42,7 +42,8 @@ func TestFormats(t *testing.T) {
 		{"{{t:8}} {{t:8n}}", "210123456789", "2.101E11 2.101+11"},
 		{"{{t:8}} {{t:8n}}", "7.85432e-09", "7.854E-9 7.8543-9"},
 		{"{{t:8}}", "9999999.7", "    1.E7"},
-		{"{{t:<6.2f}}|{{t:%10.3E}}|{{t:07.1f}}|{{ribs:04d}}|{{ribs:.1f}}", "-1.5", "-1.50 |-1.500E+00|-0001.5|0012|12.0"},
+		{"{{t:<6.2f}}|{{t:%10.3E}}|{{t:07.1f}}", "-1.5", "-1.50 |-1.500E+00|-0001.5"},
+		{"{{ribs:04d}}|{{ribs:.1f}}", "0", "0012|12.0"},
 	} {
 		if got, err := filled(c.text, c.t, "12", "{{t}} $x"); got != c.want || err != nil {
 			t.Errorf("%s at %s gave %q, %v; want %q", c.text, c.t, got, err, c.want)

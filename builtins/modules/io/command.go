@@ -101,7 +101,8 @@ func (f command) call(c *bind.Call) (any, error) {
 		}
 		return Y, err
 	})
-	return models.Evaluate(c, run, max(1, len(f.Names), len(f.domain)), models.About{InputNames: f.Names, Bounds: f.domain})
+	about := models.About{InputNames: f.Names, Bounds: f.domain}
+	return models.Evaluate(c, run, max(1, len(f.Names), len(f.domain)), about)
 }
 
 func listOrNone[T any](list []T) any {

@@ -47,7 +47,8 @@ func stateOf(in *bind.Session) *state { return bind.State[state](in) }
 func SetUp(in *bind.Session, o Options) {
 	stateOf(in).Options = o
 	if o.RunsCommand != nil {
-		*bind.State[simulator.Cluster](in) = simulator.Cluster{Tasks: o.Slurm, Options: o.Sbatch, Command: o.RunsCommand}
+		cluster := simulator.Cluster{Tasks: o.Slurm, Options: o.Sbatch, Command: o.RunsCommand}
+		*bind.State[simulator.Cluster](in) = cluster
 	}
 }
 
