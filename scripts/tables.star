@@ -261,4 +261,6 @@ def named_correlation(text, names):
     """
     if not text.strip():
         return None
-    return _correlation_of_pairs(text, names) if "=" in text else _correlation_in_file(text, names)
+    if "=" in text or _position(text.rpartition(":")[2], names) != None:
+        return _correlation_of_pairs(text, names)
+    return _correlation_in_file(text, names)

@@ -30,6 +30,8 @@ def test_rules_and_statistics_have_each_marginals_moments():
 def test_sampled_moments_reach_a_heavy_tail():
     m = uq.moments(lambda X: X[:, 0]**2, bounds=[("weibull", 0.5, 1)])  # the powers have the means (2k)!
     assert.close([m.mean, m.variance], [24, 40320 - 24**2], rtol=1e-3)
+    m = uq.moments(lambda X: exp(3 * X[:, 0]), bounds=[("truncnormal", 0, 1, -100, 100)])  # lognormal, but for 1e-2000
+    assert.close([m.mean, m.variance], [exp(4.5), exp(18) - exp(9)], rtol=1e-3)
 
 def test_polynomials_are_orthonormal():
     I = poly.tensor(1, 20)
@@ -86,6 +88,8 @@ def test_statistics_of_a_linear_gaussian_model():
 def test_a_product_of_correlated_lognormals():
     m = uq.moments(lambda X: X[:, 0] * X[:, 1], bounds=("lognormal", 0, 1), correlation=[[1, 0.5], [0.5, 1]])
     assert.close([m.mean, m.variance], [exp(1.5), exp(6) - exp(3)], rtol=2e-3)
+    far = uq.sobol(lambda X: X[:, 0] * X[:, 2], bounds=("lognormal", 0, 1.5), correlation=R)
+    assert.eq(far.shapley_error, [inf] * 3)
 
 def test_a_fit_keeps_its_distribution():
     runs = sample.table(sample.sobol(40, bounds=SEA, correlation=R, seed=1), SEA)
@@ -137,3 +141,4 @@ def test_the_scripts_spellings():
         assert.eq(named_correlation("matrix.txt", list(SEA)), R)
     assert.fails(lambda: named_correlation("matrix.txt", names), "must name the same inputs")
     assert.fails(lambda: named_correlation("wave:deep=0.1", names), "not two of the inputs")
+    assert.fails(lambda: named_correlation("wave:depth", names), "name:name=number")

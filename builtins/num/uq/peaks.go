@@ -84,7 +84,7 @@ type point struct {
 
 func (s *search) run(ctx context.Context) error {
 	for j, in := range s.dom {
-		if !dist.Bounded(in) {
+		if !dist.Boxed(in) {
 			s.unbounded = append(s.unbounded, j)
 		}
 	}

@@ -30,11 +30,11 @@ type shift struct {
 }
 
 // standard returns the distribution of the coordinates in which shifts apply: standard normal for an unbounded
-// input, and its own for any other.
+// input, and its own for any other. Here an input that fills only a speck of its bounds counts as unbounded.
 func standard(dom dist.Joint) dist.Joint {
 	coordinates := slices.Clone(dom)
 	for j, in := range dom {
-		if !dist.Bounded(in) {
+		if !dist.Boxed(in) {
 			coordinates[j] = dist.Normal{Mean: 0, Std: 1}
 		}
 	}
@@ -44,7 +44,7 @@ func standard(dom dist.Joint) dist.Joint {
 // toInputs replaces such coordinates by the values of the inputs.
 func toInputs(dom dist.Joint, t []float64) {
 	for j, in := range dom {
-		if !dist.Bounded(in) {
+		if !dist.Boxed(in) {
 			t[j] = dist.AtScore(in, t[j])
 		}
 	}

@@ -2,6 +2,7 @@ package uq
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -25,7 +26,12 @@ func (s *Study) Sobol(ctx context.Context) (e Estimate, err error) {
 	case s.Law != nil:
 		e, err = s.shapley(ctx, s.Law)
 	case s.given.Copula != nil:
-		e, err = s.shapley(ctx, region.LawOf(s.given))
+		e, err = s.reachingTails(ctx, func(p proposal) (Estimate, error) {
+			if p.shifts != nil {
+				return Estimate{}, errUnweighted
+			}
+			return s.shapley(ctx, region.LawOf(s.given))
+		})
 	default:
 		e, err = s.estimate(ctx, func(p proposal) (Estimate, error) { return s.saltelli(ctx, p) })
 	}
@@ -34,6 +40,9 @@ func (s *Study) Sobol(ctx context.Context) (e Estimate, err error) {
 	}
 	return e, err
 }
+
+// errUnweighted declines a shifted proposal. Peaks that plain samples cannot reach then make the errors infinite.
+var errUnweighted = errors.New("walks cannot be weighted")
 
 // constant reports whether a deviation is no more than the rounding of the values. Shares of it mean nothing.
 func constant(mean, deviation float64) bool { return deviation <= 1e-13*math.Abs(mean) }

@@ -122,7 +122,7 @@ func build(ctx context.Context, basis poly.Basis, levels int, combine func(terms
 	}
 	for j, in := range basis.Domain {
 		classical := basis.Sequences[j] == poly.Legendre || basis.Sequences[j] == poly.Chebyshev
-		if !classical || in.Coordinate().Log || !dist.Bounded(in) {
+		if !classical || in.Coordinate().Log || !dist.Boxed(in) {
 			return nil, errors.New("only Legendre and Chebyshev polynomials on a box can be emulated")
 		}
 		products += float64(degrees[j]) * (4 + float64(degrees[j])/float64(10*levels))
