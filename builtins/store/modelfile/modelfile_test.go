@@ -114,3 +114,30 @@ func TestSamplesThatDoNotSuitTheModelAreRefused(t *testing.T) {
 		numtest.Refused(t, err, want)
 	}
 }
+
+func TestOnlyNewPartsRaiseTheFormat(t *testing.T) {
+	for name, want := range map[string]string{
+		"format2/polynomial": "2", "format3/weibull": "3", "format3/correlated": "3", "format3/fit": "3",
+	} {
+		m := numtest.Must(Open(tensorsOf(t, "testdata/"+name+".safetensors"), family.Standard()))(t)
+		if got := numtest.Must(m.tensors())(t).Metadata[files.FormatKey]; got != want {
+			t.Errorf("%s is saved in format %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestAStoredCorrelation(t *testing.T) {
+	tensors := tensorsOf(t, "testdata/format3/correlated.safetensors")
+	m := numtest.Must(Open(tensors, family.Standard()))(t)
+	numtest.Close(t, "the correlation", m.Copula.Matrix().RawMatrix().Data, []float64{1, 0.6, 0.6, 1}, 0)
+	sound := tensors.Metadata[modelKey]
+	for matrix, want := range map[string]string{
+		"[[1,6],[6,1]]":                 "above -1 and below 1",
+		"[[1,0.6],[1]]":                 "is square",
+		"[[1,0.6,0],[0.6,1,0],[0,0,1]]": "do not suit it",
+	} {
+		tensors.Metadata[modelKey] = strings.Replace(sound, "[[1,0.6],[0.6,1]]", matrix, 1)
+		_, err := Open(tensors, family.Standard())
+		numtest.Refused(t, err, want)
+	}
+}
