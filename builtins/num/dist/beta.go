@@ -19,11 +19,14 @@ type beta struct {
 func init() {
 	Register("beta", Kind{
 		Parameters: []string{"a", "b", "low", "high"},
-		New:        func(p []float64) Marginal { return beta{p[0], p[1], p[2], p[3], inverseOf(logitBeta{p[0], p[1]})} },
+		New: func(p []float64) Marginal {
+			return beta{p[0], p[1], p[2], p[3], inverseOf(logitBeta{p[0], p[1]})}
+		},
 	})
 }
 
-func (m beta) Spec() Spec                   { return Spec{Kind: "beta", Parameters: []float64{m.a, m.b, m.low, m.high}} }
+func (m beta) Spec() Spec { return Spec{Kind: "beta", Parameters: []float64{m.a, m.b, m.low, m.high}} }
+
 func (m beta) Support() (low, high float64) { return m.low, m.high }
 func (m beta) Quantile(u float64) float64   { return m.atScore(scoreOf(u)) }
 

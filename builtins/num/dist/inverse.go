@@ -28,6 +28,7 @@ type inverse struct {
 type panel struct {
 	coefficients [panelTerms]float64
 	converged    bool
+	halves       *[2]*panel // take its place where a small shape gives the values a sharp bend
 }
 
 var inverses memo[tailed, *inverse]
@@ -45,13 +46,20 @@ func (v *inverse) atScore(z float64) float64 {
 	slot := &v.panels[int(start)+panelsPerSide]
 	p := slot.Load()
 	if p == nil {
-		p = v.interpolate(start * panelWidth)
+		p = v.interpolate(start*panelWidth, panelWidth)
 		slot.Store(p)
+	}
+	t := 2*(place-start) - 1
+	for p.halves != nil {
+		if t < 0 {
+			p, t = p.halves[0], 2*t+1
+		} else {
+			p, t = p.halves[1], 2*t-1
+		}
 	}
 	if !p.converged {
 		return v.solve(z)
 	}
-	t := 2*(place-start) - 1
 	var next, afterNext float64 // of Clenshaw's recurrence
 	for k := panelTerms - 1; k > 0; k-- {
 		next, afterNext = 2*t*next+(p.coefficients[k]-afterNext), next
@@ -60,18 +68,22 @@ func (v *inverse) atScore(z float64) float64 {
 }
 
 // interpolate returns the panel that starts at a score.
-func (v *inverse) interpolate(start float64) *panel {
-	const tolerance = 1e-11 // just above the noise of the incomplete gamma and beta functions at large shapes
+func (v *inverse) interpolate(start, width float64) *panel {
+	const tolerance = 1e-11           // just above the noise of the incomplete gamma and beta functions at large shapes
+	const narrowest = panelWidth / 64 // bounds the work, should noise never let a series converge
 	p := &panel{}
 	c := &p.coefficients
 	for i := range panelTerms {
 		angle := math.Pi * (float64(i) + 0.5) / panelTerms
-		y := v.solve(start + panelWidth*(1+math.Cos(angle))/2)
+		y := v.solve(start + width*(1+math.Cos(angle))/2)
 		for k := range c {
 			c[k] += 2 * y * math.Cos(float64(k)*angle) / panelTerms
 		}
 	}
 	p.converged = math.Abs(c[panelTerms-2])+math.Abs(c[panelTerms-1]) <= tolerance*max(1, math.Abs(c[0]))
+	if half := width / 2; !p.converged && half >= narrowest {
+		p.halves = &[2]*panel{v.interpolate(start, half), v.interpolate(start+half, half)}
+	}
 	return p
 }
 

@@ -29,8 +29,11 @@ func recurrenceOf(m measure) recurrence {
 	roughA, roughB := ortho.Stieltjes(t, w, terms)
 	t, w = m.discretise(true)
 	a, b := ortho.Stieltjes(t, w, terms)
+	agree := func(k int) bool {
+		return math.Abs(a[k]-roughA[k]) < agreement*(math.Abs(a[k])+b[k]) && math.Abs(b[k]-roughB[k]) < agreement*b[k]
+	}
 	known := 1
-	for known < terms && math.Abs(a[known]-roughA[known])+math.Abs(b[known]-roughB[known]) < agreement*b[known] {
+	for known < terms && agree(known) {
 		known++
 	}
 	return recurrence{a[:known], b[:known]}

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from pathlib import Path
 
 import mpmath as mp
@@ -15,7 +16,7 @@ MARGINALS: dict[str, list[list[float]]] = {
     "weibull": [[0.5, 2], [3, 1], [80, 1]],
     "gumbel": [[0, 2]],
     "gamma": [[0.3, 2], [500, 1]],
-    "beta": [[0.3, 0.7, 0, 1], [0.5, 1.5, -1, 0], [2, 300, 0, 1], [400, 500, 0, 1]],
+    "beta": [[0.3, 0.7, 0, 1], [0.5, 1.5, -1, 0], [2, 300, 0, 1], [400, 500, 0, 1], [0.05, 0.05, 0, 1]],
     "triangular": [[0, 0, 2], [-1, 0, 0], [0, 1, 4]],
 }
 
@@ -38,7 +39,8 @@ def quantile(kind: str, p: list[float], z: float) -> float:
         "gamma": lambda: stats.gamma(p[0], scale=p[1]),
         "beta": lambda: stats.beta(p[0], p[1], p[2], p[3] - p[2]),
     }[kind]()
-    return float(law.ppf(stats.norm.cdf(z)) if z < 0 else law.isf(stats.norm.sf(z)))
+    x = float(law.ppf(stats.norm.cdf(z)) if z < 0 else law.isf(stats.norm.sf(z)))
+    return 0 if 0 < x <= sys.float_info.min else x  # which is scipy's sign of underflow
 
 
 def moments(kind: str, parameters: list[float], n: int) -> list[mp.mpf]:
