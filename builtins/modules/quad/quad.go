@@ -58,7 +58,7 @@ func Module() bind.Module {
 	return bind.Module{
 		Name: "quad",
 		Doc: "Quadrature rules, and the error of an approximation.\n\n" + bounds.Doc + "\n\n" +
-			bounds.CorrelationDoc + "\nRules are then those of independent normal scores, mapped to the correlated inputs.",
+			bounds.CorrelationDoc + "\nRules are then mapped from those of independent normal scores.",
 		Types: []*bind.Type{rule, distance},
 		Defs: []bind.Def{
 			{

@@ -66,11 +66,7 @@ vector, as noise needs. sample.table turns points into a table, with the names o
 				Sig:     "latin(m, d=None, seed=None, bounds=None, correlation=None)",
 				Doc:     "A Latin hypercube: each input has one point in each of m equally likely intervals.",
 				Example: "x = sample.latin(10, bounds=(0, 10))\nassert.eq(sort(floor(x)), arange(10))",
-				Fn: func(c *bind.Call) (any, error) {
-					return draw(c, "latin", nil, func(c *bind.Call, rng *rand.Rand, m int, d dist.Distribution) *mat.Dense {
-						return bind.Must(sample.DrawLatin(c.ReleaseLock(), rng, m, d))
-					})
-				},
+				Fn:      func(c *bind.Call) (any, error) { return draw(c, "latin", nil, latin) },
 			},
 			{
 				Sig:     "sobol(m, d=None, seed=None, bounds=None, scramble=True, correlation=None)",
@@ -128,6 +124,10 @@ func from(design func(c *bind.Call, d int, rng *rand.Rand) sample.Design) sample
 		points := design(c, len(d.Marginals), rng)
 		return bind.Must(sample.DrawFrom(c.ReleaseLock(), points, m, d))
 	}
+}
+
+func latin(c *bind.Call, rng *rand.Rand, m int, d dist.Distribution) *mat.Dense {
+	return bind.Must(sample.DrawLatin(c.ReleaseLock(), rng, m, d))
 }
 
 // draw draws the points that a call asks for. reshape, unless nil, replaces each uniform input.

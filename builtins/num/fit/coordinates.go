@@ -69,7 +69,8 @@ func (p *problem) scaled(note string, marginal func(j int) dist.Marginal) *coord
 }
 
 // logarithmic returns the log-uniform distribution on the range of input j if that is positive, and else the input's
-// own. With bySamples it is enough that the samples are positive. An input that does not fill a box gets a lognormal one.
+// own. With bySamples it is enough that the samples are positive. An input that does not fill a box gets a
+// lognormal one.
 func (p *problem) logarithmic(j int, bySamples bool) dist.Marginal {
 	const narrowest = 1.001
 	m := p.Domain[j]
@@ -110,7 +111,8 @@ func (p *problem) floor(j int, logarithmic dist.Marginal) float64 {
 		return p.region.Inputs[j].Least / 2
 	}
 	const rare = -6 // the score below which a tail has 1e-9, so that the logarithm holds wherever the input will be
-	return max(min(p.region.Inputs[j].Least/2, dist.AtScore(p.Domain[j], rare)), transform.ColumnOf(j, logarithmic).Floor)
+	low := min(p.region.Inputs[j].Least/2, dist.AtScore(p.Domain[j], rare))
+	return max(low, transform.ColumnOf(j, logarithmic).Floor)
 }
 
 // links returns the maps that give the values a variance of 1: the plain one, and the logarithm if they have one.

@@ -47,7 +47,7 @@ func (r Rescaled) Recurrence(k int) (a, b float64) {
 	return (a - r.Centre) / r.Scale, b / r.Scale
 }
 
-// HighestDegree returns that of the last polynomial that a family knows. Only one that was found numerically has a last.
+// HighestDegree returns that of the last polynomial that a family knows. Only a numerical one has a last.
 func HighestDegree(f Family) int {
 	if limited, ok := f.(interface{ HighestDegree() int }); ok {
 		return limited.HighestDegree()
