@@ -29,18 +29,21 @@ const restartGrowth = 1.3
 func (t *Tuner) Fit(ctx context.Context, s model.Samples) (*Posterior, error) {
 	some := s.Take(sample.Subset(s.Len(), quickRows))
 	l := newLikelihood(ctx, newHyperspace(t.Recipe, some.X, t.Domain), some.X, some.Y.RawMatrix().Data)
-	if float64(s.Len()) >= restartGrowth*float64(t.restarted) {
-		start, err := processEstimator{Recipe: t.Recipe, domain: t.Domain}.startOf(ctx, l, some)
+	if err := l.maximise(t.at, warmEvaluations); err != nil {
+		return nil, err
+	}
+	if l.best == nil || float64(s.Len()) >= restartGrowth*float64(t.restarted) {
+		fresh := newLikelihood(ctx, l.hyperspace, some.X, some.Y.RawMatrix().Data)
+		start, err := processEstimator{Recipe: t.Recipe, domain: t.Domain}.startOf(ctx, fresh, some)
 		if err != nil {
 			return nil, err
 		}
-		if err := l.maximise(start, evaluations); err != nil {
+		if err := fresh.maximise(start, evaluations); err != nil {
 			return nil, err
 		}
-		t.restarted = s.Len()
-	}
-	if err := l.maximise(t.at, warmEvaluations); err != nil {
-		return nil, err
+		if t.restarted = s.Len(); fresh.least < l.least {
+			l = fresh
+		}
 	}
 	if l.best == nil {
 		return nil, model.ErrUnfit
