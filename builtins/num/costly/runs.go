@@ -13,7 +13,8 @@ import (
 	"ersatz/builtins/num/model"
 )
 
-// MaxBudget is the most runs that a method may be allowed. The cost of choosing one grows with the cube of their number.
+// MaxBudget is the most runs that a method may be allowed. The cost of choosing one grows with the cube of their
+// number.
 const MaxBudget = 5000
 
 // Runs are the calls of a function so far. A run has failed if any of its values is NaN or infinite.
@@ -64,10 +65,10 @@ func (r *Runs) Add(X, Y *mat.Dense) error {
 	if points := X.RawMatrix().Rows; rows != points {
 		return fmt.Errorf("there are %d values for %d points", rows, points)
 	}
-	finished := slices.IndexFunc(r.Values, isFinite)
+	finished := slices.IndexFunc(r.Values, IsFinite)
 	for i := range rows {
 		values := slices.Clone(Y.RawRowView(i))
-		if finished >= 0 && isFinite(values) && outputs != len(r.Values[finished]) {
+		if finished >= 0 && IsFinite(values) && outputs != len(r.Values[finished]) {
 			return fmt.Errorf("one run has %d values and another %d", len(r.Values[finished]), outputs)
 		}
 		r.Points = append(r.Points, slices.Clone(X.RawRowView(i)))
@@ -76,12 +77,13 @@ func (r *Runs) Add(X, Y *mat.Dense) error {
 	return nil
 }
 
-func isFinite(values []float64) bool {
+// IsFinite reports whether the values are those of a run that has not failed.
+func IsFinite(values []float64) bool {
 	return !slices.ContainsFunc(values, func(y float64) bool { return math.IsNaN(y) || math.IsInf(y, 0) })
 }
 
 // Failed reports whether run i has failed.
-func (r *Runs) Failed(i int) bool { return !isFinite(r.Values[i]) }
+func (r *Runs) Failed(i int) bool { return !IsFinite(r.Values[i]) }
 
 // Good returns the numbers of the runs that have not failed.
 func (r *Runs) Good() (rows []int) {
@@ -91,6 +93,16 @@ func (r *Runs) Good() (rows []int) {
 		}
 	}
 	return rows
+}
+
+// FailedPoints returns the points of the others.
+func (r *Runs) FailedPoints() (points [][]float64) {
+	for i, point := range r.Points {
+		if r.Failed(i) {
+			points = append(points, point)
+		}
+	}
+	return points
 }
 
 // Samples returns the runs that have not failed, of which there must be one.
