@@ -4,25 +4,26 @@
 #   ersatz run design --bounds n=integer:1:8,material=category:steel:brass
 #   ersatz run design --bounds wind=weibull:2:8,wave=gumbel:2:0.5 --correlation wind:wave=0.6
 #   ersatz run design --model runs.safetensors --count 20
-load("ersatz:tables.star", "is_complete", "named_bounds", "named_correlation", "overwrite", "read")
+load("ersatz:tables.star", "named_bounds", "named_correlation", "overwrite", "read", "split_failed")
 
 bounds = named_bounds(param("bounds", "", "each input's range, as in speed=1:20,mass=loguniform:0.1:10,load=normal:5:0.5,n=integer:1:8,material=category:steel:brass"))
 pairs = param("correlation", "", "pairs of inputs, as in speed:mass=0.6,speed:load=-0.2, or a file with the matrix")
 count = param("count", 64, "how many points")
 method = param("method", "sobol", "sobol, latin, halton, uniform or chebyshev")
 saved = param("model", "", "a fitted model, for the points that should help it most")
-path = param("data", "", "the runs so far; by default those that it was fitted to")
+path = param("data", "", "the runs so far, with empty outputs where they failed; by default those that it was fitted to")
 seed = param("seed", 0, "another gives other points")
 output = param("output", "design.csv", "where to write them")
 io.protect({output: ""}, overwrite)
 
 def next_points(model):
-    names, runs = model.inputs, None
+    names, runs, failed = model.inputs, None, None
     if path or not names:
         runs = read(path, ",".join([name.split("(")[0] for name in names or []]))
-        runs = runs.select(names or runs.columns)
-        names, runs = names or runs.columns, runs.filter(is_complete(runs))
-    points = sample.next(model, count, X=runs, bounds=bounds or None, seed=seed, correlation=named_correlation(pairs, names))
+        names = names or runs.columns
+        runs, failed = split_failed(runs, names, model.outputs or [])
+    points = sample.next(model, count, X=runs, bounds=bounds or None, seed=seed, failed=failed,
+                         correlation=named_correlation(pairs, names))
     if type(points) == "table":
         return table(dict(zip(names, [points[name] for name in points.columns])))
     if bounds and not model.inputs:

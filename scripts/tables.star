@@ -1,4 +1,4 @@
-# What the scripts fit, predict and design share; it does nothing itself.
+# What the scripts that read tables share; it does nothing itself.
 
 def stem(path):
     """A file's name without its folder and its extension."""
@@ -138,6 +138,13 @@ def complete(rows, path, fate="is left out"):
         fail("%s has no complete row" % path)
     return kept
 
+def split_failed(rows, inputs, outputs):
+    """The points of the good runs, and those of the failed ones or None. An output that is empty in a row has failed."""
+    own = set([name.lower() for name in rows.columns])
+    rows = rows.filter(is_complete(rows.select(inputs)))
+    good = is_complete(rows.select([name for name in outputs if name.lower() in own] or inputs))
+    return rows.select(inputs).filter(good), None if all(good) else rows.select(inputs).filter(~good)
+
 def with_outputs(rows, path, outputs_path):
     """Some rows joined with those of a file of outputs, less any that these leave incomplete, and the outputs' names."""
     outputs = read(outputs_path)
@@ -195,6 +202,16 @@ def named_bounds(text):
     if entry:
         fail("each of --bounds is name=low:high, name=distribution:a:b or name=category:one:other, got %r" % entry)
     return bounds
+
+def named_texts(text, flag):
+    """Turns "a=1,b=x" into a dict of texts. A name may have commas of its own."""
+    texts, entry = {}, ""
+    for piece in [piece for piece in text.split(",") if piece.strip()]:
+        entry += "," + piece if entry else piece
+        if "=" in piece:
+            name, _, value = entry.rpartition("=")
+            texts[name.strip()], entry = value.strip(), ""
+    return fail("each of %s is name=value, got %r" % (flag, entry)) if entry else texts
 
 def support(bound):
     """The least and the greatest value that an entry of a model's bounds allows, unless it is a category."""

@@ -13,11 +13,12 @@ import (
 )
 
 var nextDef = bind.Def{
-	Sig: "next(model, count, X=None, bounds=None, seed=0, correlation=None)",
+	Sig: "next(model, count, X=None, bounds=None, seed=0, correlation=None, failed=None)",
 	Doc: `Where to run the simulator next: the points at which runs should help a model most.
 
-They lie far from the runs so far, and from each other, where the model's variance is greatest. X is those runs'
-points, by default the ones that the model knows. If some inputs of a fit follow from the others, the points keep
+Each takes as much as it can off the error that the model expects over the domain. X is the points of the runs so
+far, by default the ones that the model knows. failed is those of runs that gave no value: it learns where that
+happens, and keeps away. If some inputs of a fit follow from the others, the points keep
 to that, unless bounds or correlation is given; by default they are the model's. A point is repeated only when no
 other is left.
 
@@ -44,6 +45,10 @@ func next(c *bind.Call) (any, error) {
 	// The number of runs gives each round of a campaign new candidates.
 	o.Source = sample.Source(source(c, "next").Uint64() + uint64(o.Runs.RawMatrix().Rows))
 	count := c.Int("count")
+	if c.Has("failed") {
+		failed := bind.ToMatrix("failed", a.ByName(c.Value("failed")))
+		bind.Check(o.Avoid(c.ReleaseLock(), failed))
+	}
 	X := bind.Must(fit.Next(c.ReleaseLock(), m.Core(), count, o))
 	if !o.Domain.HasCategory() {
 		return array.OfDense(X), nil

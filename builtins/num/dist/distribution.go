@@ -1,7 +1,6 @@
 package dist
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -63,33 +62,6 @@ func (d Distribution) Couple(X *mat.Dense) {
 			}
 		}
 	})
-}
-
-// Concordance returns the density at each row of X over that which independent inputs would have there, scaled to be 1
-// at the medians. There must be a copula.
-func (d Distribution) Concordance(X *mat.Dense) []float64 {
-	ratios := make([]float64, X.RawMatrix().Rows)
-	inRows(X, func(i int, x []float64) {
-		independent, exponent := make([]float64, len(x)), 0.0
-		for j, m := range d.Marginals {
-			if !d.Copula.Couples(j) {
-				continue
-			}
-			below := m.CDF(x[j])
-			if Count(m) > 0 {
-				below -= m.Density(x[j]) / 2
-			}
-			z := scoreOf(below)
-			left := z
-			for k, earlier := range independent[:j] {
-				left -= earlier * d.Copula.factor.At(k, j)
-			}
-			independent[j] = left / d.Copula.factor.At(j, j)
-			exponent += z*z - independent[j]*independent[j]
-		}
-		ratios[i] = math.Exp(exponent / 2)
-	})
-	return ratios
 }
 
 // Pullback turns the gradient G of one output at X = AtScores(Z) into its gradient by Z. A discrete input adds nothing.

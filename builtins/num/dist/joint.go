@@ -3,6 +3,7 @@ package dist
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -31,6 +32,18 @@ func (d Joint) Check() error {
 		}
 	}
 	return nil
+}
+
+// Size returns the number of its points, which is infinite if an input is continuous.
+func (d Joint) Size() float64 {
+	size := 1.0
+	for _, m := range d {
+		if Count(m) == 0 {
+			return math.Inf(1)
+		}
+		size *= float64(Count(m))
+	}
+	return size
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -35,4 +36,29 @@ func (s *Surrogate) Members() int {
 		most = max(most, len(b.members))
 	}
 	return most
+}
+
+// Rescale multiplies the error that the surrogate claims for each output, and its intervals, by a factor that further
+// runs have measured. The outputs of a reduced one all take the first.
+func (s *Surrogate) Rescale(factors []float64) {
+	for k, b := range s.blends() {
+		factor := factors[0]
+		if s.Reduced == nil {
+			factor = factors[k]
+		}
+		r := &s.Reports[k]
+		if !r.Learnt && factor < 1 { // its error is the spread itself
+			continue
+		}
+		if spread := b.Spread * b.Unit; spread != 0 {
+			r.R2 -= (factor*factor - 1) * (r.RMSE / spread) * (r.RMSE / spread)
+		}
+		b.Calibration.Stretch *= factor * factor
+		r.RMSE *= factor
+		r.SupportedRMSE *= factor
+		r.ErrorEstimate *= factor
+	}
+	if s.Reduced != nil {
+		floats.Scale(factors[0], s.Reduced.leftOut)
+	}
 }

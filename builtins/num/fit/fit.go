@@ -10,17 +10,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"ersatz/builtins/num/costly"
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/region"
-	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/work"
 )
 
@@ -43,6 +42,9 @@ type Options struct {
 
 	Gradients *mat.Dense     // at the samples, laid out as a model's; may be nil
 	Cheap     *model.Samples // runs of a cheaper simulator with the same inputs and outputs; may be nil
+
+	// Viable, unless nil, narrows the region over which models are judged to where runs succeed.
+	Viable *costly.Viability
 
 	Inputs, Outputs []string           // names; either may be nil
 	RowName         func(i int) string // may be nil
@@ -67,7 +69,7 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 		return nil, err
 	}
 	r.Copula = o.Copula
-	probes, err := r.Draw(quiet, probeDesign(o.Seed), probeCount)
+	probes, err := o.drawProbes(quiet, r)
 	if err != nil {
 		return nil, err
 	}
@@ -119,22 +121,8 @@ func (j *job) fitSeparately(ctx context.Context, s *Surrogate) error {
 	return nil
 }
 
-// probeDesign is a Latin hypercube with every fourth point moved towards the faces. Errors gather there, in places too
-// small for a few even points to find.
-func probeDesign(seed uint64) sample.Design {
-	return func(ctx context.Context, U *mat.Dense) error {
-		err := sample.Latin(sample.Source(seed))(ctx, U)
-		for i := 3; i < U.RawMatrix().Rows; i += 4 {
-			for j, u := range U.RawRowView(i) {
-				U.Set(i, j, (1-math.Cos(math.Pi*u))/2)
-			}
-		}
-		return err
-	}
-}
-
-func (o *Options) check(X, Y *mat.Dense) error {
-	m, d := X.Dims()
+// CheckSettings returns an error if the options suit no samples of d inputs.
+func (o *Options) CheckSettings(d int) error {
 	switch {
 	case !(o.Effort >= 0.01 && o.Effort <= 1000):
 		return fmt.Errorf("effort must be from 0.01 to 1000, got %g", o.Effort)
@@ -144,6 +132,14 @@ func (o *Options) check(X, Y *mat.Dense) error {
 		return fmt.Errorf("the correlation is of %d inputs, but there are %d", o.Copula.Inputs(), d)
 	case d > MaxInputs:
 		return fmt.Errorf("there are %d inputs, and the limit is %d; X should have a row per point", d, MaxInputs)
+	}
+	return nil
+}
+
+func (o *Options) check(X, Y *mat.Dense) error {
+	m, d := X.Dims()
+	if err := o.CheckSettings(d); err != nil {
+		return err
 	}
 	const copies = 6
 	err := cmp.Or(linalg.CheckSamples(X, Y), limit.Check(8*copies*float64(m)*float64(d+8), "fitting %d rows", m))

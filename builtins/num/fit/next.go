@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +11,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
+	"ersatz/builtins/num/costly"
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/limit"
+	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
-	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/quad"
 	"ersatz/builtins/num/region"
 	"ersatz/builtins/num/sample"
@@ -35,14 +36,17 @@ type NextOptions struct {
 	Own    dist.Joint
 	Region *region.Region // unless nil, the new points are drawn from it
 	Source *rand.Rand
+
+	Viable *costly.Viability // unless nil, the new points keep to where runs succeed
+	Before model.Model       // unless nil, a model of fewer of the runs: errors are likely where the two differ
 }
 
 // Next returns the points at which new runs should help a model most. A point is repeated only when a domain of
 // integers and categories has no other left.
 //
-// It builds a weighted maximin design: from a large pool of candidates it takes, one by one, that with the greatest
-// product of the model's standard deviation and the squared distance to the nearest run or earlier choice. In that
-// distance, inputs count as much as the model is sensitive to them.
+// From a large pool of the domain's points it takes, one by one, those that remove most of the squared error that is
+// expected at all of them. In the distances by which that is reckoned, inputs count as much as the model is sensitive
+// to them.
 func Next(ctx context.Context, m model.Model, count int, o NextOptions) (*mat.Dense, error) {
 	if count < 1 || count > MaxNext {
 		return nil, fmt.Errorf("count must be from 1 to %d, got %d", MaxNext, count)
@@ -53,46 +57,51 @@ func Next(ctx context.Context, m model.Model, count int, o NextOptions) (*mat.De
 	if math.IsNaN(0 * mat.Sum(o.Runs)) {
 		return nil, errors.New("the points so far must be finite")
 	}
-	if r, ok := m.(model.Reduced); ok { // its components are outputs that stand for the rest
-		if latent, _, _ := r.Reduction(); latent != nil {
-			m = latent
-		}
-	}
 	pool, err := o.candidates(ctx, count)
 	if err != nil {
 		return nil, err
 	}
-	weights, err := relativeDeviations(ctx, m, pool)
+	metric, err := sensitivities(ctx, latentOf(m), pool, o.Domain)
 	if err != nil {
 		return nil, err
 	}
-	metric, err := sensitivities(ctx, m, pool, o.Domain)
-	if err != nil {
-		return nil, err
-	}
-	gaps := newSpacing(pool, o.Domain, metric)
-	o.discountUnlikely(weights, pool)
+	c := newCover(pool, o.Domain, metric)
 	runs := o.Domain.Standardize(o.Runs)
 	for i := 0; i < runs.RawMatrix().Rows && ctx.Err() == nil; i++ {
-		gaps.add(runs.RawRowView(i))
+		c.add(runs.RawRowView(i))
 	}
-	chosen, scores := make([]int, count), make([]float64, len(weights))
-	for k := 0; k < count && ctx.Err() == nil; k++ {
-		if floats.Max(gaps.nearest) == 0 { // every candidate is taken, so another round begins
-			gaps.reset()
+	squares, err := o.expectedSquares(ctx, m, pool, c)
+	if err != nil {
+		return nil, err
+	}
+	if o.Viable != nil {
+		if c.chances, err = o.Viable.At(ctx, pool); err != nil {
+			return nil, err
 		}
-		simd.Mul(scores, gaps.nearest, weights)
-		chosen[k] = floats.MaxIdx(scores)
-		gaps.add(mat.Col(nil, chosen[k], gaps.coordinates))
 	}
-	return model.Take(pool, chosen), ctx.Err()
+	chosen := c.choose(ctx, squares, count, o.Source)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return model.Take(pool, chosen), nil
+}
+
+// latentOf returns the components of a reduced model, which are outputs that stand for the rest, and any other model as
+// it is.
+func latentOf(m model.Model) model.Model {
+	if r, ok := m.(model.Reduced); ok {
+		if latent, _, _ := r.Reduction(); latent != nil {
+			return latent
+		}
+	}
+	return m
 }
 
 // candidates returns the pool from which so many points are chosen.
 func (o *NextOptions) candidates(ctx context.Context, count int) (*mat.Dense, error) {
 	const fewest, perChoice = 8192, 16 // enough that the last choice is still among many
 	const copies = 4
-	size := max(fewest, perChoice*count)
+	size := max(fewest, perChoice*count, perChoice*min(o.Runs.RawMatrix().Rows, 4*fewest/perChoice))
 	if err := limit.Check(8*copies*float64(size)*float64(len(o.Domain)), "a pool of %d points", size); err != nil {
 		return nil, err
 	}
@@ -151,11 +160,7 @@ func (o *NextOptions) drawTied(ctx context.Context, size int) (*mat.Dense, error
 // fill returns so many random points of the domain. If it has so few that they might miss those that were not run, it
 // returns them all, shuffled.
 func (o *NextOptions) fill(ctx context.Context, size int) (*mat.Dense, error) {
-	points := 1.0
-	for _, in := range o.Domain {
-		points *= float64(dist.Count(in))
-	}
-	if !(points > 0 && points <= float64(size+2*o.Runs.RawMatrix().Rows)) {
+	if o.Domain.Size() > float64(size+2*o.Runs.RawMatrix().Rows) {
 		return sample.DrawLatin(ctx, o.Source, size, dist.Distribution{Marginals: o.Domain, Copula: o.Copula})
 	}
 	grid, err := quad.Gauss(o.Domain, 1) // which has every value of a discrete input
@@ -163,29 +168,6 @@ func (o *NextOptions) fill(ctx context.Context, size int) (*mat.Dense, error) {
 		return nil, err
 	}
 	return model.Take(grid.Points, o.Source.Perm(len(grid.Weights))), nil
-}
-
-// relativeDeviations returns the model's standard deviation at each point, relative to its root mean square and pooled
-// over the outputs. It is constant for a model without a variance.
-func relativeDeviations(ctx context.Context, m model.Model, X *mat.Dense) ([]float64, error) {
-	const floor = 0.01 // of the mean variance, since a model may be wrong where it is sure
-	weights := slices.Repeat([]float64{floor}, X.RawMatrix().Rows)
-	V, err := model.Variance(ctx, m, X)
-	if errors.Is(err, model.ErrNoVariance) {
-		return weights, nil
-	} else if err != nil {
-		return nil, err
-	}
-	outputs := V.RawMatrix().Cols
-	for k := range outputs {
-		variances := mat.Col(nil, k, V)
-		average := stat.Mean(variances, nil)
-		if factor := 1 / average; factor > 0 && factor < math.Inf(1) {
-			simd.Axpy(weights, variances, factor/float64(outputs))
-		}
-	}
-	simd.Sqrt(weights, weights)
-	return weights, nil
 }
 
 // categoryGap is the distance between any two names: that between the ends of a bounded standard coordinate.
@@ -259,48 +241,20 @@ func categorySlopes(ctx context.Context, m model.Model, X *mat.Dense, j int) ([]
 	return slopes, nil
 }
 
-// A spacing keeps the squared distance from each candidate to the nearest of some points.
-type spacing struct {
-	domain      dist.Joint
-	coordinates *mat.Dense // the candidates' standard ones, with a row per input
-	metric      []float64  // the weight of each input's squared difference
-	nearest     []float64
-}
-
-func newSpacing(pool *mat.Dense, dom dist.Joint, metric []float64) *spacing {
-	s := &spacing{dom, mat.DenseCopyOf(dom.Standardize(pool).T()), metric, make([]float64, pool.RawMatrix().Rows)}
-	s.reset()
-	return s
-}
-
-// reset forgets all points.
-func (s *spacing) reset() {
-	const far = 1e100 // and finite, so that weights still rank the candidates
-	simd.Fill(s.nearest, far)
-}
-
-// add takes account of a point in standard coordinates.
-func (s *spacing) add(point []float64) {
-	const grain = 1 << 14
-	par.Ranges(len(s.nearest), grain, func(lo, hi int) {
-		squares, steps := make([]float64, hi-lo), make([]float64, hi-lo)
-		for j, t := range point {
-			simd.Fill(steps, t)
-			simd.Sub(steps, steps, s.coordinates.RawRowView(j)[lo:])
-			if dist.IsCategory(s.domain[j]) {
-				separateNames(steps)
-			}
-			simd.Recur(squares, steps, steps, squares, s.metric[j], 1)
-		}
-		simd.Min(s.nearest[lo:hi], s.nearest[lo:], squares)
-	})
-}
-
-// separateNames turns differences between positions into distances between names, which have no order.
-func separateNames(steps []float64) {
-	for i, step := range steps {
-		if step != 0 {
-			steps[i] = categoryGap
-		}
+// Avoid adds runs that have failed to the others, and keeps the new points away from where that happens.
+func (o *NextOptions) Avoid(ctx context.Context, failed *mat.Dense) error {
+	dom := o.Own
+	if dom == nil {
+		dom = o.Domain
 	}
+	err := cmp.Or(dom.CheckPoints(o.Runs), dom.CheckPoints(failed), linalg.CheckFinite("failed", failed))
+	if err != nil {
+		return err
+	}
+	var all mat.Dense
+	all.Stack(o.Runs, failed)
+	viability := costly.NewViability(dom)
+	good := allBut(o.Runs.RawMatrix().Rows, nil)
+	o.Runs, o.Viable = &all, viability
+	return viability.Learn(ctx, &all, good)
 }

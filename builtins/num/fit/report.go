@@ -2,7 +2,10 @@ package fit
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"ersatz/builtins/num/model"
 )
 
 // A Report says how one output was fitted. Surrogates of model format 1 lack RMSE, R2 and Outliers.
@@ -45,7 +48,8 @@ func (o *Options) inputName(j int) string {
 
 func (o *Options) inputNames(inputs []int) string { return listOf(inputs, o.inputName) }
 
-func (o *Options) outputName(k int) string {
+// OutputName returns what sentences call output k.
+func (o *Options) OutputName(k int) string {
 	if o.Outputs != nil {
 		return fmt.Sprintf("%q", o.Outputs[k])
 	}
@@ -74,7 +78,7 @@ func listOf(items []int, name func(i int) string) string {
 
 // warnings returns the sentences that the report of output k calls for.
 func (o *Options) warnings(k int, r Report) (warnings []string) {
-	name := o.outputName(k)
+	name := o.OutputName(k)
 	if r.Outliers != nil {
 		warnings = append(warnings, fmt.Sprintf("Set aside, since %s is far from what the other runs predict: %s. "+
 			"If that is real, add runs nearby.", name, o.rowNames(r.Outliers)))
@@ -102,4 +106,36 @@ func (o *Options) warnings(k int, r Report) (warnings []string) {
 			"cannot tell. At points like the runs it is about %.2g.", name, r.RMSE, r.SupportedRMSE))
 	}
 	return warnings
+}
+
+// Outliers returns the rows that were set aside for any output, ascending.
+func (s *Surrogate) Outliers() []int {
+	rows := []int{}
+	for _, r := range s.Reports {
+		rows = append(rows, r.Outliers...)
+	}
+	if s.Reduced != nil {
+		rows = append(rows, s.Reduced.Outliers...)
+	}
+	slices.Sort(rows)
+	return slices.Compact(rows)
+}
+
+// Renumber gives the rows that the surrogate names the numbers, ascending, that they have in a larger table.
+func (s *Surrogate) Renumber(numbers []int) {
+	renumber := func(rows *[]int) {
+		if *rows != nil {
+			*rows = model.Pick(numbers, *rows)
+		}
+	}
+	for k := range s.Reports {
+		renumber(&s.Reports[k].Outliers)
+		renumber(&s.Reports[k].Rows)
+	}
+	if s.Reduced != nil {
+		renumber(&s.Reduced.Outliers)
+	}
+	if s.Reduced != nil && s.Reduced.Held != nil {
+		renumber(&s.Reduced.Held.Rows)
+	}
 }

@@ -39,6 +39,9 @@ func (s *Surrogate) NeedsRefit() error {
 	return fmt.Errorf("%w: it was fitted by Ersatz 0.1.0, and intervals need a refit", model.ErrNoVariance)
 }
 
+// Surveyed returns its Region.
+func (s *Surrogate) Surveyed() *region.Region { return s.Region }
+
 // Unwrap returns the model alone.
 func (s *Surrogate) Unwrap() model.Model { return s.Model }
 
