@@ -204,6 +204,14 @@ func (t *Table) Names() []string {
 	return names
 }
 
+// FreeName returns a name for a further column: the wanted one, with as many underscores as keep it apart.
+func (t *Table) FreeName(wanted string) string {
+	for slices.Contains(t.Names(), wanted) {
+		wanted += "_"
+	}
+	return wanted
+}
+
 func foldCase(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
 func (t *Table) buildIndex() {

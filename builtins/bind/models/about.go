@@ -241,12 +241,20 @@ func BoundsWithin(c *bind.Call, m Data) dist.Joint {
 	d, _ := m.Dims()
 	a := m.Facts()
 	switch {
-	case !c.Has("bounds") && a.Bounds != nil:
-		return slices.Clone(a.Bounds)
-	case !c.Has("bounds"):
-		return dist.Cube(d)
+	case a.Bounds != nil:
+		return a.within(c)
+	case c.Has("bounds"):
+		return bounds.NamedDomain(c, d, a.InputNames, nil)
 	}
-	dom := bounds.NamedDomain(c, d, a.InputNames, a.Bounds)
+	return dist.Cube(d)
+}
+
+// within is BoundsWithin for a function that has bounds of its own.
+func (a About) within(c *bind.Call) dist.Joint {
+	if !c.Has("bounds") {
+		return slices.Clone(a.Bounds)
+	}
+	dom := bounds.NamedDomain(c, len(a.Bounds), a.InputNames, a.Bounds)
 	for j, own := range a.Bounds {
 		category, is := own.(dist.Category)
 		if !is {

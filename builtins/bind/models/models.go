@@ -65,11 +65,16 @@ func Evaluate(c *bind.Call, f model.Func, inputs int, a About) (*array.Array, er
 
 // Func returns a model, or a script's function of an (m, d) array. The latter must be evaluated on the
 // goroutine of the builtin.
-func Func(c *bind.Call, name string) model.Func {
-	if data, ok := bind.DataOf[Data](c.Value(name)); ok {
+func Func(c *bind.Call, name string) model.Func { return ToFunc(c, name, c.Value(name)) }
+
+// ToFunc is Func for a value that is not an argument by itself.
+func ToFunc(c *bind.Call, name string, f starlark.Value) model.Func {
+	if data, ok := bind.DataOf[Data](f); ok {
 		return data.Core()
 	}
-	f := c.Callable(name)
+	if _, ok := f.(starlark.Callable); !ok {
+		bind.WrongType(name, "a function", f)
+	}
 	return model.Of(func(_ context.Context, X *mat.Dense) (*mat.Dense, error) {
 		c.AcquireLock()
 		defer c.ReleaseLock()
@@ -179,9 +184,7 @@ func NewType[T Data](name, doc string, summary func(T) string, attrs []bind.Attr
 func DomainFor(c *bind.Call, names ...string) dist.Joint {
 	for _, name := range names {
 		if m, ok := bind.DataOf[Data](c.Value(name)); ok {
-			if d, _ := m.Dims(); c.Has("d") && c.Int("d") != d {
-				bind.Failf("d is %d but %s has %d inputs", c.Int("d"), name, d)
-			}
+			checkDimension(c, name, m)
 			return BoundsOr(c, m)
 		}
 	}

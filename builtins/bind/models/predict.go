@@ -66,6 +66,14 @@ func predictorOf(m Data) (predictor, error) {
 	return nil, NoIntervals("its family gives none; use fit").err
 }
 
+// Predictor returns the function that gives a model's distribution, or nil if it has none.
+func Predictor(m Data) func(ctx context.Context, X *mat.Dense, level float64, noise bool) (*model.Prediction, error) {
+	if p, err := predictorOf(m); err == nil {
+		return p.Predict
+	}
+	return nil
+}
+
 func predict(c *bind.Call) (any, error) {
 	m := bind.Self[Data](c)
 	inputs, _ := m.Dims()

@@ -1,7 +1,6 @@
 package uq
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,11 +8,7 @@ import (
 	"ersatz/builtins/bind"
 	"ersatz/builtins/bind/bounds"
 	"ersatz/builtins/bind/models"
-	"ersatz/builtins/num/dist"
-	"ersatz/builtins/num/fit"
-	"ersatz/builtins/num/region"
 	"ersatz/builtins/num/uq"
-	"ersatz/builtins/num/work"
 )
 
 // studyOf returns the study that the arguments describe, and what is known of the model.
@@ -31,7 +26,7 @@ func studyOf(c *bind.Call, name string) (*uq.Study, models.About) {
 		declared = bounds.Declared(c, len(d.Marginals), about.InputNames)
 	}
 	ctx := c.ReleaseLock()
-	r := bind.Must(regionOf(ctx, m, d.Marginals))
+	r := bind.Must(models.RegionOf(ctx, m, d.Marginals))
 	study := uq.Over(f, d)
 	if r != nil {
 		study = bind.Must(uq.OfFitted(ctx, m.Core(), d, r, declared))
@@ -42,21 +37,6 @@ func studyOf(c *bind.Call, name string) (*uq.Study, models.About) {
 			"there, and its errors are large", name, 100*study.Unsupported)
 	}
 	return study, about
-}
-
-// regionOf returns the region of a model's runs, or nil if it has kept none or has too many inputs to survey.
-func regionOf(ctx context.Context, m models.Data, dom dist.Joint) (*region.Region, error) {
-	if s, ok := m.Core().(*fit.Surrogate); ok && s.Region != nil {
-		return s.Region, nil
-	}
-	about := m.Facts()
-	if about.Samples == nil || len(dom) > fit.MaxInputs {
-		return nil, nil
-	}
-	if about.Bounds != nil {
-		dom = about.Bounds
-	}
-	return region.Survey(work.With(ctx, &work.Board{}), about.Samples, dom, about.Declared)
 }
 
 // warnOfTies names the inputs whose shares the runs cannot tell apart.
