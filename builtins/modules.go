@@ -13,6 +13,7 @@ import (
 	"ersatz/builtins/modules/l1"
 	"ersatz/builtins/modules/language"
 	"ersatz/builtins/modules/math"
+	"ersatz/builtins/modules/optimize"
 	"ersatz/builtins/modules/plot"
 	"ersatz/builtins/modules/poly"
 	"ersatz/builtins/modules/quad"
@@ -36,6 +37,7 @@ func standardModules() []bind.Module {
 		l1.Module(),
 		language.Module(),
 		math.Module(),
+		optimize.Module(),
 		plot.Module(),
 		poly.Module(),
 		quad.Module(),

@@ -71,8 +71,7 @@ func (r *Region) ignorance(ctx context.Context, X *mat.Dense, matters func(j int
 		if err != nil {
 			return nil, err
 		}
-		in := r.Inputs[relation.Input]
-		allowed := 1.5*relation.Widest + 1e-3*(in.Greatest-in.Least)
+		allowed := r.allowedResidual(relation)
 		for i, residual := range residuals {
 			ignorance[i] += beyond(r.offset(relation.Input, math.Abs(residual), allowed))
 		}
