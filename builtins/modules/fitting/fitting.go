@@ -14,12 +14,14 @@ import (
 	"ersatz/builtins/bind/models"
 	"ersatz/builtins/num/fit"
 	"ersatz/builtins/num/model"
+	"ersatz/builtins/num/refine"
 	"ersatz/builtins/table"
 )
 
 type surrogate struct {
 	*fit.Surrogate
 	models.About
+	refined *refine.Result // nil unless refine made it
 }
 
 func (s surrogate) Core() model.Model { return s.Surrogate }
@@ -120,19 +122,6 @@ func (s surrogate) heldOut() any {
 	})
 }
 
-// outliers returns the rows that were set aside for any output.
-func (s surrogate) outliers() any {
-	rows := []int{}
-	for _, r := range s.Reports {
-		rows = append(rows, r.Outliers...)
-	}
-	if s.Reduced != nil {
-		rows = append(rows, s.Reduced.Outliers...)
-	}
-	slices.Sort(rows)
-	return slices.Compact(rows)
-}
-
 func each(x []float64) any { return x }
 
 // figureAttr declares a figure that each output has. With sinceFormat2 it is None for a model of an earlier format.
@@ -155,7 +144,8 @@ func surrogateAttrs() []bind.Attr {
 			true, func(r fit.Report) float64 { return r.R2 }),
 		figureAttr("noise", "The standard deviation of what looks like noise, or 0.",
 			false, func(r fit.Report) float64 { return r.Noise }),
-		bind.NewAttr("outliers", "The rows that were set aside, ascending from 0.", surrogate.outliers),
+		bind.NewAttr("outliers", "The rows that were set aside, ascending from 0.",
+			func(s surrogate) any { return s.Outliers() }),
 		bind.NewAttr("warnings", "Sentences on what was set aside, and on what the runs cannot tell.",
 			func(s surrogate) any { return append([]string{}, s.Warnings...) }),
 		bind.NewAttr("error_estimate",
@@ -185,14 +175,14 @@ func surrogateAttrs() []bind.Attr {
 }
 
 func surrogateType() *bind.Type {
-	const doc = "What fit and dnn.fit return: a weighted sum of models, each in coordinates of its own."
-	t := models.NewType("surrogate", doc, surrogate.String, surrogateAttrs())
+	const doc = "What fit, dnn.fit and refine return: a weighted sum of models, each in coordinates of its own."
+	t := models.NewType("surrogate", doc, surrogate.String, append(surrogateAttrs(), refinedAttrs()...))
 	t.Content = surrogateContent
 	return models.Opens(t, func(core *fit.Surrogate, a models.About) surrogate {
 		if core.Region != nil {
 			a.Samples = core.Region.Points
 		}
-		return surrogate{core, a}
+		return surrogate{Surrogate: core, About: a}
 	})
 }
 
@@ -234,6 +224,7 @@ cheap is a pair of the points and the values of runs of a cheaper simulator.
 					return s, nil
 				},
 			},
+			refineDef,
 		},
 	}
 }
@@ -265,7 +256,7 @@ func Fit(c *bind.Call, only []string) surrogate {
 	if t, ok := bind.DataOf[*table.Table](c.Value("X")); ok && t.Lines != nil {
 		o.RowName = func(i int) string { return fmt.Sprint("line ", t.Lines[i]) }
 	}
-	s := surrogate{bind.Must(fit.Fit(c.ReleaseLock(), X, Y, o)), a}
+	s := surrogate{Surrogate: bind.Must(fit.Fit(c.ReleaseLock(), X, Y, o)), About: a}
 	c.AcquireLock()
 	s.Samples = s.Region.Points // as it will have once it is saved and opened
 	if !c.Takes("warn") || c.Bool("warn") {
