@@ -1,7 +1,8 @@
-"""minimize with a budget, beside BoTorch's default loop: SingleTaskGP and LogExpectedImprovement after a Sobol design.
+"""minimize beside its peers, on one core. The regret is the median over seeds, and counts as at least 1e-6.
 
-Each problem has 20 + 10 d runs. The regret is the median over seeds, and counts as at least 1e-6. Both sides get one
-core, and their first run is the centre of the box.
+With a budget, of 20 + 10 d runs, the peer is BoTorch's default loop: SingleTaskGP and LogExpectedImprovement after a
+Sobol design. The first run of both sides is the centre of the box. Without one, the peer is SciPy's differential
+evolution, which is also given whole populations at once.
 """
 
 import json
@@ -20,6 +21,7 @@ from botorch.fit import fit_gpytorch_mll
 from botorch.models import SingleTaskGP
 from botorch.optim import optimize_acqf
 from gpytorch.mlls import ExactMarginalLogLikelihood
+from scipy.optimize import differential_evolution
 
 import harness
 
@@ -50,7 +52,13 @@ def botorch(f: Callable[[Any], Any], bounds: list[tuple[float, float]], budget: 
     return [-float(Y.max()), time.perf_counter() - began]
 
 
-def ersatz(command: str, name: str, budget: int, seed: int) -> list[float]:
+def scipy(f: Callable[[Any], Any], bounds: list[tuple[float, float]], _: None, seed: int) -> list[float]:
+    began = time.perf_counter()
+    best = differential_evolution(lambda X: f(X.T), bounds, rng=seed, vectorized=True, updating="deferred")
+    return [float(best.fun), time.perf_counter() - began]
+
+
+def ersatz(command: str, name: str, budget: int | None, seed: int) -> list[float]:
     script = f"""
 f, bounds, _ = problems["{name}"]
 began = time.now()
@@ -63,7 +71,8 @@ print([best.value, (time.now() - began).nanoseconds / 1e9])
 def main() -> None:
     flags = harness.parser(__doc__)
     flags.add_argument("--seeds", type=int, default=5)
-    flags.add_argument("--keep", type=Path, help="a file that keeps BoTorch's results for another run")
+    flags.add_argument("--cheap", action="store_true", help="without a budget")
+    flags.add_argument("--keep", type=Path, help="a file that keeps the peer's results for another run")
     args = flags.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     torch.set_num_threads(1)
@@ -72,13 +81,14 @@ def main() -> None:
     exec(SOURCE, names)
     kept = json.loads(args.keep.read_text()) if args.keep and args.keep.exists() else {}
 
-    harness.header("Problem", "Inputs", "Runs", "BoTorch's regret", "Ours", "Gain", "BoTorch's seconds", "Ours")
+    harness.header("Problem", "Inputs", "Peer's regret", "Ours", "Gain", "Peer's seconds", "Ours")
+    peer: Callable[..., list[float]] = scipy if args.cheap else botorch
     gains, speeds = [], []
     for name, (f, bounds, least) in names["problems"].items():
-        budget = 20 + 10 * len(bounds)
+        budget = None if args.cheap else 20 + 10 * len(bounds)
         theirs = kept.setdefault(name, [])
         while len(theirs) < args.seeds:
-            theirs.append(botorch(f, bounds, budget, len(theirs)))
+            theirs.append(peer(f, bounds, budget, len(theirs)))
             if args.keep:
                 args.keep.write_text(json.dumps(kept))
         both = theirs[: args.seeds], [ersatz(args.ersatz, name, budget, seed) for seed in range(args.seeds)]
@@ -86,7 +96,7 @@ def main() -> None:
         seconds = [statistics.median(taken for _, taken in runs) for runs in both]
         gains.append(regrets[0] / regrets[1])
         speeds.append(seconds[0] / seconds[1])
-        harness.row(name, len(bounds), budget, *regrets, gains[-1], *seconds)
+        harness.row(name, len(bounds), *regrets, gains[-1], *seconds)
     print(f"\nGeometric means: {harness.geometric_mean(gains):.3g}x less regret, ", end="")
     print(f"{harness.geometric_mean(speeds):.3g}x less time")
 

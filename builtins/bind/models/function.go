@@ -78,8 +78,8 @@ func (a About) Value(j int, v starlark.Value) float64 {
 }
 
 // RunsDoc describes the argument "runs".
-const RunsDoc = `runs are earlier ones, which cost nothing of the budget: a table with the inputs' names and then the ` +
-	`outputs,
+const RunsDoc = `runs are earlier ones, which cost nothing of the budget: a table with the inputs' names and then ` +
+	`the outputs,
 or a pair of points and values. NaN marks one that failed.`
 
 // EarlierRuns returns the argument "runs", or nil for None, and the names of its outputs.

@@ -158,11 +158,16 @@ func (c *campaign) result() *Result {
 	return r
 }
 
-// plan returns the next batch, which is empty if no new point is left.
+// plan returns the next batch, which is empty if no point is left or worth a run.
 func (c *campaign) plan(ctx context.Context) ([]step, error) {
 	const fewestModelled = 3
 	d := len(c.box.axes)
-	lacking := min(2*d+2, (c.Calls+1)/2) - len(c.runs.Points)
+	const mostDesigns = 4 // after which a function that always fails is given up
+	size := 2*d + 2
+	if c.runs.Good() == nil && len(c.runs.Points) >= mostDesigns*size {
+		return nil, nil
+	}
+	lacking := min(size, (c.Calls+1)/2) - len(c.runs.Points)
 	if lacking > 0 || len(c.ranking(len(c.trials))) < fewestModelled {
 		return c.design(ctx, min(max(lacking, c.Batch), c.runs.Left()))
 	}

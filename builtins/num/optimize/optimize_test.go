@@ -166,9 +166,16 @@ func TestImpossibleConstraintsAreNotMet(t *testing.T) {
 	if cheap.Feasible || costly.Feasible {
 		t.Errorf("got %+v and %+v", cheap, costly)
 	}
-	p.F = byRow(func([]float64) []float64 { return []float64{math.NaN()} })
-	if _, err := MinimizeCostly(t.Context(), p, Budget{Calls: 15}); !errors.Is(err, ErrNoValue) {
-		t.Errorf("got %v", err)
+}
+
+func TestAFunctionThatAlwaysFailsDoesNotSpendTheBudget(t *testing.T) {
+	calls := 0
+	p := Problem{Domain: between(0, 1), F: byRow(func([]float64) []float64 {
+		calls++
+		return []float64{math.NaN()}
+	})}
+	if _, err := MinimizeCostly(t.Context(), p, Budget{Calls: 500}); !errors.Is(err, ErrNoValue) || calls > 20 {
+		t.Errorf("got %v after %d calls", err, calls)
 	}
 }
 
