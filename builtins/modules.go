@@ -5,6 +5,7 @@ import (
 	"ersatz/builtins/modules/algebra"
 	"ersatz/builtins/modules/arrays"
 	"ersatz/builtins/modules/assert"
+	"ersatz/builtins/modules/calibrate"
 	"ersatz/builtins/modules/dnn"
 	"ersatz/builtins/modules/fitting"
 	"ersatz/builtins/modules/funcs"
@@ -29,6 +30,7 @@ func standardModules() []bind.Module {
 		algebra.Module(),
 		arrays.Module(),
 		assert.Module(),
+		calibrate.Module(),
 		dnn.Module(),
 		fitting.Module(),
 		funcs.Module(),
