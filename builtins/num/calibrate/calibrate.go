@@ -118,6 +118,7 @@ func Run(ctx context.Context, p *Problem, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	fromPrior := slices.Clone(population)
 	if p.Surrogate == nil {
 		population, err = s.temper(ctx, population, nil, exact)
 	} else {
@@ -126,7 +127,11 @@ func Run(ctx context.Context, p *Problem, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	last, err := s.converge(ctx, population, o)
+	missed, err := s.missedModes(ctx, fromPrior, population)
+	if err != nil {
+		return nil, err
+	}
+	last, err := s.converge(ctx, population, missed, o)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (r *round) converged() bool {
 
 // converge starts chains from a population, and runs rounds until one passes the checks. Each learns its mixture from
 // the one before, and takes twice the sweeps between draws.
-func (s *sampler) converge(ctx context.Context, population []point, o Options) (*round, error) {
+func (s *sampler) converge(ctx context.Context, population []point, missed []component, o Options) (*round, error) {
 	const (
 		usualSweeps = 16 // between the draws of the last round, at an effort of 1
 		tunings     = 6
@@ -48,7 +48,7 @@ func (s *sampler) converge(ctx context.Context, population []point, o Options) (
 	chains := s.resample(population, slices.Repeat([]float64{1}, len(population)), chainsFor(o.Draws))
 	acceptance, seen := 0.8, population
 	for sweeps := 1; ; sweeps *= 2 {
-		s.mixture = fitMixture(seen)
+		s.mixture = fitMixture(seen, missed)
 		for range tunings {
 			if err := s.tune(ctx, chains, acceptance); err != nil {
 				return nil, err

@@ -5,10 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/simd"
@@ -41,33 +38,20 @@ func clusterOf(points []point) *cluster {
 }
 
 func newCluster(columns [][]float64, copies []float64) *cluster {
-	const leastVariance = 1e-30 // about the square of a coordinate's rounding error
 	d, n := len(columns), len(copies)
-	c := &cluster{columns: columns, copies: copies}
-	c.weight, c.mean, c.factor = floats.Sum(copies), make([]float64, d), make([]float64, d*d)
-	covariance := make([]float64, d*d)
+	weight, mean, covariance := floats.Sum(copies), make([]float64, d), make([]float64, d*d)
 	space := make([]float64, (d+1)*n)
 	weighted := space[d*n:]
 	for j, column := range columns {
-		c.mean[j] = simd.Dot(column, copies) / c.weight
+		mean[j] = simd.Dot(column, copies) / weight
 		centred := space[j*n:][:n]
-		floats.AddConst(-c.mean[j], append(centred[:0], column...))
+		floats.AddConst(-mean[j], append(centred[:0], column...))
 		simd.Mul(weighted, centred, copies)
 		for k := range j + 1 {
-			covariance[j*d+k] = simd.Dot(weighted, space[k*n:][:n]) / c.weight
+			covariance[j*d+k] = simd.Dot(weighted, space[k*n:][:n]) / weight
 		}
 	}
-	for jitter, done := 1e-14, false; !done; jitter *= 100 {
-		copy(c.factor, covariance)
-		for j := range d {
-			c.factor[j*d+j] += jitter*covariance[j*d+j] + leastVariance
-		}
-		_, done = lapack64.Potrf(blas64.Symmetric{Uplo: blas.Lower, N: d, Stride: d, Data: c.factor})
-	}
-	for j := range d {
-		c.logVolume += math.Log(c.factor[j*d+j])
-	}
-	return c
+	return &cluster{columns, copies, newComponent(weight, mean, covariance)}
 }
 
 // score returns the log-likelihood of the cluster's points, but for terms that do not depend on the clustering.

@@ -5,7 +5,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"ersatz/builtins/num/simd"
@@ -17,6 +20,24 @@ type component struct {
 	mean      []float64
 	factor    []float64 // L, lower triangular, by rows
 	logVolume float64   // log det L
+}
+
+// newComponent takes the lower triangle of the scale matrix, by rows. It raises the diagonal if it must.
+func newComponent(weight float64, mean, lower []float64) component {
+	const leastVariance = 1e-30 // about the square of a coordinate's rounding error
+	d := len(mean)
+	c := component{weight: weight, mean: mean, factor: make([]float64, d*d)}
+	for jitter, done := 1e-15, false; !done && jitter < math.MaxFloat64; jitter *= 10 {
+		copy(c.factor, lower)
+		for j := range d {
+			c.factor[j*d+j] += jitter*lower[j*d+j] + leastVariance
+		}
+		_, done = lapack64.Potrf(blas64.Symmetric{Uplo: blas.Lower, N: d, Stride: d, Data: c.factor})
+	}
+	for j := range d {
+		c.logVolume += math.Log(c.factor[j*d+j])
+	}
+	return c
 }
 
 // add adds scale L v to z.
@@ -59,36 +80,46 @@ func (c *component) distances(dst []float64, Z, V simd.Matrix[float64]) {
 }
 
 // A mixture of Student's t distributions approximates a target. It proposes jumps, and its components are the metrics
-// of trajectories. The last is as wide as the prior, so that no place is out of reach.
+// of trajectories. The first is as wide as the prior, so that no place is out of reach.
 type mixture struct {
 	components []component
-	logHeights []float64 // of each at its centre, with its weight
+	logHeights []float64 // of each: its weight over its volume
 	weights    []float64
 	freedom    float64
 }
 
-// fitMixture returns the mixture that suits some points.
-func fitMixture(points []point) *mixture {
+// fitMixture returns the mixture that suits some points, with some further components.
+func fitMixture(points []point, further []component) *mixture {
 	const (
-		depth       = 8    // so at most 256 components
+		depth       = 8    // so at most 256 parts
 		priorWeight = 0.01 // such jumps are mostly wasted
 	)
 	d := len(points[0].z)
-	parts, _ := clusterOf(points).divide(depth, 1)
-	prior := component{weight: priorWeight * float64(len(points)), mean: make([]float64, d), factor: make([]float64, d*d)}
-	for j := range d {
-		prior.factor[j*d+j] = 1
-	}
 	// The tails grow lighter with the dimension, so that a normal target accepts about as many jumps in any.
-	m := &mixture{components: append(parts, prior), freedom: float64(4 + 2*d)}
-	for _, c := range m.components {
-		m.weights = append(m.weights, c.weight)
-		m.logHeights = append(m.logHeights, math.Log(c.weight)-c.logVolume)
+	m := &mixture{freedom: float64(4 + 2*d)}
+	identity := make([]float64, d*d)
+	for j := range d {
+		identity[j*d+j] = 1
+	}
+	m.add(newComponent(priorWeight*float64(len(points)), make([]float64, d), identity))
+	parts, _ := clusterOf(points).divide(depth, 1)
+	for _, c := range slices.Concat(parts, further) {
+		m.add(c)
 	}
 	return m
 }
 
-// parts returns the number of components that were fitted.
+func (m *mixture) add(c component) {
+	m.components, m.weights = append(m.components, c), append(m.weights, c.weight)
+	m.logHeights = append(m.logHeights, math.Log(c.weight)-c.logVolume)
+}
+
+// logPeak returns the log-density that a component of weight 1 would have at its centre, on the scale of a reading.
+func (m *mixture) logPeak(c component) float64 {
+	return -c.logVolume - (m.freedom+float64(len(c.mean)))/2*math.Log(m.freedom)
+}
+
+// parts returns the number of components beside the prior's.
 func (m *mixture) parts() int { return len(m.components) - 1 }
 
 // draw sets z to a draw. v is for its own use.

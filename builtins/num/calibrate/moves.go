@@ -158,7 +158,7 @@ func (t *team) glide(ctx context.Context) error {
 		if f.broken || math.IsNaN(end.steady) || math.IsNaN(gained) {
 			continue
 		}
-		if isFitted := f.label < t.mixture.parts(); isFitted && t.sameLevels(start, end) {
+		if isFitted := f.label > 0; isFitted && t.sameLevels(start, end) {
 			t.trajectories++
 			t.acceptance += math.Exp(-max(gained, 0))
 			if gained > divergent {

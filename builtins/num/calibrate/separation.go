@@ -103,17 +103,11 @@ func (t *target) jacobian(ctx context.Context, p point, fixed []bool) (*mat.Dens
 	if err != nil {
 		return nil, err
 	}
-	standardised := func(i int) (residuals []float64) {
-		var m misfit
-		for b := range t.blocks {
-			m.set(&t.blocks[b], t.to.errors[b], Y.RawRowView(i), t.outputs)
-			residuals = append(residuals, m.standardised(t.noise(p.z, b))...)
-		}
-		return residuals
-	}
+	var m misfit
 	var J *mat.Dense
 	for j, step := range steps {
-		column, below := standardised(2*j+1), standardised(2*j)
+		column := t.standardised(nil, &m, Y.RawRowView(2*j+1), p.z)
+		below := t.standardised(nil, &m, Y.RawRowView(2*j), p.z)
 		if J == nil {
 			J = mat.NewDense(max(d, len(column)), d, nil) // rows of zeros give it d singular values
 		}

@@ -112,13 +112,13 @@ func (s *study) values(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 	return mat.NewDense(X.RawMatrix().Rows, s.settings.RawMatrix().Rows*s.outputs, Y.RawMatrix().Data), nil
 }
 
-// inPieces calls f on ranges of so few points that their values and derivatives take little memory.
-func (s *study) inPieces(points int, f func(lo, hi int) error) error {
+// inPieces calls f on ranges of so few items, each of some points, that their values and derivatives take little memory.
+func (s *study) inPieces(items, points int, f func(lo, hi int) error) error {
 	const mostNumbers = 1 << 20
 	experiments, d := s.settings.Dims()
-	size := max(1, mostNumbers/(experiments*s.outputs*(d+1)))
-	for lo := 0; lo < points; lo += size {
-		if err := f(lo, min(points, lo+size)); err != nil {
+	size := max(1, mostNumbers/(points*experiments*s.outputs*(d+1)))
+	for lo := 0; lo < items; lo += size {
+		if err := f(lo, min(items, lo+size)); err != nil {
 			return err
 		}
 	}
@@ -128,7 +128,7 @@ func (s *study) inPieces(points int, f func(lo, hi int) error) error {
 // evaluate returns the points at the rows of Z, which they keep. Unless it is to be exact, every gain is 1.
 func (t *target) evaluate(ctx context.Context, Z *mat.Dense, exact bool) ([]point, error) {
 	points := make([]point, Z.RawMatrix().Rows)
-	return points, t.inPieces(len(points), func(lo, hi int) error {
+	return points, t.inPieces(len(points), 1, func(lo, hi int) error {
 		X := t.parametersAt(model.Rows(Z, lo, hi))
 		Y, err := t.values(ctx, X)
 		if err != nil {
@@ -168,7 +168,7 @@ func (t *target) evaluate(ctx context.Context, Z *mat.Dense, exact bool) ([]poin
 func (t *target) gradient(ctx context.Context, Z *mat.Dense) (*mat.Dense, error) {
 	var G mat.Dense
 	G.Scale(-1, Z)
-	return &G, t.inPieces(Z.RawMatrix().Rows, func(lo, hi int) error {
+	return &G, t.inPieces(Z.RawMatrix().Rows, 1, func(lo, hi int) error {
 		return t.addGradient(ctx, model.Rows(&G, lo, hi), model.Rows(Z, lo, hi))
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"ersatz/builtins/num/simd"
 )
@@ -15,7 +16,7 @@ import (
 // particles returns the size of the population. A mode with too few of them to fit a component to dies out, so it
 // grows with the dimension and with the mixture.
 func (s *sampler) particles() int {
-	const least, most, perCoordinate, perPart = 1024, 6144, 128, 256
+	const least, most, perCoordinate, perPart = 1024, 4096, 128, 128
 	wanted := perCoordinate * s.dim
 	if s.mixture != nil {
 		wanted = max(wanted, perPart*s.mixture.parts())
@@ -91,7 +92,7 @@ func (s *sampler) temper(ctx context.Context, population []point, from, to *like
 		}
 		s.task.Reach(tempering * float64(stage) / float64(stage+usualStages))
 		population = s.resample(population, weigh(logRatios, rise), max(s.particles(), len(population)))
-		if err := s.shake(ctx, population); err != nil {
+		if err := s.settle(ctx, population); err != nil {
 			return nil, err
 		}
 	}
@@ -147,6 +148,32 @@ func (s *sampler) resample(population []point, weights []float64, count int) []p
 	return drawn
 }
 
+// settle shakes a population until its density has stopped rising. It lags where the posterior shrinks through many
+// scales at one beta, as it does with an inferred noise.
+func (s *sampler) settle(ctx context.Context, population []point) error {
+	const (
+		mostShakes = 100
+		still      = 0.2 // a rise in the mean log-density, over its standard deviation
+	)
+	densities := make([]float64, len(population))
+	level := func() (mean, std float64) {
+		for i := range population {
+			densities[i] = s.logDensity(&population[i])
+		}
+		return stat.MeanStdDev(densities, nil)
+	}
+	for range mostShakes {
+		before, _ := level()
+		if err := s.shake(ctx, population); err != nil {
+			return err
+		}
+		if after, std := level(); !(after-before > still*std) {
+			break
+		}
+	}
+	return nil
+}
+
 // shake fits the mixture to a population and moves that, until few of its points are still copies of each other.
 // Trajectories cost more than jumps, and are used only where those do badly.
 func (s *sampler) shake(ctx context.Context, population []point) error {
@@ -155,7 +182,7 @@ func (s *sampler) shake(ctx context.Context, population []point) error {
 		unmoved    = 0.2 // the share that may be left
 		acceptance = 0.65
 	)
-	s.mixture = fitMixture(population)
+	s.mixture = fitMixture(population, nil)
 	left := 1.0
 	for sweep := 0; sweep < mostSweeps && left > unmoved; sweep++ {
 		t, err := s.inTeams(ctx, population, func(t *team) error { return t.jump(ctx) })
