@@ -3,6 +3,7 @@ package calibrate
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -72,11 +73,16 @@ func (s *study) guessPatterns(ctx context.Context, near []point) (*patterns, err
 	if err != nil {
 		return nil, err
 	}
-	for i := range n { // every run counts alike, or a few would decide
-		for e := range experiments {
-			p.cardinals.Set(i, e, W.At(i%places*experiments+e, i))
+	// Every run that has some influence counts about alike, or a few would decide. Each is taken where it has most.
+	const someInfluence = 0.01
+	for i := range n {
+		row := p.cardinals.RawRowView(i)
+		for cardinal := range slices.Chunk(mat.Col(nil, i, W), experiments) {
+			if linalg.Norm(cardinal) > linalg.Norm(row) {
+				copy(row, cardinal)
+			}
 		}
-		normalise(p.cardinals.RawRowView(i))
+		floats.Scale(1/(linalg.Norm(row)+someInfluence*math.Sqrt(float64(experiments))), row)
 		normalise(p.residuals.RawRowView(i))
 	}
 	return p, nil
@@ -87,7 +93,7 @@ func (s *study) guessPatterns(ctx context.Context, near []point) (*patterns, err
 func (s *study) cardinalFunctions(ctx context.Context, X, Y *mat.Dense) (*kernel.Machine, error) {
 	const (
 		reach   = 3    // a length scale, in distances over which the outputs change by their standard deviation
-		longest = 1e3  // in the input's own standard deviations
+		longest = 1e6  // in the input's own standard deviations
 		penalty = 1e-8 // for runs that are repeated
 	)
 	G, err := s.model.Gradient(ctx, X)
