@@ -36,8 +36,8 @@ func observedOf(c *bind.Call, s *subject) *observations {
 	a := c.Array("observed")
 	isRow := a.Axes() < 2 && (a.Size() == s.outputs || s.outputs == 1)
 	if a.Size() == 0 || !isRow && (a.Axes() != 2 || a.Shape[1] != s.outputs) {
-		bind.Failf("f has %d output(s), so observed must have shape (%d,), or (n, %d) for n repeats, but it has shape %s",
-			s.outputs, s.outputs, s.outputs, array.ShapeString(a.Shape))
+		bind.Failf("f has %d output(s), so observed must have shape (%d,), or (n, %d) for n repeats, "+
+			"but it has shape %s", s.outputs, s.outputs, s.outputs, array.ShapeString(a.Shape))
 	}
 	o := &observations{values: mat.NewDense(a.Size()/s.outputs, s.outputs, slices.Clone(a.Floats()))}
 	for k := range s.outputs {
@@ -63,7 +63,8 @@ func ofTable(t *table.Table, s *subject) *observations {
 		bind.Failf("observed has no rows")
 	}
 	bind.Check(limit.Check(16*float64(t.Len())*float64(s.outputs+len(s.domain)), "%d rows of observed", t.Len()))
-	o := &observations{values: mat.NewDense(t.Len(), s.outputs, slices.Repeat([]float64{math.NaN()}, t.Len()*s.outputs))}
+	gaps := slices.Repeat([]float64{math.NaN()}, t.Len()*s.outputs)
+	o := &observations{values: mat.NewDense(t.Len(), s.outputs, gaps)}
 	used := map[*table.Column]bool{}
 	for j, name := range s.InputNames {
 		if column, err := t.Column(name); err == nil && isOwn(column, name, s) {
@@ -73,8 +74,9 @@ func ofTable(t *table.Table, s *subject) *observations {
 	}
 	others := slices.DeleteFunc(slices.Clone(t.Columns), func(c *table.Column) bool { return used[c] })
 	if s.OutputNames == nil && len(others) != s.outputs {
-		bind.Failf("f has %d output(s), but observed has %d column(s) that are not its inputs: %s; to give a condition, "+
-			"name all of f's inputs, in order, in a dict of bounds", s.outputs, len(others), listing(others))
+		bind.Failf("f has %d output(s), but observed has %d column(s) that are not its inputs: %s; to give a "+
+			"condition, name all of f's inputs, in order, in a dict of bounds",
+			s.outputs, len(others), listing(others))
 	}
 	for k := range s.outputs {
 		var column *table.Column
@@ -107,7 +109,8 @@ func ofTable(t *table.Table, s *subject) *observations {
 
 // isOwn reports whether a column that matches a name, maybe but for letter case, is not spelt as another name is.
 func isOwn(column *table.Column, name string, s *subject) bool {
-	return column.Name == name || !slices.Contains(s.InputNames, column.Name) && !slices.Contains(s.OutputNames, column.Name)
+	isTaken := slices.Contains(s.InputNames, column.Name) || slices.Contains(s.OutputNames, column.Name)
+	return column.Name == name || !isTaken
 }
 
 // addCondition takes input j from a column.

@@ -89,19 +89,18 @@ func (p *posterior) likeliest(j int) string {
 		return ""
 	}
 	x := mat.Col(nil, j, p.Draws)
-	slices.Sort(x)
-	value, most := x[0], 0
-	for lo, hi := 0, 0; lo < len(x); lo = hi {
-		hi, _ = slices.BinarySearch(x, x[lo]+0.5)
-		if hi = max(hi, lo+1); hi-lo > most {
-			value, most = x[lo], hi-lo
+	counts, value := map[float64]int{}, x[0]
+	for _, level := range x {
+		counts[level]++
+		if counts[level] > counts[value] {
+			value = level
 		}
 	}
 	name := fmt.Sprintf("%.0f", value)
 	if category, is := p.prior[j].(dist.Category); is {
 		name = category.Names[int(value)]
 	}
-	return fmt.Sprintf("%s (%.0f%%)", name, 100*float64(most)/float64(len(x)))
+	return fmt.Sprintf("%s (%.0f%%)", name, 100*float64(counts[value])/float64(len(x)))
 }
 
 func (p *posterior) table() *table.Table {

@@ -195,7 +195,8 @@ func (s *study) checkShapes(r *Result) {
 		for side, distance := range []float64{mean, 1 - mean} {
 			bound := []float64{low, high}[side]
 			if distance < near && distance <= pressed*std && !math.IsInf(bound, 0) {
-				r.warn("%s is pressed against its bound %g: the observations favour values beyond it", s.Parameters[j], bound)
+				r.warn("%s is pressed against its bound %g: the observations favour values beyond it",
+					s.Parameters[j], bound)
 			}
 		}
 		skipped := int(minor * float64(len(shares)))

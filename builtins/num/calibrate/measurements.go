@@ -29,8 +29,8 @@ type block struct {
 	unit    float64 // the noise at level 1 if it is inferred, and otherwise 0
 }
 
-// logLevel is the prior of the logarithm of an inferred level. It is Jeffreys's, cut off well above the rounding error of
-// the measurements and far above their size.
+// logLevel is the prior of the logarithm of an inferred level. It is Jeffreys's, cut off well above the rounding
+// error of the measurements and far above their size.
 var logLevel = dist.Uniform{Low: math.Log(1e-10), High: math.Log(1e2)}
 
 // mostLevels is the most outputs that each get a noise level. More are taken to be the points of a curve.

@@ -55,10 +55,10 @@ type team struct {
 
 // inTeams divides the chains among teams, and returns the sum of their tallies. Only a model is called in parallel.
 func (s *sampler) inTeams(ctx context.Context, chains []point, run func(t *team) error) (tally, error) {
-	const largest = 128 // enough to hide the cost of calling a model
+	const smallest, largest = 16, 128 // calling a model costs about as much as the first, and little beside the second
 	size := len(chains)
 	if s.model != nil {
-		size = min(largest, par.Count(len(chains), 2))
+		size = max(smallest, min(par.Count(len(chains), 2), largest))
 	}
 	seed, tallies := s.rng.Uint64(), make([]tally, par.Count(len(chains), size))
 	err := par.Try(ctx, len(tallies), func(i int) error {

@@ -131,7 +131,8 @@ func (s *study) shared(patterns *patterns, v *survey) (*likelihood, error) {
 		inflation := 1.0
 		for other := range s.blocks {
 			if other != b {
-				inflation += math.Abs(patterns.correlation(s.blocks[b].cells[0].output, s.blocks[other].cells[0].output))
+				k, l := s.blocks[b].cells[0].output, s.blocks[other].cells[0].output
+				inflation += math.Abs(patterns.correlation(k, l))
 			}
 		}
 		variances := slices.Clone(v.usual[b])

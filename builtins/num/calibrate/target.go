@@ -112,7 +112,7 @@ func (s *study) values(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 	return mat.NewDense(X.RawMatrix().Rows, s.settings.RawMatrix().Rows*s.outputs, Y.RawMatrix().Data), nil
 }
 
-// inPieces calls f on ranges of so few items, each of some points, that their values and derivatives take little memory.
+// inPieces calls f on ranges of so few items, each of some points, that their derivatives take little memory.
 func (s *study) inPieces(items, points int, f func(lo, hi int) error) error {
 	const mostNumbers = 1 << 20
 	experiments, d := s.settings.Dims()

@@ -36,7 +36,8 @@ func (s *sampler) fromPrior(ctx context.Context, exact *likelihood) ([]point, er
 		if err != nil {
 			return nil, err
 		}
-		population = append(population, slices.DeleteFunc(points, func(p point) bool { return math.IsNaN(0 * p.to) })...)
+		points = slices.DeleteFunc(points, func(p point) bool { return math.IsNaN(0 * p.to) })
+		population = append(population, points...)
 	}
 	if len(population) < 2*s.dim+4 {
 		return nil, errors.New("nearly everywhere in the bounds, f is not finite or is too far from the observations " +
