@@ -41,7 +41,7 @@ def test_a_models_error_is_not_averaged_away_by_repeats():
     # The posterior by quadrature, from the model's own intervals.
     grid = linspace(0.45, 0.55, 2001)
     at = model.predict(grid, noise=False)
-    variance = at.std**2 + 1e-8 / 20
+    variance = ((at.high - at.low) / (2 * 1.96))**2 + 1e-8 / 20
     density = exp(-(at.mean - y)**2 / variance / 2) / sqrt(variance)
     assert.close(quick(model, [y] * 20, **options).std, [sqrt(sum(density * (grid - 0.5)**2) / sum(density))], rtol=0.1)
 

@@ -4,12 +4,14 @@ import (
 	"context"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"ersatz/builtins/num/model"
 )
 
 // Uncertainty returns what gives the distribution of the function that a model stands for, without the noise of a run.
-// Its error says why a model has none.
+// Its Std is that of the normal distribution with the same 95% interval, which is wider if the runs are few. The error
+// says why a model has none.
 func Uncertainty(m Data) (func(ctx context.Context, X *mat.Dense) (*model.Prediction, error), error) {
 	const level = 0.95
 	p, err := predictorOf(m)
@@ -17,6 +19,12 @@ func Uncertainty(m Data) (func(ctx context.Context, X *mat.Dense) (*model.Predic
 		return nil, err
 	}
 	return func(ctx context.Context, X *mat.Dense) (*model.Prediction, error) {
-		return p.Predict(ctx, X, level, false)
+		at, err := p.Predict(ctx, X, level, false)
+		if err != nil {
+			return nil, err
+		}
+		at.Std.Sub(at.High, at.Low)
+		at.Std.Scale(0.5/distuv.UnitNormal.Quantile((1+level)/2), at.Std)
+		return at, nil
 	}, nil
 }

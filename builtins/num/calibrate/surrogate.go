@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/sample"
 )
@@ -146,42 +145,65 @@ func (s *study) shared(patterns *patterns, v *survey) (*likelihood, error) {
 	return l, nil
 }
 
-// principal returns the covariance with the given variances whose correlations are mostly those of the columns of E.
+// principal returns the covariance of errors with about the given variances, and the correlations of the columns of E.
 // It spoils E.
+//
+// A posterior leans on the directions in which the error is said to be least, and those are where E is least to be
+// trusted. So the eigenvalues of the correlations are raised towards the greatest.
 func principal(E *mat.Dense, variances []float64) (covariance, error) {
 	const (
-		own      = 0.1 // the share of each variance that is left independent, since the patterns are only a guess
-		mostRank = 24
+		independent = 0.1 // the share of each variance that is taken to be so
+		power       = 0.7 // of an eigenvalue over the greatest; at 1 simulated coverage falls short, at 0.5 it is high
+		mostRank    = 24
 	)
-	rows, cells := E.Dims()
-	for c, variance := range variances {
+	cells := len(variances)
+	for c := range cells {
 		column := mat.Col(nil, c, E)
-		if norm := linalg.Norm(column); norm > 0 {
-			floats.Scale(math.Sqrt((1-own)*variance)/norm, column)
-		}
+		normalise(column)
 		E.SetCol(c, column)
 	}
-	rank := min(rows, cells, mostRank)
-	if cells <= mostRank { // then the own parts are kept exactly, which matters if the outputs differ in kind
-		E, rank = E.Grow(cells, 0).(*mat.Dense), cells
-		for c, variance := range variances {
-			E.Set(rows+c, c, math.Sqrt(own*variance))
+	guess, err := gramOf(E, mostRank)
+	if err != nil {
+		return covariance{}, err
+	}
+	greatest := (1-independent)*guess.variances[0] + independent
+	raised := func(eigenvalue float64) float64 {
+		return greatest * math.Pow(((1-independent)*eigenvalue+independent)/greatest, power)
+	}
+	own := raised(0)
+	var factor []float64
+	for j, direction := range guess.directions {
+		for c, v := range direction {
+			factor = append(factor, v*math.Sqrt(max(0, raised(guess.variances[j])-own)*variances[c]))
 		}
 	}
+	if cells <= mostRank { // then the own parts are kept exactly, which matters if the outputs differ in kind
+		for c, variance := range variances {
+			row := make([]float64, cells)
+			row[c] = math.Sqrt(own * variance)
+			factor = append(factor, row...)
+		}
+	}
+	c, err := gramOf(mat.NewDense(len(factor)/cells, cells, factor), mostRank)
+	if cells > mostRank {
+		c.floor = own * stat.Mean(variances, nil)
+		floats.AddConst(c.floor, c.variances)
+	}
+	return c, err
+}
+
+// gramOf returns E'E, in at most so many directions.
+func gramOf(E *mat.Dense, most int) (c covariance, err error) {
 	var svd mat.SVD
 	if !svd.Factorize(E, mat.SVDThinV) {
-		return covariance{}, errors.New("the covariance of the model's errors could not be factored")
+		return c, errors.New("the covariance of the model's errors could not be factored")
 	}
 	var V mat.Dense
 	svd.VTo(&V)
-	var c covariance
-	for j, value := range svd.Values(nil)[:rank] {
+	values := svd.Values(nil)
+	for j, value := range values[:min(most, len(values))] {
 		c.directions = append(c.directions, mat.Col(nil, j, &V))
 		c.variances = append(c.variances, value*value)
-	}
-	if rank < cells {
-		c.floor = max(0, floats.Sum(variances)-floats.Sum(c.variances)) / float64(cells-rank)
-		floats.AddConst(own*stat.Mean(variances, nil), c.variances)
 	}
 	return c, nil
 }
