@@ -24,6 +24,7 @@ def test_conditions_and_categories_go_by_name():
     assert.eq(p.inputs, ["offset", "kind"])
     assert.eq(set(p.draws_table["kind"]), set(["steep"]))
     assert.eq(p.table["likeliest"][1], "steep (100%)")
+    assert.eq(p.warnings, [])
     p = quick(line, table({"kind": ["flat", "Steep"], "y": [1, 2]}), noise=0.01, bounds=bounds)
     assert.close(p.mean, [1, 0.5], atol=2e-3)
 

@@ -57,9 +57,13 @@ func (t *target) checkSeparation(ctx context.Context, r *Result, draws []point) 
 func (s *study) isLikePrior(r *Result, j int) bool {
 	const near = 0.07 // 1,000 independent draws stray so far once in 9,000 times
 	shares := s.sortedShares(r, j)
+	atom := 0.0 // the prior's share at each value
+	if count := dist.Count(s.Prior.Marginals[j]); count > 0 {
+		atom = 1 / float64(count)
+	}
 	for i, share := range shares {
-		isLast := i+1 == len(shares) || shares[i+1] > share
-		if isLast && math.Abs(float64(i+1)/float64(len(shares))-share) > near {
+		below, through := float64(i)/float64(len(shares)), float64(i+1)/float64(len(shares))
+		if through > share+near || below < share-atom-near {
 			return false
 		}
 	}
