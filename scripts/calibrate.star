@@ -45,10 +45,11 @@ for warning in p.warnings:
     print("Warning: " + warning)
 io.write(output, p.draws_table)
 
-strength = where(isfinite(p.correlation), abs(p.correlation), 0)
-pairs = sorted([(-strength[j, k], j, k) for k in range(len(p.inputs)) for j in range(k)])[:3]
+shown = [j for j, centre in enumerate(p.table["mean"]) if isfinite(centre)] or range(len(p.inputs))  # not categories
+strength = abs(p.correlation)
+pairs = sorted([(-strength[j, k], j, k) for k in shown for j in shown if j < k and isfinite(strength[j, k])])[:3]
 some = p.draws[::len(p.draws) // 1000]
-plot.panels([plot.hist(p.draws[:, j], xlabel=name) for j, name in enumerate(p.inputs[:12])] +
+plot.panels([plot.hist(p.draws[:, j], xlabel=p.inputs[j]) for j in shown[:12]] +
             [plot.scatter(some[:, j], some[:, k], xlabel=p.inputs[j], ylabel=p.inputs[k]) for _, j, k in pairs], out=chart)
 print("Wrote %d draws to %s" % (len(p.draws), output))
 if not p.converged:
