@@ -195,7 +195,7 @@ func (m *Machine) overBlocks(ctx context.Context, X *mat.Dense, withSlopes bool,
 	if d != len(m.Lengths) {
 		return fmt.Errorf("the model takes %d inputs but the points have %d columns", len(m.Lengths), d)
 	}
-	const width = 64
+	width := max(1, min(64, rows))
 	centres := m.Centres.RawMatrix().Rows
 	factors, task := m.operands(m.scaled(m.Centres), centres), work.Start(ctx, "kernels", rows)
 	defer task.End()
