@@ -34,7 +34,8 @@ func (s *study) probes(points []point) []point {
 type survey struct {
 	probes      []point
 	usual       [][]float64 // the median of the weighted variance at each cell, by block
-	greatest    float64     // of a block's sum of those variances at a probe, over the noise there
+	sums        [][]float64 // of those variances at each probe, by block
+	greatest    float64     // of those sums, over the noise at the probe
 	unsupported float64     // the share of the probes that the runs do not support in some experiment
 }
 
@@ -68,9 +69,23 @@ func (s *study) survey(ctx context.Context, points []point) (*survey, error) {
 		for i, sum := range sums {
 			v.greatest = max(v.greatest, sum/s.noise(v.probes[i].z, b))
 		}
-		v.usual = append(v.usual, usual)
+		v.usual, v.sums = append(v.usual, usual), append(v.sums, sums)
 	}
 	return v, nil
+}
+
+// isSteady reports whether some usual variances will do at all of a survey's probes.
+func (s *study) isSteady(v *survey, usual [][]float64) bool {
+	const near = 0.15 // as a share of the variance with the noise, so a width is nowhere off by more than 8%
+	for b, sums := range v.sums {
+		assumed := floats.Sum(usual[b])
+		for i, sum := range sums {
+			if !(math.Abs(sum-assumed) <= near*(s.noise(v.probes[i].z, b)+assumed)) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // negligible is a variance, over that of the noise, which widens a posterior by 1%.
@@ -210,11 +225,12 @@ func gramOf(E *mat.Dense, most int) (c covariance, err error) {
 
 // countError takes a population from the prior to the posterior that allows for the surrogate's error. The long way is
 // made under a bound on that error, and the next under its usual size, neither of which asks for a variance. Only the
-// last step, and the chains after it, follow the variance from point to point.
+// last step, and the chains after it, follow the variance from point to point, if it varies enough to matter.
 func (s *sampler) countError(ctx context.Context, population []point) ([]point, error) {
 	const passes = 3
 	var current *likelihood
 	var guess *patterns
+	var assumed [][]float64 // the usual variances of the current likelihood
 	for pass := range passes {
 		v, err := s.survey(ctx, population)
 		if err != nil {
@@ -222,6 +238,9 @@ func (s *sampler) countError(ctx context.Context, population []point) ([]point, 
 		}
 		next := v.bound()
 		if pass > 0 && v.greatest < negligible && s.isNegligible(current, v.probes) {
+			break
+		}
+		if guess != nil && s.isSteady(v, assumed) {
 			break
 		}
 		if pass > 0 && v.greatest >= negligible {
@@ -233,14 +252,14 @@ func (s *sampler) countError(ctx context.Context, population []point) ([]point, 
 			if next, err = s.shared(guess, v); err != nil {
 				return nil, err
 			}
-			if pass == passes-1 {
+			if pass == passes-1 && !s.isSteady(v, v.usual) {
 				next.usual = v.usual
 			}
 		}
 		if population, err = s.temper(ctx, population, current, next); err != nil {
 			return nil, err
 		}
-		current = next
+		current, assumed = next, v.usual
 	}
 	return population, nil
 }
