@@ -165,7 +165,15 @@ func (k Kernel) apply(z, slope, s, ones []float64) {
 }
 
 // Roughness returns s^2 / r^2 of a Matérn kernel.
-func (k Kind) Roughness() float64 { return map[Kind]float64{Matern52: 5, Matern32: 3}[k] }
+func (k Kind) Roughness() float64 {
+	switch k {
+	case Matern52:
+		return 5
+	case Matern32:
+		return 3
+	}
+	return 0
+}
 
 // gram sets the upper triangle of values to the kernel matrix of n scaled points, and slopes as fill does.
 func (k Kernel) gram(values, slopes, points simd.Matrix[float64], n int) {
