@@ -150,7 +150,7 @@ def theirs(f: Function, numbers: dict[str, Array], draws: int, parallel: bool, d
 flags = harness.parser(__doc__)
 flags.add_argument("--simulator", choices=SIMULATORS, default="wave")
 flags.add_argument("--families", nargs="+", choices=MODELS, default=list(MODELS))
-flags.add_argument("--draws", type=int, default=8000)
+flags.add_argument("--draws", type=int, default=16_000)
 flags.add_argument("--quick", action="store_true", help="try only parallel chains with a dense mass matrix")
 args = flags.parse_args()
 

@@ -5,6 +5,7 @@
 trials = param("trials", 100, "experiments for each row")
 chosen = param("set", "held-out", "held-out, or tuning: the problems on which calibrate was developed")
 only = param("only", "", "only the rows whose names have this text")
+ablated = param("ablated", True, "fill the last column")
 t = linspace(0, 1, 24)
 
 def decay(X, t):
@@ -27,10 +28,11 @@ cases = [
     ("a curve, exact function", t, 1, 0.05, True, 0),
     ("a curve, exact function, noise inferred", t, 1, 0.05, False, 0),
     ("3 outputs 4 times, exact function, noise inferred", t[4::7], 4, 0.05, False, 0),
-    ("a curve, coarse fit", t, 1, 0.003, True, 7),
+    ("a curve, coarse process", t[::2], 1, 0.003, True, 7),
     ("3 outputs 4 times, coarse process", t[4::7], 4, 0.003, True, 6),
     ("12 conditions, coarse process", t[::2], 1, 0.003, True, 12),
     ("12 conditions, coarse process, noise inferred", t[::2], 1, 0.01, False, 12),
+    ("a curve, coarse fit", t[::2], 1, 0.003, True, 7),
 ]
 
 def surrogate(f, d, name, times, runs, seed):
@@ -51,7 +53,7 @@ def coverage(name, times, repeats, noise, is_given, runs):
         bounds = {"p%d" % j: (-1, 1) for j in range(d)}
         if "conditions" in name:
             observed, bounds = table({"t": times, "y": observed[0]}), bounds | {"t": (0, 1)}
-        for counted in [True, False] if runs else [True]:
+        for counted in [True, False] if runs and ablated else [True]:
             p = calibrate(model, observed, noise=noise if is_given else None, bounds=bounds, draws=1000,
                           effort=1 if counted else 0.01, model_error=counted, seed=trial, warn=False)
             low, high = p.interval(0.9)
@@ -62,5 +64,5 @@ def coverage(name, times, repeats, noise, is_given, runs):
 
 print("| Measured | Converged, of %d | Intervals | Coverage | Without the model's error |\n|---|---|---|---|---|" % trials)
 for case in cases:
-    if only in case[0]:
+    if only in case[0] + ".":
         coverage(*case)
