@@ -25,6 +25,8 @@ type Recipe struct {
 	Cautious bool
 	// Ordinary takes the likeliest mean, and not the samples' own, which is biased if they gather in one place.
 	Ordinary bool
+	// Exact expects no noise, which a few samples could not rule out by themselves.
+	Exact bool
 }
 
 func (r Recipe) String() string {
@@ -139,6 +141,9 @@ func (s *hyperspace) start(length float64) []float64 {
 		h.lengths[j] = math.Log(length * math.Sqrt(float64(len(s.box))))
 	}
 	h.noise[0] = math.Log(startNoise)
+	if s.Exact {
+		h.noise[0] = exactCentre
+	}
 	copy(h.additive, []float64{additiveCentre, decayCentre})
 	return x
 }
@@ -160,7 +165,9 @@ func (s *hyperspace) extend(plain []float64, rng *rand.Rand) []float64 {
 const (
 	lengthSpread    = 2.0
 	cautiousSpread  = 1.4
-	noiseCentre     = -5.0 // of a cautious recipe, whose prior on the noise has exponential tails
+	noiseCentre     = -5.0  // of a cautious recipe, whose prior on the noise has exponential tails
+	exactCentre     = -18.0 // of the noise of an exact recipe
+	exactSpread     = 4.0
 	warpSpread      = 0.4
 	additiveCentre  = -2.0
 	additiveSpread  = 2.0
@@ -188,6 +195,9 @@ func (s *hyperspace) penalty(x, g []float64) (total float64) {
 		offset := h.noise[0] - noiseCentre
 		total += math.Hypot(offset, 2)
 		into.noise[0] += offset / math.Hypot(offset, 2)
+	}
+	if s.Exact {
+		normal(h.noise, into.noise, exactCentre, exactSpread)
 	}
 	normal(h.lengths, into.lengths, math.Log(diagonal)+0.5, spread)
 	normal(h.directions, into.directions, 0, s.Reach/diagonal)

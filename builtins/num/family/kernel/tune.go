@@ -112,7 +112,7 @@ func (e processEstimator) Fit(ctx context.Context, s model.Samples) (model.Fitte
 
 // startOf returns where the tuning starts. A recipe with more to learn starts from a rough plain process.
 func (e processEstimator) startOf(ctx context.Context, l *likelihood, s model.Samples) ([]float64, error) {
-	plain := Recipe{Kind: e.Kind, Ordinary: e.Ordinary}
+	plain := Recipe{Kind: e.Kind, Ordinary: e.Ordinary, Exact: e.Exact}
 	switch {
 	case e.start != nil:
 		return e.start, nil
