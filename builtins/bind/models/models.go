@@ -194,7 +194,7 @@ func DomainFor(c *bind.Call, names ...string) dist.Joint {
 var callDef = bind.Def{Sig: "model(X)", Fn: func(c *bind.Call) (any, error) {
 	m := bind.Self[Data](c)
 	inputs, _ := m.Dims()
-	return Evaluate(c, m, inputs, m.Facts())
+	return Evaluate(c, inTrial(c, m), inputs, m.Facts())
 }}
 
 // content is all that a model's file would hold, and what it knows of its making.
