@@ -109,6 +109,7 @@ func uqTypes() []*bind.Type {
 	const errorDoc = "Its standard error, from the sampling and a fitted model's own; inf if the samples cannot tell."
 	const distributionDoc = `What the inputs followed: "bounds" or "runs".`
 	return []*bind.Type{
+		reliabilityType(),
 		bind.NewType("moments", "The mean and variance of each output.", moments.String, []bind.Attr{
 			bind.NewAttr("mean", "The mean.", func(m moments) any { return m.value(uq.Mean) }),
 			bind.NewAttr("mean_error", errorDoc, func(m moments) any { return m.errorOf(uq.Mean) }),
@@ -183,6 +184,7 @@ basis is sampled in that basis, so its moments and indices lose nothing to the n
 ` + bounds.Doc + "\n\n" + bounds.CorrelationDoc + `
 A model's own correlation is the default, also with new bounds; correlation={} makes the inputs independent.`,
 		Defs: []bind.Def{
+			failureDef,
 			{
 				Sig:     "moments(model, d=None, bounds=None, correlation=None)",
 				Doc:     "The mean and the variance.",
