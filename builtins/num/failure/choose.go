@@ -59,23 +59,6 @@ func (l *learner) best(candidates [][]float64, merits []float64, chosen [][]floa
 	}
 }
 
-// chance returns a guess of how likely a run is to give a value, from those nearby.
-func (l *learner) chance(z []float64) float64 {
-	if len(l.good) == len(l.tried) {
-		return 1
-	}
-	good, all := 0.0, 0.0
-	for i, other := range l.tried {
-		squared := squaredDistance(z, other) + linalg.Epsilon
-		nearness := 1 / (squared * squared)
-		all += nearness
-		if !l.runs.Failed(i) {
-			good += nearness
-		}
-	}
-	return good / all
-}
-
 // witnesses returns points of a survey whose side of the limit is in doubt, as often as they matter.
 func (l *learner) witnesses(s survey, width float64) []int {
 	const count = 192

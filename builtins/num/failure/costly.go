@@ -168,8 +168,12 @@ func (l *learner) isTight(s survey) bool {
 	return s.interval().within(ownShare * l.Tolerance)
 }
 
+func (l *learner) isChecked() bool {
+	return l.isConfirmed() && l.checks >= l.neededChecks() && len(l.good) >= l.fewestRuns()
+}
+
 func (l *learner) isDone(s survey) bool {
-	return l.isTight(s) && l.isConfirmed() && l.checks >= l.neededChecks() && len(l.good) >= l.fewestRuns()
+	return l.isTight(s) && l.isChecked() && l.isCharted(s)
 }
 
 func (l *learner) mayEnd(s survey) bool { return l.runs.Left() == 0 || l.isDone(s) }
@@ -189,6 +193,8 @@ func (l *learner) choose(ctx context.Context, s survey, batch int) (chosen [][]f
 		near = 0
 		if !l.isConfirmed() {
 			chosen = l.confirm(s, nil)
+		} else if l.isChecked() {
+			chosen = l.chart(s, nil, count)
 		}
 	}
 	if chosen, err = l.sharpen(ctx, s, chosen, near); err != nil {
@@ -222,34 +228,12 @@ func (l *learner) limits(s survey) Interval {
 	if !l.isConfirmed() {
 		i.High = max(i.High, unseen(len(l.good)))
 	}
-	i.High = min(1, i.High+l.undefined(s))
+	i.High = min(1, i.High+l.gapOf(s).total())
 	return i
 }
 
 // fewestRuns is the number below which nothing has tested the first fit.
 func (l *learner) fewestRuns() int { return l.scores() + 6 }
-
-// undefined returns the probability of the points that are taken to be safe, but at which a run may give no value.
-func (l *learner) undefined(s survey) (total float64) {
-	const muchNearer = 4 // in squared distance: how much nearer to a run with a value a point must be to count as one
-	if len(l.good) == len(l.tried) {
-		return 0
-	}
-	for i, z := range s.points {
-		toGood, toFailed := math.Inf(1), math.Inf(1)
-		for run, other := range l.tried {
-			if l.runs.Failed(run) {
-				toFailed = min(toFailed, squaredDistance(z, other))
-			} else {
-				toGood = min(toGood, squaredDistance(z, other))
-			}
-		}
-		if s.safety[i] > band && toFailed < muchNearer*toGood {
-			total += s.weights[i]
-		}
-	}
-	return total
-}
 
 // conclude returns the result of the last survey, and says what is wanting.
 func (l *learner) conclude(ctx context.Context, s survey) (_ *Result, err error) {
@@ -257,7 +241,7 @@ func (l *learner) conclude(ctx context.Context, s survey) (_ *Result, err error)
 	r := &Result{Interval: last.Interval, Calls: last.Calls, Runs: l.runs, History: l.history, Converged: true}
 	if lost := r.Calls - len(l.good); lost > 0 && (l.least >= 0 || !r.within(l.Tolerance)) {
 		r.warn("%d of %d runs gave no value. The upper limit counts the inputs near them as failures, which adds "+
-			"%.2g to it; the probability and the lower limit do not", lost, r.Calls, l.undefined(s))
+			"%.2g to it; the probability and the lower limit do not", lost, r.Calls, l.gapOf(s).total())
 	}
 	const vague = 10 // the ratio of limits that tell little
 	between := fmt.Sprintf("the probability is between %.2g and %.2g", r.Low, r.High)

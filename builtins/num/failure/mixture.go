@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/costly"
+	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/simd"
 )
@@ -50,6 +51,7 @@ func (m mixture) with(other mixture, share float64) mixture {
 
 // draw returns a scrambled Sobol sample, whose first coordinate picks the component.
 func (m mixture) draw(ctx context.Context, rng *rand.Rand, count int) (*mat.Dense, error) {
+	const block = 512
 	d := m[0].frame.RawMatrix().Cols
 	sequence, err := sample.NewSobol(d+1, rng)
 	if err != nil {
@@ -59,14 +61,16 @@ func (m mixture) draw(ctx context.Context, rng *rand.Rand, count int) (*mat.Dens
 	if err := sequence.From(0)(ctx, U); err != nil {
 		return nil, err
 	}
-	normal := make([]float64, d)
-	for i := range count {
-		u := U.RawRowView(i)
-		for j := range normal {
-			normal[j] = Index(u[j+1])
+	par.Ranges(count, block, func(lo, hi int) {
+		normal := make([]float64, d)
+		for i := lo; i < hi; i++ {
+			u := U.RawRowView(i)
+			for j := range normal {
+				normal[j] = Index(u[j+1])
+			}
+			m.pick(u[0]).place(Z.RawRowView(i), normal)
 		}
-		m.pick(u[0]).place(Z.RawRowView(i), normal)
-	}
+	})
 	return Z, nil
 }
 
