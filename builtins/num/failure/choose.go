@@ -112,7 +112,7 @@ func (l *learner) sharpen(ctx context.Context, s survey, chosen [][]float64, cou
 	candidates, critical := model.Pick(s.points, witnesses), model.Pick(s.critical, witnesses)
 	var influences []influence
 	for k, c := range l.committees {
-		if !slices.Contains(critical, k) {
+		if c.voters == nil || !slices.Contains(critical, k) {
 			continue
 		}
 		b, err := c.voters[0].at(ctx, l.pointsAt(costly.Matrix(candidates)))
@@ -145,68 +145,6 @@ func (l *learner) sharpen(ctx context.Context, s survey, chosen [][]float64, cou
 		}
 	}
 	return chosen, nil
-}
-
-// probe adds so many points at which a region may hide: taken to be safe, far from all runs, and so far out that a
-// region beyond them would add little to the probability.
-func (l *learner) probe(ctx context.Context, probability float64, chosen [][]float64, count int) ([][]float64, error) {
-	const failing = 0.25 // the merit of a point that is taken to fail or to give no value, over that of another
-	if count == 0 {
-		return chosen, nil
-	}
-	candidates := l.outskirts(probability)
-	safety, _, err := l.judge(ctx, costly.Matrix(candidates))
-	if err != nil {
-		return nil, err
-	}
-	for range count {
-		merits, others := make([]float64, len(candidates)), slices.Concat(l.tried, chosen)
-		for i, z := range candidates {
-			merits[i] = math.Inf(1)
-			for _, other := range others {
-				merits[i] = min(merits[i], squaredDistance(z, other))
-			}
-			merits[i] *= max(l.chance(z), failing)
-			if safety[i] < 0 {
-				merits[i] *= failing
-			}
-		}
-		i := l.best(candidates, merits, chosen)
-		if i < 0 {
-			break
-		}
-		chosen = append(chosen, candidates[i])
-	}
-	return chosen, nil
-}
-
-// outskirts returns points along the axes and in random directions, most of them at the edge of what matters.
-func (l *learner) outskirts(probability float64) (points [][]float64) {
-	const directions, rarest = 256, 1e-9
-	const little = 0.05  // of the probability, which lies beyond a plane at the edge
-	const farthest = 1.6 // times the edge
-	d := l.scores()
-	if probability == 0 {
-		probability = rarest
-	}
-	edge := Index(little * max(probability, rarest*rarest))
-	// With more inputs a direction is further from any other, and a point must be further out to pass the same plane.
-	radius := edge * min(math.Pow(float64(d)/2, 0.25), farthest)
-	random := l.searcherAt(0).draw(directions, 1)
-	for i := range directions {
-		z := random.RawRowView(i)
-		stretch := min(radius/linalg.Norm(z), edge/floats.Norm(z, math.Inf(1)))
-		if i%4 == 0 {
-			stretch *= math.Sqrt(l.rng.Float64())
-		}
-		points = append(points, floats.ScaleTo(z, stretch, z))
-	}
-	for j := range 2 * d {
-		z := make([]float64, d)
-		z[j/2] = edge * float64(1-2*(j%2))
-		points = append(points, z)
-	}
-	return points
 }
 
 // confirm adds the point that the committees are surest fails, among the likely ones.

@@ -23,6 +23,7 @@ type committee struct {
 	voters  []*member // those that are believed, the likeliest first
 	// errors are those of the likeliest at each run, before it had seen that, in its own standard deviations.
 	errors []float64
+	fails  bool // some run has passed the limit
 }
 
 // A member is a process, with the coordinates in which it sees the inputs and the margin.
@@ -126,7 +127,7 @@ func (c *committee) learn(ctx context.Context, X *mat.Dense, margins []float64) 
 	if err := c.score(ctx, X, margins); err != nil {
 		return err
 	}
-	c.voters = nil
+	c.voters, c.fails = nil, slices.Min(margins) < 0
 	if slices.Min(margins) == slices.Max(margins) {
 		return nil
 	}
@@ -182,6 +183,13 @@ func (c *committee) inflation() float64 {
 // safety returns for each row of X the normal score of the belief that it does not fail.
 func (c *committee) safety(ctx context.Context, X *mat.Dense) ([]float64, error) {
 	const certain = 1e-200 // a doubt whose score is too far out to work with
+	if c.voters == nil {
+		guess := math.Inf(1)
+		if c.fails {
+			guess = -band / 2 // failure, but in doubt
+		}
+		return slices.Repeat([]float64{guess}, X.RawMatrix().Rows), nil
+	}
 	votes := make([][]float64, len(c.voters))
 	inflation := c.inflation()
 	err := par.Try(ctx, len(votes), func(k int) error {

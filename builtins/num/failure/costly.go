@@ -160,7 +160,10 @@ func (l *learner) isConfirmed() bool {
 }
 
 // neededChecks is the number of probes that must leave the estimate as it is.
-func (l *learner) neededChecks() int { return min(2*l.scores()+4, 24) }
+func (l *learner) neededChecks() int {
+	const perInput, most = 4, 48 // one for each end of an input, and as many between
+	return min(perInput*l.scores(), most)
+}
 
 // isTight reports whether the committees' interval leaves room in the tolerance for the error of sampling.
 func (l *learner) isTight(s survey) bool {
@@ -190,14 +193,14 @@ func (l *learner) choose(ctx context.Context, s survey, batch int) (chosen [][]f
 		near -= (since+count)/every - since/every
 	}
 	if l.isTight(s) {
-		near = 0
+		near = count - near // probes and runs near the limit change places, so that both go on testing the fit
 		if !l.isConfirmed() {
 			chosen = l.confirm(s, nil)
 		} else if l.isChecked() {
 			chosen = l.chart(s, nil, count)
 		}
 	}
-	if chosen, err = l.sharpen(ctx, s, chosen, near); err != nil {
+	if chosen, err = l.sharpen(ctx, s, chosen, min(near, count-len(chosen))); err != nil {
 		return nil, err
 	}
 	probes, i := count-len(chosen), s.interval()
@@ -210,7 +213,8 @@ func (l *learner) choose(ctx context.Context, s survey, batch int) (chosen [][]f
 
 // limits returns the interval of a survey, with all that the committees do not know of themselves.
 func (l *learner) limits(s survey) Interval {
-	const recent = 3
+	const recent = 3    // estimates that the interval spans
+	const vouched = 0.8 // of the tolerance
 	i := s.widened()
 	if len(l.good) < l.fewestRuns() {
 		return Interval{i.Probability, 0, 1}
@@ -222,10 +226,13 @@ func (l *learner) limits(s survey) Interval {
 	}
 	unchecked := max(0, 1-float64(l.checks)/float64(l.neededChecks()))
 	i.High += unchecked * i.Probability
+	// The checks vouch for no more than this, however sure the committees are.
+	i.Low = min(i.Low, i.Probability*(1-vouched*l.Tolerance))
+	i.High = max(i.High, i.Probability*(1+vouched*l.Tolerance))
 	if l.least >= 0 {
 		i.Low = 0
 	}
-	if !l.isConfirmed() {
+	if !l.isConfirmed() || i.Probability == 0 {
 		i.High = max(i.High, unseen(len(l.good)))
 	}
 	i.High = min(1, i.High+l.gapOf(s).total())

@@ -173,6 +173,13 @@ func TestATinyBudgetTellsNothing(t *testing.T) {
 	}
 }
 
+func TestRunsThatAllFailAlikeGiveNoZero(t *testing.T) {
+	r := numtest.Must(Costly(t.Context(), problemOf(normals(2), func([]float64) float64 { return -1 }), 12, 4))(t)
+	numtest.Near(t, "the probability", r.Probability, 1, 0.01)
+	checkHolds(t, r, 1)
+	checkHolds(t, r, 0.9)
+}
+
 func TestFailedRunsAndExhaustedInputsEndTheSearch(t *testing.T) {
 	p := problemOf(normals(2), func([]float64) float64 { return math.NaN() })
 	r := numtest.Must(Costly(t.Context(), p, 8, 4))(t)

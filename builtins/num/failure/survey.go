@@ -53,9 +53,6 @@ func (l *learner) judge(ctx context.Context, Z *mat.Dense) (safety []float64, cr
 	X, rows := l.pointsAt(Z), Z.RawMatrix().Rows
 	safety, critical = slices.Repeat([]float64{math.Inf(1)}, rows), make([]int, rows)
 	for k, c := range l.committees {
-		if c.voters == nil {
-			continue
-		}
 		own, err := c.safety(ctx, X)
 		if err != nil {
 			return nil, nil, err
