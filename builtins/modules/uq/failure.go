@@ -101,7 +101,7 @@ func failureOf(c *bind.Call) (any, error) {
 		r.Warnings = append(r.Warnings, "the interval leaves out the model's own error, which takes a model with "+
 			"intervals and no budget")
 	}
-	if r.ofRuns && r.Probability < rareAmongRuns {
+	if r.ofRuns && r.Probability < rareAmongRuns && lacksTails(c, m.Facts(), r.dom) {
 		r.Warnings = append(r.Warnings, "inputs without bounds follow the runs' own distribution, which has no tails; "+
 			"for a rare failure, give their distributions in bounds")
 	}
@@ -140,6 +140,20 @@ func lawOf(c *bind.Call, m models.Data, dom dist.Joint) *region.Law {
 		return nil
 	}
 	return bind.Must(uq.OfFitted(ctx, m.Core(), dist.Distribution{Marginals: dom}, r, declared)).Law
+}
+
+// lacksTails reports whether some continuous input has been given no distribution, here or in the fit.
+func lacksTails(c *bind.Call, about models.About, dom dist.Joint) bool {
+	here := make([]bool, len(dom))
+	if c.Has("bounds") {
+		here = bounds.Declared(c, len(dom), about.InputNames)
+	}
+	for j, in := range dom {
+		if dist.Count(in) == 0 && !here[j] && (about.Declared == nil || !about.Declared[j]) {
+			return true
+		}
+	}
+	return false
 }
 
 // criterionOf returns what the arguments "above", "below" and "output" describe.
