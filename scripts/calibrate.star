@@ -3,15 +3,14 @@
 #
 #   ersatz run calibrate --model runs.safetensors --observed tests.csv --noise 0.05
 #   ersatz run calibrate --data runs.csv --target p1:p200 --observed tests.csv
-load("ersatz:tables.star", "columns", "complete", "listed", "named_bounds", "overwrite", "read", "stem", "useful")
+load("ersatz:surrogates.star", "spelt", "surrogate")
+load("ersatz:tables.star", "named_bounds", "named_correlation", "overwrite", "read", "stem")
 
 path = param("observed", "", "the measurements: a row for each, with columns named as the outputs and the conditions")
-saved = param("model", "", "the saved model")
-runs_path = param("data", "", "or a table of runs, to which a model is then fitted")
-target = param("target", "", "its outputs' columns, or a range p1:p200, or a pattern p_*; by default the last")
-ignored = param("ignore", "", "its columns to pass over")
+target = param("target", "", "the outputs' columns in --data, or a range p1:p200, or a pattern p_*; by default the last")
 noise = param("noise", "", "a measurement's standard deviation, as in 0.05 or lift=0.05,drag=0.002; by default inferred")
 prior = named_bounds(param("bounds", "", "the prior, as in k=1:20,mass=normal:5:0.5; by default the model's bounds"))
+linked = param("correlation", "", "pairs of parameters in the prior, as in k:mass=0.6, or a file with the matrix")
 count = param("draws", 4000, "how many draws")
 effort = param("effort", 1.0, "scales the time after which the chains are given up")
 seed = param("seed", 0, "another gives other draws")
@@ -20,23 +19,15 @@ chart = param("chart", "", "where to draw them; by default that name with .png")
 output = output or stem(path) + "-draws.csv"
 chart = chart or output.rsplit(".", 1)[0] + ".png"
 
-def fitted(runs):
-    targets = columns(runs, target) or runs.columns[-1:]
-    inputs = useful(runs.drop(list(set(targets + columns(runs, ignored)))), runs_path, wanted=list(prior))
-    runs = complete(runs.select(inputs, targets), runs_path)
-    print("Fitting %s to %d runs, from %s" % (listed(targets), len(runs), ", ".join(inputs)))
-    return fit(runs.select(inputs), runs.select(targets), quiet=True)
-
-if not path or bool(saved) == bool(runs_path):
-    fail("give the measurements with --observed FILE, and either a model with --model FILE or runs with --data FILE")
+if not path:
+    fail("give the measurements with --observed FILE")
 observed = read(path)
 io.protect({name: "the posterior from " + path.removeprefix("./") for name in [output, chart]}, overwrite)
-model = io.read(saved) if saved else fitted(read(runs_path, target))
-if not hasattr(model, "gradient"):
-    fail("%s holds no model" % saved)
+model = surrogate(target, prior)
+free = [name for name in model.inputs or [] if name.lower() not in [column.lower() for column in observed.columns]]
 levels = {name.strip(): float(level) for name, _, level in [part.rpartition("=") for part in noise.split(",") if part]}
-p = calibrate(model, observed, noise=levels.get("", levels or None), bounds=prior or None, draws=count, effort=effort,
-              seed=seed, warn=False)
+p = calibrate(model, observed, noise=levels.get("", levels or None), bounds=spelt(prior, model.inputs) or None,
+              correlation=named_correlation(linked, free), draws=count, effort=effort, seed=seed, warn=False)
 
 print("The posterior, with 95%% of it between low and high:\n%s" % p.table)
 if not noise:

@@ -4,14 +4,14 @@
 #   ersatz run minimize --model runs.safetensors --target lift --maximize --fixed speed=12
 #   ersatz run minimize --command ./solver --bounds a=0:1,b=2:5 --budget 60
 load("ersatz:simulators.star", "simulator")
-load("ersatz:surrogates.star", "outputs_of", "spelt", "surrogate")
+load("ersatz:surrogates.star", "fixed_inputs", "outputs_of", "spelt", "surrogate")
 load("ersatz:tables.star", "named_bounds", "named_texts", "overwrite")
 
 target = param("target", "", "the output to make least; by default a table's last column")
 maximize = param("maximize", False, "make it greatest")
 limits = named_texts(param("limits", "", "ranges for other outputs, with an end left out if it is open: stress=:250"), "--limits")
 confidence = param("confidence", 0.95, "the probability with which each limit should hold, in spite of a model's error; 0.5 leaves no margin")
-fixed = named_texts(param("fixed", "", "inputs that are given, as in load=2000,material=steel"), "--fixed")
+fixed = param("fixed", "", "inputs that are given, as in load=2000,material=steel")
 bounds = named_bounds(param("bounds", "", "where to search, as in a=0:1,n=integer:1:8; by default where the runs lie"))
 budget = param("budget", 0, "the most runs of a simulator")
 batch = param("batch", 1, "how many of them are chosen at once")
@@ -33,11 +33,9 @@ options = {"budget": budget, "batch": batch} if f else {}
 f = f or surrogate(",".join([target] + list(limits)), bounds)
 if not options and limits and confidence != 0.5 and f.has_intervals:
     options["confidence"] = confidence
-categories = [name for name, bound in zip(f.inputs or [], f.bounds or []) if bound[0] == "category"]
-fixed = {name: text if name in categories else float(text) for name, text in spelt(fixed, f.inputs).items()}
 limits = {name: ends(text) for name, text in spelt(limits, f.outputs).items()}
 best = minimize(f, bounds=spelt(bounds, f.inputs) or None, output=(outputs_of(f, target) or [None])[0],
-                maximize=maximize, limits=limits, fixed=fixed, seed=seed, **options)
+                maximize=maximize, limits=limits, fixed=fixed_inputs(f, fixed), seed=seed, **options)
 if not best.feasible:
     fail("no point meets the limits" + (" with a confidence of %g" % confidence if "confidence" in options else ""))
 

@@ -1,5 +1,5 @@
 # The flags that name a saved model or a table of runs, for the scripts that decide with one; it does nothing itself.
-load("ersatz:tables.star", "column", "columns", "complete", "listed", "read", "useful")
+load("ersatz:tables.star", "column", "columns", "complete", "listed", "named_texts", "read", "useful")
 
 saved = param("model", "", "a saved model")
 data = param("data", "", "a table of runs: a row for each, and a column per input and output")
@@ -16,6 +16,12 @@ def outputs_of(model, target):
     if target and not model.outputs:
         fail("the outputs have no names, so %r cannot be one" % target)
     return columns(table({name: [0] for name in model.outputs}), target) if target else []
+
+def fixed_inputs(model, text):
+    """The dict that fixed= takes, from "load=5,metal=tin"."""
+    categories = [name for name, bound in zip(model.inputs or [], model.bounds or []) if bound[0] == "category"]
+    texts = spelt(named_texts(text, "--fixed"), model.inputs)
+    return {name: text if name in categories else float(text) for name, text in texts.items()}
 
 def runs_of(target, bounds):
     """The table of --data, and the names of its inputs and outputs. target lists the latter, by default the last."""

@@ -155,6 +155,18 @@ func (c *Call) Seed() uint64 {
 	return ToSeed("seed", c.Value("seed"))
 }
 
+// Entries returns the keys and values of a dict, or none for None.
+func (c *Call) Entries(name string) []starlark.Tuple {
+	if !c.Has(name) {
+		return nil
+	}
+	dict, isDict := c.Value(name).(*starlark.Dict)
+	if !isDict {
+		WrongType(name, "a dict", c.Value(name))
+	}
+	return dict.Items()
+}
+
 // Callable returns a function.
 func (c *Call) Callable(name string) starlark.Callable {
 	f, ok := c.Value(name).(starlark.Callable)

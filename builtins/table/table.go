@@ -206,7 +206,7 @@ func (t *Table) Names() []string {
 
 // FreeName returns a name for a further column: the wanted one, with as many underscores as keep it apart.
 func (t *Table) FreeName(wanted string) string {
-	for slices.Contains(t.Names(), wanted) {
+	for slices.ContainsFunc(t.Names(), func(name string) bool { return foldCase(name) == foldCase(wanted) }) {
 		wanted += "_"
 	}
 	return wanted

@@ -76,7 +76,7 @@ func (a About) replaceNames(v starlark.Value, j, depth int) starlark.Value {
 	if name, isName := v.(starlark.String); isName && isCategory {
 		position, err := bounds.NewLookup(category).Position(string(name))
 		if err != nil {
-			bind.Failf("%s %w", a.inputName(j), err)
+			bind.Failf("%s %w", a.InputName(j), err)
 		}
 		return starlark.MakeInt(position)
 	}
@@ -90,7 +90,8 @@ func (a About) replaceNames(v starlark.Value, j, depth int) starlark.Value {
 	return starlark.NewList(items)
 }
 
-func (a About) inputName(j int) string {
+// InputName returns what sentences call input j.
+func (a About) InputName(j int) string {
 	if a.InputNames != nil {
 		return fmt.Sprintf("input %q", a.InputNames[j])
 	}
@@ -100,7 +101,7 @@ func (a About) inputName(j int) string {
 // checkValue refuses a value in some row that input j cannot have, if that is an integer or a category.
 func (a About) checkValue(source *table.Table, row, j int, x float64) {
 	if err := dist.CheckValue(a.Bounds[j], x); err != nil {
-		bind.Failf("%s: %s %w", source.Place(row), a.inputName(j), err)
+		bind.Failf("%s: %s %w", source.Place(row), a.InputName(j), err)
 	}
 }
 
@@ -174,7 +175,7 @@ func (a About) checkDiscrete(c *bind.Call, X *mat.Dense, allowCategories bool) {
 	}
 	for j, in := range a.Bounds {
 		if dist.IsCategory(in) && !allowCategories {
-			bind.Failf("%s is a category, whose names have no order; %s", a.inputName(j), useFit)
+			bind.Failf("%s is a category, whose names have no order; %s", a.InputName(j), useFit)
 		}
 		for i := 0; dist.Count(in) > 0 && i < X.RawMatrix().Rows; i++ {
 			a.checkValue(source, i, j, X.At(i, j))
@@ -210,14 +211,17 @@ func BoundedSamples(c *bind.Call) (X, Y *mat.Dense, a About) {
 // BoundsOr returns the argument "bounds", or else a model's domain, or else the cube. Categories are the model's own,
 // so that a position means the same name to both.
 func BoundsOr(c *bind.Call, m Data) dist.Joint {
-	dom, a := BoundsWithin(c, m), m.Facts()
+	return m.Facts().withOwnCategories(BoundsWithin(c, m))
+}
+
+func (a About) withOwnCategories(dom dist.Joint) dist.Joint {
 	for j, own := range a.Bounds {
 		category, is := own.(dist.Category)
 		if !is {
 			continue
 		}
 		if dist.Count(dom[j]) < category.Count() {
-			bind.Failf("here the bounds of %s must have all of its names: %s", a.inputName(j), category.Listing())
+			bind.Failf("here the bounds of %s must have all of its names: %s", a.InputName(j), category.Listing())
 		}
 		dom[j] = own
 	}
@@ -231,7 +235,7 @@ func (a About) CheckPositions(dom dist.Joint) {
 		category, is := own.(dist.Category)
 		if is && dom[j] != nil && !dist.Equal(dom[j], own) {
 			bind.Failf("here %s must be a category with the model's names in the model's order: %s",
-				a.inputName(j), category.Listing())
+				a.InputName(j), category.Listing())
 		}
 	}
 }
@@ -263,7 +267,7 @@ func (a About) within(c *bind.Call) dist.Joint {
 		var err error
 		dom[j], err = bounds.Respell(dom[j], category)
 		if err != nil {
-			bind.Failf("in bounds, %s %w", a.inputName(j), err)
+			bind.Failf("in bounds, %s %w", a.InputName(j), err)
 		}
 	}
 	return dom

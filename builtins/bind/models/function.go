@@ -1,6 +1,7 @@
 package models
 
 import (
+	"math"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -21,7 +22,11 @@ type described interface{ Facts() About }
 func Inputs(c *bind.Call, name string) (dist.Joint, About) {
 	if m, isModel := bind.DataOf[Data](c.Value(name)); isModel {
 		checkDimension(c, name, m)
-		return BoundsWithin(c, m), m.Facts()
+		dom, a := BoundsWithin(c, m), m.Facts()
+		if a.Bounds == nil {
+			a.Bounds = dom
+		}
+		return dom, a
 	}
 	var a About
 	if f, isDescribed := bind.DataOf[described](c.Value(name)); isDescribed {
@@ -36,6 +41,21 @@ func Inputs(c *bind.Call, name string) (dist.Joint, About) {
 	}
 	a.Bounds, a.InputNames = bounds.DomainOrCube(c), bounds.Names(c)
 	return a.Bounds, a
+}
+
+// WholeInputs is Inputs for a builtin in which categories must keep all of the function's names.
+func WholeInputs(c *bind.Call, name string) (dist.Distribution, About) {
+	dom, a := Inputs(c, name)
+	dom = a.withOwnCategories(dom)
+	return dist.Distribution{Marginals: dom, Copula: a.CopulaOr(c, dom)}, a
+}
+
+// CheckCheap refuses a simulator as a function that would be called at tens of thousands of points.
+func CheckCheap(c *bind.Call, name, advice string) {
+	_, isDescribed := bind.DataOf[described](c.Value(name))
+	if _, isModel := bind.DataOf[Data](c.Value(name)); isDescribed && !isModel {
+		bind.Failf("%s is a simulator, and this would run it tens of thousands of times; %s", name, advice)
+	}
 }
 
 // OutputNames returns those of a model or a simulator, or nil.
@@ -68,13 +88,24 @@ func Position(what string, v starlark.Value, names []string) int {
 	return slices.Index(names, bind.Choose(what, bind.ToString(what, v), names...))
 }
 
-// Value converts a value of input j, which for a category may be a name.
-func (a About) Value(j int, v starlark.Value) float64 {
-	x := bind.ToFloat("the value of "+a.inputName(j), a.replaceNames(v, j, 0))
-	if err := dist.CheckValue(a.Bounds[j], x); err != nil {
-		bind.Failf("%s %w", a.inputName(j), err)
+// Fixed returns the argument "fixed": a value for some of the inputs, by position. That of a category may be a name.
+func (a About) Fixed(c *bind.Call) map[int]float64 {
+	fixed := map[int]float64{}
+	for _, entry := range c.Entries("fixed") {
+		j := Position("each key of fixed", entry[0], a.InputNames)
+		if j >= len(a.Bounds) {
+			bind.Failf("fixed has the position %d, but there are %d inputs", j, len(a.Bounds))
+		}
+		x := bind.ToFloat("the value of "+a.InputName(j), a.replaceNames(entry[1], j, 0))
+		if err := dist.CheckValue(a.Bounds[j], x); err != nil {
+			bind.Failf("%s %w", a.InputName(j), err)
+		}
+		if math.IsNaN(x) || math.IsInf(x, 0) || a.Bounds[j].Coordinate().Log && x <= 0 {
+			bind.Failf("%s cannot be fixed at %g", a.InputName(j), x)
+		}
+		fixed[j] = x
 	}
-	return x
+	return fixed
 }
 
 // RunsDoc describes the argument "runs".

@@ -180,12 +180,15 @@ func NewType[T Data](name, doc string, summary func(T) string, attrs []bind.Attr
 }
 
 // DomainFor returns the domain that the arguments "d" and "bounds" describe. Without bounds it is that of
-// the first model among the named arguments, and otherwise the cube.
+// the first model or simulator among the named arguments, and otherwise the cube.
 func DomainFor(c *bind.Call, names ...string) dist.Joint {
 	for _, name := range names {
 		if m, ok := bind.DataOf[Data](c.Value(name)); ok {
 			checkDimension(c, name, m)
 			return BoundsOr(c, m)
+		}
+		if f, ok := bind.DataOf[described](c.Value(name)); ok && f.Facts().Bounds != nil {
+			return f.Facts().withOwnCategories(f.Facts().within(c))
 		}
 	}
 	return bounds.DomainOrCube(c)

@@ -60,6 +60,7 @@ type subject struct {
 }
 
 func subjectOf(c *bind.Call) *subject {
+	models.CheckCheap(c, "f", "calibrate a surrogate of it, which refine makes")
 	s := &subject{f: models.Func(c, "f"), domain: models.DomainFor(c, "f")}
 	if m, isModel := bind.DataOf[models.Data](c.Value("f")); isModel {
 		s.model, s.About = m, m.Facts()
@@ -97,7 +98,7 @@ func run(c *bind.Call) (any, error) {
 	for k := range s.outputs {
 		p.Outputs = append(p.Outputs, s.OutputName(k))
 	}
-	p.Prior = dist.Distribution{Marginals: result.prior, Copula: bounds.Copula(c, result.prior)}
+	p.Prior = dist.Distribution{Marginals: result.prior, Copula: bounds.NamedCopula(c, result.prior, result.names)}
 	options := calibrate.Options{Draws: c.Int("draws"), Effort: c.Float("effort"), Seed: c.Seed()}
 	warn, warnings := c.Bool("warn"), o.warnings
 	if c.Bool("model_error") && s.model != nil {

@@ -82,11 +82,10 @@ func refineFunction(c *bind.Call) (any, error) {
 
 // aboutFunction returns the inputs of the argument "f", and the names of its outputs.
 func aboutFunction(c *bind.Call) models.About {
-	dom, known := models.Inputs(c, "f")
-	known.CheckPositions(dom)
+	d, known := models.WholeInputs(c, "f")
 	return models.About{
-		InputNames: known.InputNames, OutputNames: known.OutputNames, Bounds: dom,
-		Copula: known.CopulaOr(c, dom), Declared: slices.Repeat([]bool{true}, len(dom)),
+		InputNames: known.InputNames, OutputNames: known.OutputNames, Bounds: d.Marginals, Copula: d.Copula,
+		Declared: slices.Repeat([]bool{true}, len(d.Marginals)),
 	}
 }
 

@@ -58,6 +58,7 @@ func minimize(c *bind.Call) (any, error) {
 	} else if c.Has("batch") || c.Has("runs") {
 		bind.Failf("batch and runs are for a costly function; give its budget")
 	} else {
+		models.CheckCheap(c, "f", "give a budget")
 		result, err = optimize.Minimize(c.ReleaseLock(), q.Problem)
 	}
 	c.AcquireLock()

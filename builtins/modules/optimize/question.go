@@ -25,9 +25,6 @@ type question struct {
 
 func newQuestion(c *bind.Call) *question {
 	dom, about := models.Inputs(c, "f")
-	if about.Bounds == nil {
-		about.Bounds = dom
-	}
 	q := &question{about: about, Problem: optimize.Problem{
 		F: models.Func(c, "f"), Output: optimize.OnlyOutput, Maximize: c.Bool("maximize"),
 		Domain: dom, Choices: map[int][]float64{}, Seed: c.Seed(),
@@ -37,7 +34,9 @@ func newQuestion(c *bind.Call) *question {
 		q.Output = models.Position("output", c.Value("output"), q.about.OutputNames)
 	}
 	q.readCategories()
-	q.readFixed(c)
+	for j, x := range about.Fixed(c) {
+		q.Choices[j] = []float64{x}
+	}
 	q.readLimits(c)
 	q.readConstraints(c)
 	if m, isModel := bind.DataOf[models.Data](c.Value("f")); isModel {
@@ -63,34 +62,8 @@ func (q *question) readCategories() {
 	}
 }
 
-// entries returns those of a dict, or none for None.
-func entries(c *bind.Call, name string) []starlark.Tuple {
-	dict, isDict := c.Value(name).(*starlark.Dict)
-	if c.Has(name) && !isDict {
-		bind.WrongType(name, "a dict", c.Value(name))
-	}
-	if !isDict {
-		return nil
-	}
-	return dict.Items()
-}
-
-func (q *question) readFixed(c *bind.Call) {
-	for _, entry := range entries(c, "fixed") {
-		j := models.Position("each key of fixed", entry[0], q.about.InputNames)
-		if j >= len(q.Domain) {
-			bind.Failf("fixed has the position %d, but there are %d inputs", j, len(q.Domain))
-		}
-		x := q.about.Value(j, entry[1])
-		if math.IsNaN(x) || math.IsInf(x, 0) || q.Domain[j].Coordinate().Log && x <= 0 {
-			bind.Failf("the input %s cannot be fixed at %g", entry[0], x)
-		}
-		q.Choices[j] = []float64{x}
-	}
-}
-
 func (q *question) readLimits(c *bind.Call) {
-	for _, entry := range entries(c, "limits") {
+	for _, entry := range c.Entries("limits") {
 		l := optimize.Limit{Low: math.Inf(-1), High: math.Inf(1)}
 		l.Output = models.Position("each key of limits", entry[0], q.about.OutputNames)
 		ends, isPair := entry[1].(starlark.Indexable)

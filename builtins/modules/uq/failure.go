@@ -1,9 +1,7 @@
 package uq
 
 import (
-	"fmt"
 	"math"
-	"slices"
 
 	"go.starlark.net/starlark"
 	"gonum.org/v1/gonum/mat"
@@ -12,23 +10,22 @@ import (
 	"ersatz/builtins/bind/bounds"
 	"ersatz/builtins/bind/celltrace"
 	"ersatz/builtins/bind/models"
-	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/costly"
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/failure"
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/region"
 	"ersatz/builtins/num/uq"
-	"ersatz/builtins/table"
 )
 
 var failureDef = bind.Def{
 	Sig: "failure(g, bounds=None, budget=None, correlation=None, d=None, above=None, below=None, output=None, " +
-		"batch=1, tol=None, seed=0)",
+		"batch=1, tol=None, seed=0, fixed=None)",
 	Doc: `The probability of g < 0, with a 95% interval. It may be as small as 1e-9, and lie in several regions.
 
 With above or below, failure is a value past that limit instead. Several outputs fail if any of them does: output picks
-some by name or position, and a limit may be a list with a number for each.
+some by name or position, and a limit may be a list with a number for each. fixed holds some inputs, as in
+{"metal": "steel"}; the others then follow their bounds.
 
 Without a budget, g is called at about 100,000 points or more, many at once and some far out in the tails, until the
 interval is within tol of the probability, by default 0.02.
@@ -47,28 +44,19 @@ assert.close(r.probability / 9.866e-10, 1, atol=0.03)`,
 	Fn: failureOf,
 }
 
-// A reliability is a result, with what names its inputs and outputs.
-type reliability struct {
-	*failure.Result
-	dom             dist.Joint
-	inputs, outputs []string
-	ofRuns          bool
-}
-
 func failureOf(c *bind.Call) (any, error) {
 	const cheapTolerance, costlyTolerance = 0.02, 0.1
 	const rareAmongRuns = 0.01
-	p := failure.Problem{G: models.Func(c, "g"), Inputs: models.DistributionFor(c, "g"), Seed: c.Seed()}
-	r := reliability{dom: p.Inputs.Marginals, inputs: bounds.Names(c)}
+	whole, about := models.WholeInputs(c, "g")
+	s, inputs := sliceOf(c, about, whole)
+	p := failure.Problem{G: s.of(models.Func(c, "g")), Inputs: inputs, Seed: c.Seed()}
+	p.Criterion = criterionOf(c, about.OutputNames)
+	r := reliability{dom: whole.Marginals, slice: s, inputs: about.InputNames}
 	m, isModel := bind.DataOf[models.Data](c.Value("g"))
 	var predict failure.Predict
 	if isModel {
-		r.outputs, predict = m.Facts().OutputNames, models.Predictor(m)
-		if names := m.Facts().InputNames; names != nil {
-			r.inputs = names
-		}
+		predict = models.Predictor(m)
 	}
-	p.Criterion = criterionOf(c, r.outputs)
 	switch {
 	case c.Has("tol"):
 		p.Tolerance = c.Float("tol")
@@ -78,7 +66,7 @@ func failureOf(c *bind.Call) (any, error) {
 		p.Tolerance = cheapTolerance
 	}
 	batch := c.IntIn("batch", 1, costly.MaxBudget)
-	if isModel && !c.Has("budget") && !c.Has("correlation") && p.Inputs.Copula == nil {
+	if isModel && !c.Has("budget") && !c.Has("correlation") && p.Inputs.Copula == nil && s.isWhole() {
 		p.Law = lawOf(c, m, r.dom)
 		r.ofRuns = p.Law != nil
 	}
@@ -90,11 +78,12 @@ func failureOf(c *bind.Call) (any, error) {
 		budget := c.IntIn("budget", 1, costly.MaxBudget)
 		r.Result = bind.Must(failure.Costly(c.ReleaseLock(), p, budget, batch))
 	case predict != nil:
-		r.Result = bind.Must(failure.Fitted(c.ReleaseLock(), p, predict))
+		r.Result = bind.Must(failure.Fitted(c.ReleaseLock(), p, s.predictOf(predict)))
 	case isModel:
 		r.Result = bind.Must(failure.Cheap(c.ReleaseLock(), p))
 	default:
-		r.Result = failureOfFunction(c, p)
+		models.CheckCheap(c, "g", "give a budget")
+		r.Result = failureOfFunction(c, p, s)
 	}
 	c.AcquireLock()
 	if isModel && m.Facts().Ranges != nil && (predict == nil || c.Has("budget")) {
@@ -112,14 +101,14 @@ func failureOf(c *bind.Call) (any, error) {
 }
 
 // failureOfFunction counts the errors of the fitted models that a script's function calls, if it calls any.
-func failureOfFunction(c *bind.Call, p failure.Problem) (r *failure.Result) {
+func failureOfFunction(c *bind.Call, p failure.Problem, s slice) (r *failure.Result) {
 	const tried = 2 // points, since a function may treat one alone as a vector
 	g := models.Propagate(c, "g")
-	p.G = g
+	p.G = s.of(g)
 	medians := p.Inputs.AtScores(mat.NewDense(tried, len(p.Inputs.Marginals), nil))
 	ctx := c.ReleaseLock()
-	if bind.Must(g.CallsModels(ctx, medians)) {
-		r = bind.Must(failure.Fitted(ctx, p, g.Predict))
+	if bind.Must(g.CallsModels(ctx, s.fill(medians))) {
+		r = bind.Must(failure.Fitted(ctx, p, s.predictOf(g.Predict)))
 	} else {
 		r = bind.Must(failure.Cheap(ctx, p))
 	}
@@ -135,7 +124,7 @@ func lawOf(c *bind.Call, m models.Data, dom dist.Joint) *region.Law {
 	}
 	ctx := c.ReleaseLock()
 	defer c.AcquireLock()
-	r := bind.Must(regionOf(ctx, m, dom))
+	r := bind.Must(models.RegionOf(ctx, m, dom))
 	if r == nil {
 		return nil
 	}
@@ -180,125 +169,10 @@ func criterionOf(c *bind.Call, names []string) failure.Criterion {
 		chosen = bind.ToList("output", chosen[0])
 	}
 	for _, output := range chosen {
-		criterion.Outputs = append(criterion.Outputs, outputPosition(output, names))
+		criterion.Outputs = append(criterion.Outputs, models.Position("output", output, names))
 	}
 	if criterion.Outputs == nil {
 		bind.Failf("output is empty")
 	}
 	return criterion
-}
-
-func outputPosition(output starlark.Value, names []string) int {
-	if name, isName := output.(starlark.String); isName && names != nil {
-		return slices.Index(names, bind.Choose("output", string(name), names...))
-	}
-	position := bind.ToInt("an output that has no name", output)
-	if position < 0 {
-		bind.Failf("outputs are counted from 0, got %d", position)
-	}
-	return position
-}
-
-func (r reliability) String() string {
-	remark := ""
-	if !r.Converged {
-		remark = ", converged=False"
-	}
-	return fmt.Sprintf("reliability(probability=%.4g, low=%.4g, high=%.4g, calls=%d%s%s)",
-		r.Probability, r.Low, r.High, r.Calls, remark, result{ofRuns: r.ofRuns}.remark())
-}
-
-func numbers(name string, values []float64) *table.Column {
-	return &table.Column{Name: name, DType: array.Double, Numbers: values}
-}
-
-// tableOf returns points with further columns, whose names give way to those of the inputs.
-func (r reliability) tableOf(points [][]float64, further ...*table.Column) *table.Table {
-	t := bind.Must(bounds.Table(costly.Matrix(points), r.dom, r.inputs))
-	for _, column := range further {
-		for _, err := t.Column(column.Name); err == nil; _, err = t.Column(column.Name) {
-			column.Name += "_"
-		}
-		t = bind.Must(t.Assign(column))
-	}
-	return t
-}
-
-func (r reliability) regions() any {
-	if r.Regions == nil {
-		return nil
-	}
-	var points [][]float64
-	share, distance := numbers("share", nil), numbers("distance", nil)
-	for _, region := range r.Regions {
-		points = append(points, region.Point)
-		share.Numbers = append(share.Numbers, region.Share)
-		distance.Numbers = append(distance.Numbers, linalg.Norm(region.Scores))
-	}
-	return r.tableOf(points, share, distance)
-}
-
-func (r reliability) point() any {
-	if r.Regions == nil {
-		return nil
-	}
-	return array.Of(array.Double, slices.Clone(r.Regions[0].Point), len(r.dom))
-}
-
-func (r reliability) runs() any {
-	if r.Runs == nil {
-		return nil
-	}
-	var columns []*table.Column
-	for i, values := range r.Runs.Values {
-		for k, value := range values {
-			if k == len(columns) {
-				blank := slices.Repeat([]float64{math.NaN()}, len(r.Runs.Values))
-				columns = append(columns, numbers(fmt.Sprint("g", k+1), blank))
-			}
-			columns[k].Numbers[i] = value
-		}
-	}
-	if len(columns) == 1 {
-		columns[0].Name = "g"
-	}
-	return r.tableOf(r.Runs.Points, columns...)
-}
-
-func (r reliability) history() any {
-	if r.History == nil {
-		return nil
-	}
-	var rows [][]table.Field
-	for _, stage := range r.History {
-		rows = append(rows, []table.Field{
-			{Name: "calls", Cell: stage.Calls}, {Name: "probability", Cell: stage.Probability},
-			{Name: "low", Cell: stage.Low}, {Name: "high", Cell: stage.High},
-		})
-	}
-	return table.FromRows(rows)
-}
-
-func reliabilityType() *bind.Type {
-	attr := bind.NewAttr[reliability]
-	return bind.NewType("reliability", "A probability of failure.", reliability.String, []bind.Attr{
-		attr("probability", "The estimate. If no failure was found it is 0, and only .high tells anything.",
-			func(r reliability) any { return r.Probability }),
-		attr("low", "The lower end of its 95% interval.", func(r reliability) any { return r.Low }),
-		attr("high", "The upper end.", func(r reliability) any { return r.High }),
-		attr("beta", "The reliability index: the normal score beyond which that probability lies.",
-			func(r reliability) any { return failure.Index(r.Probability) }),
-		attr("calls", "The number of points at which g was called.", func(r reliability) any { return r.Calls }),
-		attr("converged", "Whether tol was met, apart from a fitted model's own error, and the checks passed.",
-			func(r reliability) any { return r.Converged }),
-		attr("warnings", "A list of sentences that say what is wanting.",
-			func(r reliability) any { return append([]string{}, r.Warnings...) }),
-		attr("regions", "A table of each region's likeliest failure, its rough share of the probability, and its "+
-			"distance from the median in normal scores; None if there is none.", reliability.regions),
-		attr("x", "The first of those points, or None.", reliability.point),
-		attr("runs", "With a budget, a table of the points and the values of g.", reliability.runs),
-		attr("history", "With a budget, a table of the estimate after each batch.", reliability.history),
-		attr("distribution", `What the inputs followed: "bounds" or "runs".`,
-			func(r reliability) any { return result{ofRuns: r.ofRuns}.distribution() }),
-	})
 }

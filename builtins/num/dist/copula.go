@@ -85,6 +85,9 @@ func (c *Copula) Pairs() (pairs [][]int) {
 
 // Among returns the copula of some inputs, which include all that any of them has a correlation with, in order.
 func (c *Copula) Among(inputs []int) *Copula {
+	if c == nil {
+		return nil
+	}
 	n := len(inputs)
 	part := &Copula{matrix: mat.NewSymDense(n, nil), factor: mat.NewTriDense(n, mat.Upper, nil)}
 	part.matrix.SubsetSym(c.matrix, inputs)
