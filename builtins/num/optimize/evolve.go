@@ -75,7 +75,7 @@ func (e *evolution) breed(ctx context.Context, slot int) error {
 	if successes > 0 {
 		e.memory[slot] = rates{squares / mutations, crossovers / successes}
 	}
-	slices.SortStableFunc(e.population, compareTrials)
+	slices.SortFunc(e.population, compareTrials)
 	return nil
 }
 

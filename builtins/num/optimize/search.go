@@ -162,7 +162,7 @@ func (s *search) scatter(count int) [][]float64 {
 // any better one (Preuss, 2010). It sorts the trials.
 func leaders(trials []trial, count int) []trial {
 	const perLeader = 12
-	slices.SortStableFunc(trials, compareTrials)
+	slices.SortFunc(trials, compareTrials)
 	good := slices.DeleteFunc(slices.Clone(trials[:min(len(trials), perLeader*count)]), trial.failed)
 	isolation, order := make([]float64, len(good)), make([]int, len(good))
 	for i, t := range good {

@@ -2744,6 +2744,227 @@ func StepRMSProp[T Float](next, w, g, m, v []T, rate, a, b T) {
 	}
 }
 
+// Gaussian replaces z by exp(-z / 2) and sets slope to -2 times its derivative.
+func Gaussian[T Float](z, slope []T) {
+	n := len(z)
+	slope = slope[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(z)
+		args.slices[1] = unsafe.SliceData(slope)
+		call[T](firstMap+50, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := z[i]
+			t2 := T(t0 * fromBits[T](0x3f000000))
+			t4 := min(T(80), t2)
+			t6 := T(t4 * T(-1))
+			t8 := max(T(-87), t6)
+			t10 := min(T(88), t8)
+			t13 := fma(t10, fromBits[T](0x3fb8aa3b), T(1.2583039e+07))
+			t15 := t13 - T(1.2583039e+07)
+			t17 := fma(t15, fromBits[T](0xbf317218), t10)
+			t19 := fma(t15, fromBits[T](0x3102e308), t17)
+			t22 := fma(t19, fromBits[T](0x39500d01), fromBits[T](0x3ab60b61))
+			t24 := fma(t22, t19, fromBits[T](0x3c088889))
+			t26 := fma(t24, t19, fromBits[T](0x3d2aaaab))
+			t28 := fma(t26, t19, fromBits[T](0x3e2aaaab))
+			t30 := fma(t28, t19, fromBits[T](0x3f000000))
+			t31 := fromBits[T](toBits(t13) << 23)
+			t32 := T(t30 * t19)
+			t33 := fma(t32, t19, t19)
+			t34 := fma(t31, t33, t31)
+			z[i] = t34
+			slope[i] = t34
+		}
+	} else {
+		for i := range n {
+			t0 := z[i]
+			t2 := T(t0 * fromBits[T](0x3fe0000000000000))
+			t4 := min(T(700), t2)
+			t6 := T(t4 * T(-1))
+			t8 := max(T(-708), t6)
+			t10 := min(T(709), t8)
+			t13 := fma(t10, fromBits[T](0x3ff71547652b82fe), fromBits[T](0x43380000000003ff))
+			t15 := t13 - fromBits[T](0x43380000000003ff)
+			t17 := fma(t15, fromBits[T](0xbfe62e42fefa39ef), t10)
+			t19 := fma(t15, fromBits[T](0xbc7abc9e3b39803f), t17)
+			t22 := fma(t19, fromBits[T](0x3de6124613a86d09), fromBits[T](0x3e21eed8eff8d898))
+			t24 := fma(t22, t19, fromBits[T](0x3e5ae64567f544e4))
+			t26 := fma(t24, t19, fromBits[T](0x3e927e4fb7789f5c))
+			t28 := fma(t26, t19, fromBits[T](0x3ec71de3a556c734))
+			t30 := fma(t28, t19, fromBits[T](0x3efa01a01a01a01a))
+			t32 := fma(t30, t19, fromBits[T](0x3f2a01a01a01a01a))
+			t34 := fma(t32, t19, fromBits[T](0x3f56c16c16c16c17))
+			t36 := fma(t34, t19, fromBits[T](0x3f81111111111111))
+			t38 := fma(t36, t19, fromBits[T](0x3fa5555555555555))
+			t40 := fma(t38, t19, fromBits[T](0x3fc5555555555555))
+			t42 := fma(t40, t19, fromBits[T](0x3fe0000000000000))
+			t43 := fromBits[T](toBits(t13) << 52)
+			t44 := T(t42 * t19)
+			t45 := fma(t44, t19, t19)
+			t46 := fma(t43, t45, t43)
+			z[i] = t46
+			slope[i] = t46
+		}
+	}
+}
+
+// Matern32 replaces z by (1 + s) exp(-s), with s = sqrt(3 |z|), and sets slope to -2 times its derivative.
+func Matern32[T Float](z, slope []T) {
+	n := len(z)
+	slope = slope[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(z)
+		args.slices[1] = unsafe.SliceData(slope)
+		call[T](firstMap+51, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := z[i]
+			t2 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t4 := T(t2 * T(3))
+			t5 := T(math.Sqrt(float64(t4)))
+			t7 := min(T(80), t5)
+			t9 := T(t7 * T(-1))
+			t11 := max(T(-87), t9)
+			t13 := min(T(88), t11)
+			t16 := fma(t13, fromBits[T](0x3fb8aa3b), T(1.2583039e+07))
+			t18 := t16 - T(1.2583039e+07)
+			t20 := fma(t18, fromBits[T](0xbf317218), t13)
+			t22 := fma(t18, fromBits[T](0x3102e308), t20)
+			t25 := fma(t22, fromBits[T](0x39500d01), fromBits[T](0x3ab60b61))
+			t27 := fma(t25, t22, fromBits[T](0x3c088889))
+			t29 := fma(t27, t22, fromBits[T](0x3d2aaaab))
+			t31 := fma(t29, t22, fromBits[T](0x3e2aaaab))
+			t33 := fma(t31, t22, fromBits[T](0x3f000000))
+			t34 := fromBits[T](toBits(t16) << 23)
+			t35 := T(t33 * t22)
+			t36 := fma(t35, t22, t22)
+			t37 := fma(t34, t36, t34)
+			t38 := fma(t5, t37, t37)
+			t40 := T(t37 * T(3))
+			z[i] = t38
+			slope[i] = t40
+		}
+	} else {
+		for i := range n {
+			t0 := z[i]
+			t2 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t4 := T(t2 * T(3))
+			t5 := T(math.Sqrt(float64(t4)))
+			t7 := min(T(700), t5)
+			t9 := T(t7 * T(-1))
+			t11 := max(T(-708), t9)
+			t13 := min(T(709), t11)
+			t16 := fma(t13, fromBits[T](0x3ff71547652b82fe), fromBits[T](0x43380000000003ff))
+			t18 := t16 - fromBits[T](0x43380000000003ff)
+			t20 := fma(t18, fromBits[T](0xbfe62e42fefa39ef), t13)
+			t22 := fma(t18, fromBits[T](0xbc7abc9e3b39803f), t20)
+			t25 := fma(t22, fromBits[T](0x3de6124613a86d09), fromBits[T](0x3e21eed8eff8d898))
+			t27 := fma(t25, t22, fromBits[T](0x3e5ae64567f544e4))
+			t29 := fma(t27, t22, fromBits[T](0x3e927e4fb7789f5c))
+			t31 := fma(t29, t22, fromBits[T](0x3ec71de3a556c734))
+			t33 := fma(t31, t22, fromBits[T](0x3efa01a01a01a01a))
+			t35 := fma(t33, t22, fromBits[T](0x3f2a01a01a01a01a))
+			t37 := fma(t35, t22, fromBits[T](0x3f56c16c16c16c17))
+			t39 := fma(t37, t22, fromBits[T](0x3f81111111111111))
+			t41 := fma(t39, t22, fromBits[T](0x3fa5555555555555))
+			t43 := fma(t41, t22, fromBits[T](0x3fc5555555555555))
+			t45 := fma(t43, t22, fromBits[T](0x3fe0000000000000))
+			t46 := fromBits[T](toBits(t16) << 52)
+			t47 := T(t45 * t22)
+			t48 := fma(t47, t22, t22)
+			t49 := fma(t46, t48, t46)
+			t50 := fma(t5, t49, t49)
+			t52 := T(t49 * T(3))
+			z[i] = t50
+			slope[i] = t52
+		}
+	}
+}
+
+// Matern52 replaces z by (1 + s + s^2 / 3) exp(-s), with s = sqrt(5 |z|), and sets slope to -2 times its derivative.
+func Matern52[T Float](z, slope []T) {
+	n := len(z)
+	slope = slope[:n]
+	var args mapArgs[T]
+	if level != Portable {
+		args.len = n * sizeOf[T]()
+		args.slices[0] = unsafe.SliceData(z)
+		args.slices[1] = unsafe.SliceData(slope)
+		call[T](firstMap+52, unsafe.Pointer(&args))
+	} else if sizeOf[T]() == 4 {
+		for i := range n {
+			t0 := z[i]
+			t2 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffff)))
+			t4 := T(t2 * T(5))
+			t5 := T(math.Sqrt(float64(t4)))
+			t7 := min(T(80), t5)
+			t9 := T(t7 * T(-1))
+			t11 := max(T(-87), t9)
+			t13 := min(T(88), t11)
+			t16 := fma(t13, fromBits[T](0x3fb8aa3b), T(1.2583039e+07))
+			t18 := t16 - T(1.2583039e+07)
+			t20 := fma(t18, fromBits[T](0xbf317218), t13)
+			t22 := fma(t18, fromBits[T](0x3102e308), t20)
+			t25 := fma(t22, fromBits[T](0x39500d01), fromBits[T](0x3ab60b61))
+			t27 := fma(t25, t22, fromBits[T](0x3c088889))
+			t29 := fma(t27, t22, fromBits[T](0x3d2aaaab))
+			t31 := fma(t29, t22, fromBits[T](0x3e2aaaab))
+			t33 := fma(t31, t22, fromBits[T](0x3f000000))
+			t34 := fromBits[T](toBits(t16) << 23)
+			t35 := T(t33 * t22)
+			t36 := fma(t35, t22, t22)
+			t37 := fma(t34, t36, t34)
+			t38 := fma(t5, t37, t37)
+			t40 := T(t4 * fromBits[T](0x3eaaaaab))
+			t41 := fma(t40, t37, t38)
+			t43 := T(t38 * fromBits[T](0x3fd55555))
+			z[i] = t41
+			slope[i] = t43
+		}
+	} else {
+		for i := range n {
+			t0 := z[i]
+			t2 := fromBits[T](toBits(t0) & toBits(fromBits[T](0x7fffffffffffffff)))
+			t4 := T(t2 * T(5))
+			t5 := T(math.Sqrt(float64(t4)))
+			t7 := min(T(700), t5)
+			t9 := T(t7 * T(-1))
+			t11 := max(T(-708), t9)
+			t13 := min(T(709), t11)
+			t16 := fma(t13, fromBits[T](0x3ff71547652b82fe), fromBits[T](0x43380000000003ff))
+			t18 := t16 - fromBits[T](0x43380000000003ff)
+			t20 := fma(t18, fromBits[T](0xbfe62e42fefa39ef), t13)
+			t22 := fma(t18, fromBits[T](0xbc7abc9e3b39803f), t20)
+			t25 := fma(t22, fromBits[T](0x3de6124613a86d09), fromBits[T](0x3e21eed8eff8d898))
+			t27 := fma(t25, t22, fromBits[T](0x3e5ae64567f544e4))
+			t29 := fma(t27, t22, fromBits[T](0x3e927e4fb7789f5c))
+			t31 := fma(t29, t22, fromBits[T](0x3ec71de3a556c734))
+			t33 := fma(t31, t22, fromBits[T](0x3efa01a01a01a01a))
+			t35 := fma(t33, t22, fromBits[T](0x3f2a01a01a01a01a))
+			t37 := fma(t35, t22, fromBits[T](0x3f56c16c16c16c17))
+			t39 := fma(t37, t22, fromBits[T](0x3f81111111111111))
+			t41 := fma(t39, t22, fromBits[T](0x3fa5555555555555))
+			t43 := fma(t41, t22, fromBits[T](0x3fc5555555555555))
+			t45 := fma(t43, t22, fromBits[T](0x3fe0000000000000))
+			t46 := fromBits[T](toBits(t16) << 52)
+			t47 := T(t45 * t22)
+			t48 := fma(t47, t22, t22)
+			t49 := fma(t46, t48, t46)
+			t50 := fma(t5, t49, t49)
+			t52 := T(t4 * fromBits[T](0x3fd5555555555555))
+			t53 := fma(t52, t49, t50)
+			t55 := T(t50 * fromBits[T](0x3ffaaaaaaaaaaaab))
+			z[i] = t53
+			slope[i] = t55
+		}
+	}
+}
+
 // CompiledActivations names the activations that have kernels, in the order of the GPU's.
 var CompiledActivations = []string{
 	"relu",

@@ -154,3 +154,24 @@ func TestFlushDenormalsIsUndone(t *testing.T) {
 		t.Errorf("1e-40 is %v while flushing and %v after", flushed, tiny())
 	}
 }
+
+func TestRadialKernels(t *testing.T) {
+	numtest.EachLevel(t, func(t *testing.T) {
+		for r := 0.0; r < 500; r = 1.3*r + 0.01 {
+			s3, s5 := math.Sqrt(3)*r, math.Sqrt(5)*r
+			e5 := math.Exp(-s5)
+			for _, c := range []struct {
+				kernel func(z, slope []float64)
+				want   []float64
+			}{
+				{simd.Gaussian[float64], []float64{math.Exp(-r * r / 2), math.Exp(-r * r / 2)}},
+				{simd.Matern32[float64], []float64{(1 + s3) * math.Exp(-s3), 3 * math.Exp(-s3)}},
+				{simd.Matern52[float64], []float64{(1 + s5 + s5*s5/3) * e5, (1 + s5) * e5 * 5 / 3}},
+			} {
+				got := []float64{r * r, 0}
+				c.kernel(got[:1], got[1:])
+				numtest.Close(t, "the value and the slope", got, c.want, 1e-15)
+			}
+		}
+	})
+}

@@ -42134,6 +42134,2420 @@ element:
 element_end:
 	RET
 
+TEXT gaussianF32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R4, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R4, R14
+	FMOVQ 32(R14), F2
+	ADD $144, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x6e23dc03 // fmul v3, v0, v3
+	ADD $144, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x6e24dc24 // fmul v4, v1, v4
+	ADD $144, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x6e25dc45 // fmul v5, v2, v5
+	ADD $152, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea3f4c3 // fmin v3, v6, v3
+	ADD $152, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4ea4f4e4 // fmin v4, v7, v4
+	ADD $152, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4ea5f505 // fmin v5, v8, v5
+	ADD $32, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6e29dc69 // fmul v9, v3, v9
+	ADD $32, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x6e2adc8a // fmul v10, v4, v10
+	ADD $32, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6e2bdcab // fmul v11, v5, v11
+	ADD $56, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e29f589 // fmax v9, v12, v9
+	ADD $56, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2af5aa // fmax v10, v13, v10
+	ADD $56, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e2bf5cb // fmax v11, v14, v11
+	ADD $64, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4ea9f5e9 // fmin v9, v15, v9
+	ADD $64, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4eaaf60a // fmin v10, v16, v10
+	ADD $64, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4eabf62b // fmin v11, v17, v11
+	ADD $72, R3, R14
+	VLD1R (R14), [V18.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e32cd33 // fmla v19, v9, v18
+	ADD $72, R3, R14
+	VLD1R (R14), [V20.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e34cd55 // fmla v21, v10, v20
+	ADD $72, R3, R14
+	VLD1R (R14), [V22.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e36cd77 // fmla v23, v11, v22
+	ADD $80, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4eb8d678 // fsub v24, v19, v24
+	ADD $80, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4eb9d6b9 // fsub v25, v21, v25
+	ADD $80, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4ebad6fa // fsub v26, v23, v26
+	ADD $88, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e3bcf09 // fmla v9, v24, v27
+	ADD $88, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e3ccf2a // fmla v10, v25, v28
+	ADD $88, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e3dcf4b // fmla v11, v26, v29
+	ADD $96, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e3ecf09 // fmla v9, v24, v30
+	ADD $96, R3, R14
+	VLD1R (R14), [V0.S4]
+	WORD $0x4e20cf2a // fmla v10, v25, v0
+	ADD $96, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4e21cf4b // fmla v11, v26, v1
+	ADD $104, R3, R14
+	VLD1R (R14), [V2.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e22cd26 // fmla v6, v9, v2
+	ADD $104, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e27cd48 // fmla v8, v10, v7
+	ADD $104, R3, R14
+	VLD1R (R14), [V3.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e23cd64 // fmla v4, v11, v3
+	ADD $120, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e29ccc5 // fmla v5, v6, v9
+	ADD $120, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2acd0c // fmla v12, v8, v10
+	ADD $120, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2bcc8d // fmla v13, v4, v11
+	ADD $128, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e29ccae // fmla v14, v5, v9
+	ADD $128, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2acd8f // fmla v15, v12, v10
+	ADD $128, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e2bcdb0 // fmla v16, v13, v11
+	ADD $136, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e29cdd1 // fmla v17, v14, v9
+	ADD $136, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e2acdf2 // fmla v18, v15, v10
+	ADD $136, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2bce14 // fmla v20, v16, v11
+	ADD $144, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e29ce36 // fmla v22, v17, v9
+	ADD $144, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e2ace5b // fmla v27, v18, v10
+	ADD $144, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e2bce9c // fmla v28, v20, v11
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V21.S4, V21.S4
+	VSHL $23, V23.S4, V23.S4
+	WORD $0x6e29ded6 // fmul v22, v22, v9
+	WORD $0x6e2adf7b // fmul v27, v27, v10
+	WORD $0x6e2bdf9c // fmul v28, v28, v11
+	WORD $0x4e29cec9 // fmla v9, v22, v9
+	WORD $0x4e2acf6a // fmla v10, v27, v10
+	WORD $0x4e2bcf8b // fmla v11, v28, v11
+	WORD $0x4eb31e7d // orr v29, v19, v19
+	WORD $0x4e29ce7d // fmla v29, v19, v9
+	WORD $0x4eb51eb8 // orr v24, v21, v21
+	WORD $0x4e2aceb8 // fmla v24, v21, v10
+	WORD $0x4eb71efe // orr v30, v23, v23
+	WORD $0x4e2bcefe // fmla v30, v23, v11
+	ADD R1, R4, R14
+	FMOVQ F29, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F29, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F24, 16(R14)
+	ADD R1, R5, R14
+	FMOVQ F24, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F30, 32(R14)
+	ADD R1, R5, R14
+	FMOVQ F30, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD $144, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x6e21dc01 // fmul v1, v0, v1
+	ADD $152, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4ea1f441 // fmin v1, v2, v1
+	ADD $32, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x6e23dc23 // fmul v3, v1, v3
+	ADD $56, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e23f483 // fmax v3, v4, v3
+	ADD $64, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4ea3f4a3 // fmin v3, v5, v3
+	ADD $72, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e26cc67 // fmla v7, v3, v6
+	ADD $80, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	ADD $88, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29cd03 // fmla v3, v8, v9
+	ADD $96, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd03 // fmla v3, v8, v10
+	ADD $104, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2bcc6c // fmla v12, v3, v11
+	ADD $120, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e23cd8d // fmla v13, v12, v3
+	ADD $128, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e23cdae // fmla v14, v13, v3
+	ADD $136, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e23cdcf // fmla v15, v14, v3
+	ADD $144, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e23cdf0 // fmla v16, v15, v3
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x6e23de10 // fmul v16, v16, v3
+	WORD $0x4e23ce03 // fmla v3, v16, v3
+	WORD $0x4ea71cf1 // orr v17, v7, v7
+	WORD $0x4e23ccf1 // fmla v17, v7, v3
+	ADD R1, R4, R14
+	FMOVQ F17, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F17, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R4, R14
+	VLD1R (R14), [V0.S4]
+	ADD $144, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x6e21dc01 // fmul v1, v0, v1
+	ADD $152, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4ea1f441 // fmin v1, v2, v1
+	ADD $32, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x6e23dc23 // fmul v3, v1, v3
+	ADD $56, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e23f483 // fmax v3, v4, v3
+	ADD $64, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4ea3f4a3 // fmin v3, v5, v3
+	ADD $72, R3, R14
+	VLD1R (R14), [V6.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4e26cc67 // fmla v7, v3, v6
+	ADD $80, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	ADD $88, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e29cd03 // fmla v3, v8, v9
+	ADD $96, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd03 // fmla v3, v8, v10
+	ADD $104, R3, R14
+	VLD1R (R14), [V11.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2bcc6c // fmla v12, v3, v11
+	ADD $120, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e23cd8d // fmla v13, v12, v3
+	ADD $128, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e23cdae // fmla v14, v13, v3
+	ADD $136, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e23cdcf // fmla v15, v14, v3
+	ADD $144, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e23cdf0 // fmla v16, v15, v3
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x6e23de10 // fmul v16, v16, v3
+	WORD $0x4e23ce03 // fmla v3, v16, v3
+	WORD $0x4ea71cf1 // orr v17, v7, v7
+	WORD $0x4e23ccf1 // fmla v17, v7, v3
+	ADD R1, R4, R14
+	FMOVS F17, 0(R14)
+	ADD R1, R5, R14
+	FMOVS F17, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT gaussianF64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R4, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R4, R14
+	FMOVQ 32(R14), F2
+	ADD $312, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x6e63dc03 // fmul v3, v0, v3
+	ADD $312, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x6e64dc24 // fmul v4, v1, v4
+	ADD $312, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6e65dc45 // fmul v5, v2, v5
+	ADD $1160, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ee3f4c3 // fmin v3, v6, v3
+	ADD $1160, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4ee4f4e4 // fmin v4, v7, v4
+	ADD $1160, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4ee5f505 // fmin v5, v8, v5
+	ADD $48, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x6e69dc69 // fmul v9, v3, v9
+	ADD $48, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x6e6adc8a // fmul v10, v4, v10
+	ADD $48, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x6e6bdcab // fmul v11, v5, v11
+	ADD $176, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e69f589 // fmax v9, v12, v9
+	ADD $176, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6af5aa // fmax v10, v13, v10
+	ADD $176, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e6bf5cb // fmax v11, v14, v11
+	ADD $184, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4ee9f5e9 // fmin v9, v15, v9
+	ADD $184, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4eeaf60a // fmin v10, v16, v10
+	ADD $184, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4eebf62b // fmin v11, v17, v11
+	ADD $192, R3, R14
+	VLD1R (R14), [V18.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e72cd33 // fmla v19, v9, v18
+	ADD $192, R3, R14
+	VLD1R (R14), [V20.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e74cd55 // fmla v21, v10, v20
+	ADD $192, R3, R14
+	VLD1R (R14), [V22.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e76cd77 // fmla v23, v11, v22
+	ADD $200, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4ef8d678 // fsub v24, v19, v24
+	ADD $200, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4ef9d6b9 // fsub v25, v21, v25
+	ADD $200, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4efad6fa // fsub v26, v23, v26
+	ADD $208, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e7bcf09 // fmla v9, v24, v27
+	ADD $208, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e7ccf2a // fmla v10, v25, v28
+	ADD $208, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e7dcf4b // fmla v11, v26, v29
+	ADD $216, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7ecf09 // fmla v9, v24, v30
+	ADD $216, R3, R14
+	VLD1R (R14), [V0.D2]
+	WORD $0x4e60cf2a // fmla v10, v25, v0
+	ADD $216, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4e61cf4b // fmla v11, v26, v1
+	ADD $224, R3, R14
+	VLD1R (R14), [V2.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e62cd26 // fmla v6, v9, v2
+	ADD $224, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e67cd48 // fmla v8, v10, v7
+	ADD $224, R3, R14
+	VLD1R (R14), [V3.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e63cd64 // fmla v4, v11, v3
+	ADD $240, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e69ccc5 // fmla v5, v6, v9
+	ADD $240, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6acd0c // fmla v12, v8, v10
+	ADD $240, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6bcc8d // fmla v13, v4, v11
+	ADD $248, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e69ccae // fmla v14, v5, v9
+	ADD $248, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6acd8f // fmla v15, v12, v10
+	ADD $248, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e6bcdb0 // fmla v16, v13, v11
+	ADD $256, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e69cdd1 // fmla v17, v14, v9
+	ADD $256, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6acdf2 // fmla v18, v15, v10
+	ADD $256, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6bce14 // fmla v20, v16, v11
+	ADD $264, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e69ce36 // fmla v22, v17, v9
+	ADD $264, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e6ace5b // fmla v27, v18, v10
+	ADD $264, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e6bce9c // fmla v28, v20, v11
+	ADD $272, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e69cedd // fmla v29, v22, v9
+	ADD $272, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e6acf78 // fmla v24, v27, v10
+	ADD $272, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6bcf9e // fmla v30, v28, v11
+	ADD $280, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e69cfb9 // fmla v25, v29, v9
+	ADD $280, R3, R14
+	VLD1R (R14), [V0.D2]
+	WORD $0x4e6acf00 // fmla v0, v24, v10
+	ADD $280, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6bcfda // fmla v26, v30, v11
+	ADD $288, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4e69cf21 // fmla v1, v25, v9
+	ADD $288, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e6acc02 // fmla v2, v0, v10
+	ADD $288, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e6bcf47 // fmla v7, v26, v11
+	ADD $296, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x4e69cc23 // fmla v3, v1, v9
+	ADD $296, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e6acc46 // fmla v6, v2, v10
+	ADD $296, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e6bcce8 // fmla v8, v7, v11
+	ADD $304, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e69cc64 // fmla v4, v3, v9
+	ADD $304, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e6accc5 // fmla v5, v6, v10
+	ADD $304, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6bcd0c // fmla v12, v8, v11
+	ADD $312, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e69cc8d // fmla v13, v4, v9
+	ADD $312, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e6accae // fmla v14, v5, v10
+	ADD $312, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6bcd8f // fmla v15, v12, v11
+	VSHL $52, V19.D2, V19.D2
+	VSHL $52, V21.D2, V21.D2
+	VSHL $52, V23.D2, V23.D2
+	WORD $0x6e69ddad // fmul v13, v13, v9
+	WORD $0x6e6addce // fmul v14, v14, v10
+	WORD $0x6e6bddef // fmul v15, v15, v11
+	WORD $0x4e69cda9 // fmla v9, v13, v9
+	WORD $0x4e6acdca // fmla v10, v14, v10
+	WORD $0x4e6bcdeb // fmla v11, v15, v11
+	WORD $0x4eb31e70 // orr v16, v19, v19
+	WORD $0x4e69ce70 // fmla v16, v19, v9
+	WORD $0x4eb51eb1 // orr v17, v21, v21
+	WORD $0x4e6aceb1 // fmla v17, v21, v10
+	WORD $0x4eb71ef2 // orr v18, v23, v23
+	WORD $0x4e6bcef2 // fmla v18, v23, v11
+	ADD R1, R4, R14
+	FMOVQ F16, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F16, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F17, 16(R14)
+	ADD R1, R5, R14
+	FMOVQ F17, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F18, 32(R14)
+	ADD R1, R5, R14
+	FMOVQ F18, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD $312, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x6e61dc01 // fmul v1, v0, v1
+	ADD $1160, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4ee1f441 // fmin v1, v2, v1
+	ADD $48, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x6e63dc23 // fmul v3, v1, v3
+	ADD $176, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e63f483 // fmax v3, v4, v3
+	ADD $184, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4ee3f4a3 // fmin v3, v5, v3
+	ADD $192, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e66cc67 // fmla v7, v3, v6
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4ee8d4e8 // fsub v8, v7, v8
+	ADD $208, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69cd03 // fmla v3, v8, v9
+	ADD $216, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acd03 // fmla v3, v8, v10
+	ADD $224, R3, R14
+	VLD1R (R14), [V11.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6bcc6c // fmla v12, v3, v11
+	ADD $240, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	ADD $248, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e63cdae // fmla v14, v13, v3
+	ADD $256, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	ADD $264, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e63cdf0 // fmla v16, v15, v3
+	ADD $272, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	ADD $280, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e63ce32 // fmla v18, v17, v3
+	ADD $288, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e63ce53 // fmla v19, v18, v3
+	ADD $296, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e63ce74 // fmla v20, v19, v3
+	ADD $304, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e63ce95 // fmla v21, v20, v3
+	ADD $312, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e63ceb6 // fmla v22, v21, v3
+	VSHL $52, V7.D2, V7.D2
+	WORD $0x6e63ded6 // fmul v22, v22, v3
+	WORD $0x4e63cec3 // fmla v3, v22, v3
+	WORD $0x4ea71cf7 // orr v23, v7, v7
+	WORD $0x4e63ccf7 // fmla v23, v7, v3
+	ADD R1, R4, R14
+	FMOVQ F23, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F23, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R4, R14
+	VLD1R (R14), [V0.D2]
+	ADD $312, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x6e61dc01 // fmul v1, v0, v1
+	ADD $1160, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4ee1f441 // fmin v1, v2, v1
+	ADD $48, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x6e63dc23 // fmul v3, v1, v3
+	ADD $176, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e63f483 // fmax v3, v4, v3
+	ADD $184, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4ee3f4a3 // fmin v3, v5, v3
+	ADD $192, R3, R14
+	VLD1R (R14), [V6.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4e66cc67 // fmla v7, v3, v6
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4ee8d4e8 // fsub v8, v7, v8
+	ADD $208, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e69cd03 // fmla v3, v8, v9
+	ADD $216, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acd03 // fmla v3, v8, v10
+	ADD $224, R3, R14
+	VLD1R (R14), [V11.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6bcc6c // fmla v12, v3, v11
+	ADD $240, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	ADD $248, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e63cdae // fmla v14, v13, v3
+	ADD $256, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	ADD $264, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e63cdf0 // fmla v16, v15, v3
+	ADD $272, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	ADD $280, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e63ce32 // fmla v18, v17, v3
+	ADD $288, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e63ce53 // fmla v19, v18, v3
+	ADD $296, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e63ce74 // fmla v20, v19, v3
+	ADD $304, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e63ce95 // fmla v21, v20, v3
+	ADD $312, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e63ceb6 // fmla v22, v21, v3
+	VSHL $52, V7.D2, V7.D2
+	WORD $0x6e63ded6 // fmul v22, v22, v3
+	WORD $0x4e63cec3 // fmla v3, v22, v3
+	WORD $0x4ea71cf7 // orr v23, v7, v7
+	WORD $0x4e63ccf7 // fmla v23, v7, v3
+	ADD R1, R4, R14
+	FMOVD F23, 0(R14)
+	ADD R1, R5, R14
+	FMOVD F23, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT matern32F32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R4, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R4, R14
+	FMOVQ 32(R14), F2
+	ADD $24, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x4e231c03 // and v3, v0, v3
+	ADD $24, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e241c24 // and v4, v1, v4
+	ADD $24, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e251c45 // and v5, v2, v5
+	ADD $1448, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6e26dc66 // fmul v6, v3, v6
+	ADD $1448, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x6e27dc87 // fmul v7, v4, v7
+	ADD $1448, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6e28dca8 // fmul v8, v5, v8
+	WORD $0x6ea1f8c6 // fsqrt v6, v6, v0
+	WORD $0x6ea1f8e7 // fsqrt v7, v7, v0
+	WORD $0x6ea1f908 // fsqrt v8, v8, v0
+	ADD $152, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea6f529 // fmin v9, v9, v6
+	ADD $152, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4ea7f54a // fmin v10, v10, v7
+	ADD $152, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4ea8f56b // fmin v11, v11, v8
+	ADD $32, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x6e2cdd2c // fmul v12, v9, v12
+	ADD $32, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13, v10, v13
+	ADD $32, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x6e2edd6e // fmul v14, v11, v14
+	ADD $56, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e2cf5ec // fmax v12, v15, v12
+	ADD $56, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e2df60d // fmax v13, v16, v13
+	ADD $56, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e2ef62e // fmax v14, v17, v14
+	ADD $64, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4eacf64c // fmin v12, v18, v12
+	ADD $64, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4eadf66d // fmin v13, v19, v13
+	ADD $64, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4eaef68e // fmin v14, v20, v14
+	ADD $72, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e35cd96 // fmla v22, v12, v21
+	ADD $72, R3, R14
+	VLD1R (R14), [V23.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e37cdb8 // fmla v24, v13, v23
+	ADD $72, R3, R14
+	VLD1R (R14), [V25.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e39cdda // fmla v26, v14, v25
+	ADD $80, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4ebbd6db // fsub v27, v22, v27
+	ADD $80, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4ebcd71c // fsub v28, v24, v28
+	ADD $80, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4ebdd75d // fsub v29, v26, v29
+	ADD $88, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e3ecf6c // fmla v12, v27, v30
+	ADD $88, R3, R14
+	VLD1R (R14), [V0.S4]
+	WORD $0x4e20cf8d // fmla v13, v28, v0
+	ADD $88, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4e21cfae // fmla v14, v29, v1
+	ADD $96, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e22cf6c // fmla v12, v27, v2
+	ADD $96, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x4e23cf8d // fmla v13, v28, v3
+	ADD $96, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e24cfae // fmla v14, v29, v4
+	ADD $104, R3, R14
+	VLD1R (R14), [V5.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e25cd89 // fmla v9, v12, v5
+	ADD $104, R3, R14
+	VLD1R (R14), [V10.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2acdab // fmla v11, v13, v10
+	ADD $104, R3, R14
+	VLD1R (R14), [V15.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e2fcdd0 // fmla v16, v14, v15
+	ADD $120, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e2ccd31 // fmla v17, v9, v12
+	ADD $120, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e2dcd72 // fmla v18, v11, v13
+	ADD $120, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e2ece13 // fmla v19, v16, v14
+	ADD $128, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e2cce34 // fmla v20, v17, v12
+	ADD $128, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4e2dce55 // fmla v21, v18, v13
+	ADD $128, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e2ece77 // fmla v23, v19, v14
+	ADD $136, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e2cce99 // fmla v25, v20, v12
+	ADD $136, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e2dcebe // fmla v30, v21, v13
+	ADD $136, R3, R14
+	VLD1R (R14), [V0.S4]
+	WORD $0x4e2ecee0 // fmla v0, v23, v14
+	ADD $144, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4e2ccf21 // fmla v1, v25, v12
+	ADD $144, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e2dcfdb // fmla v27, v30, v13
+	ADD $144, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e2ecc02 // fmla v2, v0, v14
+	VSHL $23, V22.S4, V22.S4
+	VSHL $23, V24.S4, V24.S4
+	VSHL $23, V26.S4, V26.S4
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2ddf7b // fmul v27, v27, v13
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x4e2ccc2c // fmla v12, v1, v12
+	WORD $0x4e2dcf6d // fmla v13, v27, v13
+	WORD $0x4e2ecc4e // fmla v14, v2, v14
+	WORD $0x4eb61edc // orr v28, v22, v22
+	WORD $0x4e2ccedc // fmla v28, v22, v12
+	WORD $0x4eb81f03 // orr v3, v24, v24
+	WORD $0x4e2dcf03 // fmla v3, v24, v13
+	WORD $0x4eba1f5d // orr v29, v26, v26
+	WORD $0x4e2ecf5d // fmla v29, v26, v14
+	WORD $0x4ebc1f84 // orr v4, v28, v28
+	WORD $0x4e3cccc4 // fmla v4, v6, v28
+	WORD $0x4ea31c65 // orr v5, v3, v3
+	WORD $0x4e23cce5 // fmla v5, v7, v3
+	WORD $0x4ebd1faa // orr v10, v29, v29
+	WORD $0x4e3dcd0a // fmla v10, v8, v29
+	ADD $1448, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6e2fdf8f // fmul v15, v28, v15
+	ADD $1448, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x6e29dc69 // fmul v9, v3, v9
+	ADD $1448, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x6e2bdfab // fmul v11, v29, v11
+	ADD R1, R4, R14
+	FMOVQ F4, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F15, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F5, 16(R14)
+	ADD R1, R5, R14
+	FMOVQ F9, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F10, 32(R14)
+	ADD R1, R5, R14
+	FMOVQ F11, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD $24, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4e211c01 // and v1, v0, v1
+	ADD $1448, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x6e22dc22 // fmul v2, v1, v2
+	WORD $0x6ea1f842 // fsqrt v2, v2, v0
+	ADD $152, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x4ea2f463 // fmin v3, v3, v2
+	ADD $32, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x6e24dc64 // fmul v4, v3, v4
+	ADD $56, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e24f4a4 // fmax v4, v5, v4
+	ADD $64, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea4f4c4 // fmin v4, v6, v4
+	ADD $72, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e27cc88 // fmla v8, v4, v7
+	ADD $80, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea9d509 // fsub v9, v8, v9
+	ADD $88, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd24 // fmla v4, v9, v10
+	ADD $96, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bcd24 // fmla v4, v9, v11
+	ADD $104, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2ccc8d // fmla v13, v4, v12
+	ADD $120, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e24cdae // fmla v14, v13, v4
+	ADD $128, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e24cdcf // fmla v15, v14, v4
+	ADD $136, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e24cdf0 // fmla v16, v15, v4
+	ADD $144, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e24ce11 // fmla v17, v16, v4
+	VSHL $23, V8.S4, V8.S4
+	WORD $0x6e24de31 // fmul v17, v17, v4
+	WORD $0x4e24ce24 // fmla v4, v17, v4
+	WORD $0x4ea81d12 // orr v18, v8, v8
+	WORD $0x4e24cd12 // fmla v18, v8, v4
+	WORD $0x4eb21e53 // orr v19, v18, v18
+	WORD $0x4e32cc53 // fmla v19, v2, v18
+	ADD $1448, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6e34de54 // fmul v20, v18, v20
+	ADD R1, R4, R14
+	FMOVQ F19, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F20, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R4, R14
+	VLD1R (R14), [V0.S4]
+	ADD $24, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4e211c01 // and v1, v0, v1
+	ADD $1448, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x6e22dc22 // fmul v2, v1, v2
+	WORD $0x6ea1f842 // fsqrt v2, v2, v0
+	ADD $152, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x4ea2f463 // fmin v3, v3, v2
+	ADD $32, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x6e24dc64 // fmul v4, v3, v4
+	ADD $56, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e24f4a4 // fmax v4, v5, v4
+	ADD $64, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4ea4f4c4 // fmin v4, v6, v4
+	ADD $72, R3, R14
+	VLD1R (R14), [V7.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x4e27cc88 // fmla v8, v4, v7
+	ADD $80, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4ea9d509 // fsub v9, v8, v9
+	ADD $88, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4e2acd24 // fmla v4, v9, v10
+	ADD $96, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bcd24 // fmla v4, v9, v11
+	ADD $104, R3, R14
+	VLD1R (R14), [V12.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2ccc8d // fmla v13, v4, v12
+	ADD $120, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e24cdae // fmla v14, v13, v4
+	ADD $128, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e24cdcf // fmla v15, v14, v4
+	ADD $136, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e24cdf0 // fmla v16, v15, v4
+	ADD $144, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e24ce11 // fmla v17, v16, v4
+	VSHL $23, V8.S4, V8.S4
+	WORD $0x6e24de31 // fmul v17, v17, v4
+	WORD $0x4e24ce24 // fmla v4, v17, v4
+	WORD $0x4ea81d12 // orr v18, v8, v8
+	WORD $0x4e24cd12 // fmla v18, v8, v4
+	WORD $0x4eb21e53 // orr v19, v18, v18
+	WORD $0x4e32cc53 // fmla v19, v2, v18
+	ADD $1448, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x6e34de54 // fmul v20, v18, v20
+	ADD R1, R4, R14
+	FMOVS F19, 0(R14)
+	ADD R1, R5, R14
+	FMOVS F20, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT matern32F64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R4, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R4, R14
+	FMOVQ 32(R14), F2
+	ADD $40, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x4e231c03 // and v3, v0, v3
+	ADD $40, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e241c24 // and v4, v1, v4
+	ADD $40, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e251c45 // and v5, v2, v5
+	ADD $1456, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6e66dc66 // fmul v6, v3, v6
+	ADD $1456, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6e67dc87 // fmul v7, v4, v7
+	ADD $1456, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6e68dca8 // fmul v8, v5, v8
+	WORD $0x6ee1f8c6 // fsqrt v6, v6, v0
+	WORD $0x6ee1f8e7 // fsqrt v7, v7, v0
+	WORD $0x6ee1f908 // fsqrt v8, v8, v0
+	ADD $1160, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ee6f529 // fmin v9, v9, v6
+	ADD $1160, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4ee7f54a // fmin v10, v10, v7
+	ADD $1160, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4ee8f56b // fmin v11, v11, v8
+	ADD $48, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x6e6cdd2c // fmul v12, v9, v12
+	ADD $48, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x6e6ddd4d // fmul v13, v10, v13
+	ADD $48, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x6e6edd6e // fmul v14, v11, v14
+	ADD $176, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6cf5ec // fmax v12, v15, v12
+	ADD $176, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e6df60d // fmax v13, v16, v13
+	ADD $176, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e6ef62e // fmax v14, v17, v14
+	ADD $184, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4eecf64c // fmin v12, v18, v12
+	ADD $184, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4eedf66d // fmin v13, v19, v13
+	ADD $184, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4eeef68e // fmin v14, v20, v14
+	ADD $192, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e75cd96 // fmla v22, v12, v21
+	ADD $192, R3, R14
+	VLD1R (R14), [V23.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e77cdb8 // fmla v24, v13, v23
+	ADD $192, R3, R14
+	VLD1R (R14), [V25.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e79cdda // fmla v26, v14, v25
+	ADD $200, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4efbd6db // fsub v27, v22, v27
+	ADD $200, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4efcd71c // fsub v28, v24, v28
+	ADD $200, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4efdd75d // fsub v29, v26, v29
+	ADD $208, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e7ecf6c // fmla v12, v27, v30
+	ADD $208, R3, R14
+	VLD1R (R14), [V0.D2]
+	WORD $0x4e60cf8d // fmla v13, v28, v0
+	ADD $208, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4e61cfae // fmla v14, v29, v1
+	ADD $216, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e62cf6c // fmla v12, v27, v2
+	ADD $216, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x4e63cf8d // fmla v13, v28, v3
+	ADD $216, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e64cfae // fmla v14, v29, v4
+	ADD $224, R3, R14
+	VLD1R (R14), [V5.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e65cd89 // fmla v9, v12, v5
+	ADD $224, R3, R14
+	VLD1R (R14), [V10.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6acdab // fmla v11, v13, v10
+	ADD $224, R3, R14
+	VLD1R (R14), [V15.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e6fcdd0 // fmla v16, v14, v15
+	ADD $240, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e6ccd31 // fmla v17, v9, v12
+	ADD $240, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6dcd72 // fmla v18, v11, v13
+	ADD $240, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6ece13 // fmla v19, v16, v14
+	ADD $248, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6cce34 // fmla v20, v17, v12
+	ADD $248, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6dce55 // fmla v21, v18, v13
+	ADD $248, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6ece77 // fmla v23, v19, v14
+	ADD $256, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6cce99 // fmla v25, v20, v12
+	ADD $256, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6dcebe // fmla v30, v21, v13
+	ADD $256, R3, R14
+	VLD1R (R14), [V0.D2]
+	WORD $0x4e6ecee0 // fmla v0, v23, v14
+	ADD $264, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4e6ccf21 // fmla v1, v25, v12
+	ADD $264, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e6dcfdb // fmla v27, v30, v13
+	ADD $264, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e6ecc02 // fmla v2, v0, v14
+	ADD $272, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e6ccc3c // fmla v28, v1, v12
+	ADD $272, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x4e6dcf63 // fmla v3, v27, v13
+	ADD $272, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e6ecc5d // fmla v29, v2, v14
+	ADD $280, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e6ccf84 // fmla v4, v28, v12
+	ADD $280, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e6dcc65 // fmla v5, v3, v13
+	ADD $280, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6ecfaa // fmla v10, v29, v14
+	ADD $288, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e6ccc8f // fmla v15, v4, v12
+	ADD $288, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e6dcca9 // fmla v9, v5, v13
+	ADD $288, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6ecd4b // fmla v11, v10, v14
+	ADD $296, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e6ccdf0 // fmla v16, v15, v12
+	ADD $296, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e6dcd31 // fmla v17, v9, v13
+	ADD $296, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6ecd72 // fmla v18, v11, v14
+	ADD $304, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e6cce13 // fmla v19, v16, v12
+	ADD $304, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e6dce34 // fmla v20, v17, v13
+	ADD $304, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6ece55 // fmla v21, v18, v14
+	ADD $312, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6cce77 // fmla v23, v19, v12
+	ADD $312, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e6dce99 // fmla v25, v20, v13
+	ADD $312, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e6ecebe // fmla v30, v21, v14
+	VSHL $52, V22.D2, V22.D2
+	VSHL $52, V24.D2, V24.D2
+	VSHL $52, V26.D2, V26.D2
+	WORD $0x6e6cdef7 // fmul v23, v23, v12
+	WORD $0x6e6ddf39 // fmul v25, v25, v13
+	WORD $0x6e6edfde // fmul v30, v30, v14
+	WORD $0x4e6cceec // fmla v12, v23, v12
+	WORD $0x4e6dcf2d // fmla v13, v25, v13
+	WORD $0x4e6ecfce // fmla v14, v30, v14
+	WORD $0x4eb61ec0 // orr v0, v22, v22
+	WORD $0x4e6ccec0 // fmla v0, v22, v12
+	WORD $0x4eb81f01 // orr v1, v24, v24
+	WORD $0x4e6dcf01 // fmla v1, v24, v13
+	WORD $0x4eba1f5b // orr v27, v26, v26
+	WORD $0x4e6ecf5b // fmla v27, v26, v14
+	WORD $0x4ea01c02 // orr v2, v0, v0
+	WORD $0x4e60ccc2 // fmla v2, v6, v0
+	WORD $0x4ea11c3c // orr v28, v1, v1
+	WORD $0x4e61ccfc // fmla v28, v7, v1
+	WORD $0x4ebb1f63 // orr v3, v27, v27
+	WORD $0x4e7bcd03 // fmla v3, v8, v27
+	ADD $1456, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6e7ddc1d // fmul v29, v0, v29
+	ADD $1456, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x6e64dc24 // fmul v4, v1, v4
+	ADD $1456, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6e65df65 // fmul v5, v27, v5
+	ADD R1, R4, R14
+	FMOVQ F2, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F29, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F28, 16(R14)
+	ADD R1, R5, R14
+	FMOVQ F4, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F3, 32(R14)
+	ADD R1, R5, R14
+	FMOVQ F5, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD $40, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4e211c01 // and v1, v0, v1
+	ADD $1456, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x6e62dc22 // fmul v2, v1, v2
+	WORD $0x6ee1f842 // fsqrt v2, v2, v0
+	ADD $1160, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x4ee2f463 // fmin v3, v3, v2
+	ADD $48, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x6e64dc64 // fmul v4, v3, v4
+	ADD $176, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e64f4a4 // fmax v4, v5, v4
+	ADD $184, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ee4f4c4 // fmin v4, v6, v4
+	ADD $192, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	ADD $200, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ee9d509 // fsub v9, v8, v9
+	ADD $208, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acd24 // fmla v4, v9, v10
+	ADD $216, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6bcd24 // fmla v4, v9, v11
+	ADD $224, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6ccc8d // fmla v13, v4, v12
+	ADD $240, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e64cdae // fmla v14, v13, v4
+	ADD $248, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	ADD $256, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e64cdf0 // fmla v16, v15, v4
+	ADD $264, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e64ce11 // fmla v17, v16, v4
+	ADD $272, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e64ce32 // fmla v18, v17, v4
+	ADD $280, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e64ce53 // fmla v19, v18, v4
+	ADD $288, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e64ce74 // fmla v20, v19, v4
+	ADD $296, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e64ce95 // fmla v21, v20, v4
+	ADD $304, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e64ceb6 // fmla v22, v21, v4
+	ADD $312, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e64ced7 // fmla v23, v22, v4
+	VSHL $52, V8.D2, V8.D2
+	WORD $0x6e64def7 // fmul v23, v23, v4
+	WORD $0x4e64cee4 // fmla v4, v23, v4
+	WORD $0x4ea81d18 // orr v24, v8, v8
+	WORD $0x4e64cd18 // fmla v24, v8, v4
+	WORD $0x4eb81f19 // orr v25, v24, v24
+	WORD $0x4e78cc59 // fmla v25, v2, v24
+	ADD $1456, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6e7adf1a // fmul v26, v24, v26
+	ADD R1, R4, R14
+	FMOVQ F25, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F26, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R4, R14
+	VLD1R (R14), [V0.D2]
+	ADD $40, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4e211c01 // and v1, v0, v1
+	ADD $1456, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x6e62dc22 // fmul v2, v1, v2
+	WORD $0x6ee1f842 // fsqrt v2, v2, v0
+	ADD $1160, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x4ee2f463 // fmin v3, v3, v2
+	ADD $48, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x6e64dc64 // fmul v4, v3, v4
+	ADD $176, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e64f4a4 // fmax v4, v5, v4
+	ADD $184, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4ee4f4c4 // fmin v4, v6, v4
+	ADD $192, R3, R14
+	VLD1R (R14), [V7.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	ADD $200, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4ee9d509 // fsub v9, v8, v9
+	ADD $208, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4e6acd24 // fmla v4, v9, v10
+	ADD $216, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6bcd24 // fmla v4, v9, v11
+	ADD $224, R3, R14
+	VLD1R (R14), [V12.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6ccc8d // fmla v13, v4, v12
+	ADD $240, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e64cdae // fmla v14, v13, v4
+	ADD $248, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	ADD $256, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e64cdf0 // fmla v16, v15, v4
+	ADD $264, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e64ce11 // fmla v17, v16, v4
+	ADD $272, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e64ce32 // fmla v18, v17, v4
+	ADD $280, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e64ce53 // fmla v19, v18, v4
+	ADD $288, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e64ce74 // fmla v20, v19, v4
+	ADD $296, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e64ce95 // fmla v21, v20, v4
+	ADD $304, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e64ceb6 // fmla v22, v21, v4
+	ADD $312, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e64ced7 // fmla v23, v22, v4
+	VSHL $52, V8.D2, V8.D2
+	WORD $0x6e64def7 // fmul v23, v23, v4
+	WORD $0x4e64cee4 // fmla v4, v23, v4
+	WORD $0x4ea81d18 // orr v24, v8, v8
+	WORD $0x4e64cd18 // fmla v24, v8, v4
+	WORD $0x4eb81f19 // orr v25, v24, v24
+	WORD $0x4e78cc59 // fmla v25, v2, v24
+	ADD $1456, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x6e7adf1a // fmul v26, v24, v26
+	ADD R1, R4, R14
+	FMOVD F25, 0(R14)
+	ADD R1, R5, R14
+	FMOVD F26, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT matern52F32NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R4, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R4, R14
+	FMOVQ 32(R14), F2
+	ADD $24, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x4e231c03 // and v3, v0, v3
+	ADD $24, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e241c24 // and v4, v1, v4
+	ADD $24, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e251c45 // and v5, v2, v5
+	ADD $1464, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x6e26dc66 // fmul v6, v3, v6
+	ADD $1464, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x6e27dc87 // fmul v7, v4, v7
+	ADD $1464, R3, R14
+	VLD1R (R14), [V8.S4]
+	WORD $0x6e28dca8 // fmul v8, v5, v8
+	WORD $0x6ea1f8c9 // fsqrt v9, v6, v0
+	WORD $0x6ea1f8ea // fsqrt v10, v7, v0
+	WORD $0x6ea1f90b // fsqrt v11, v8, v0
+	ADD $152, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4ea9f58c // fmin v12, v12, v9
+	ADD $152, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4eaaf5ad // fmin v13, v13, v10
+	ADD $152, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4eabf5ce // fmin v14, v14, v11
+	ADD $32, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15, v12, v15
+	ADD $32, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6e30ddb0 // fmul v16, v13, v16
+	ADD $32, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x6e31ddd1 // fmul v17, v14, v17
+	ADD $56, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e2ff64f // fmax v15, v18, v15
+	ADD $56, R3, R14
+	VLD1R (R14), [V19.S4]
+	WORD $0x4e30f670 // fmax v16, v19, v16
+	ADD $56, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e31f691 // fmax v17, v20, v17
+	ADD $64, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x4eaff6af // fmin v15, v21, v15
+	ADD $64, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4eb0f6d0 // fmin v16, v22, v16
+	ADD $64, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4eb1f6f1 // fmin v17, v23, v17
+	ADD $72, R3, R14
+	VLD1R (R14), [V24.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V25.S4]
+	WORD $0x4e38cdf9 // fmla v25, v15, v24
+	ADD $72, R3, R14
+	VLD1R (R14), [V26.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V27.S4]
+	WORD $0x4e3ace1b // fmla v27, v16, v26
+	ADD $72, R3, R14
+	VLD1R (R14), [V28.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V29.S4]
+	WORD $0x4e3cce3d // fmla v29, v17, v28
+	ADD $80, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4ebed73e // fsub v30, v25, v30
+	ADD $80, R3, R14
+	VLD1R (R14), [V0.S4]
+	WORD $0x4ea0d760 // fsub v0, v27, v0
+	ADD $80, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4ea1d7a1 // fsub v1, v29, v1
+	ADD $88, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e22cfcf // fmla v15, v30, v2
+	ADD $88, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x4e23cc10 // fmla v16, v0, v3
+	ADD $88, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e24cc31 // fmla v17, v1, v4
+	ADD $96, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e25cfcf // fmla v15, v30, v5
+	ADD $96, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2ccc10 // fmla v16, v0, v12
+	ADD $96, R3, R14
+	VLD1R (R14), [V13.S4]
+	WORD $0x4e2dcc31 // fmla v17, v1, v13
+	ADD $104, R3, R14
+	VLD1R (R14), [V14.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e2ecdf2 // fmla v18, v15, v14
+	ADD $104, R3, R14
+	VLD1R (R14), [V19.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V20.S4]
+	WORD $0x4e33ce14 // fmla v20, v16, v19
+	ADD $104, R3, R14
+	VLD1R (R14), [V21.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x4e35ce36 // fmla v22, v17, v21
+	ADD $120, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x4e2fce57 // fmla v23, v18, v15
+	ADD $120, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x4e30ce98 // fmla v24, v20, v16
+	ADD $120, R3, R14
+	VLD1R (R14), [V26.S4]
+	WORD $0x4e31ceda // fmla v26, v22, v17
+	ADD $128, R3, R14
+	VLD1R (R14), [V28.S4]
+	WORD $0x4e2fcefc // fmla v28, v23, v15
+	ADD $128, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x4e30cf02 // fmla v2, v24, v16
+	ADD $128, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x4e31cf43 // fmla v3, v26, v17
+	ADD $136, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4e2fcf84 // fmla v4, v28, v15
+	ADD $136, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x4e30cc5e // fmla v30, v2, v16
+	ADD $136, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x4e31cc65 // fmla v5, v3, v17
+	ADD $144, R3, R14
+	VLD1R (R14), [V0.S4]
+	WORD $0x4e2fcc80 // fmla v0, v4, v15
+	ADD $144, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e30cfcc // fmla v12, v30, v16
+	ADD $144, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4e31cca1 // fmla v1, v5, v17
+	VSHL $23, V25.S4, V25.S4
+	VSHL $23, V27.S4, V27.S4
+	VSHL $23, V29.S4, V29.S4
+	WORD $0x6e2fdc00 // fmul v0, v0, v15
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	WORD $0x6e31dc21 // fmul v1, v1, v17
+	WORD $0x4e2fcc0f // fmla v15, v0, v15
+	WORD $0x4e30cd90 // fmla v16, v12, v16
+	WORD $0x4e31cc31 // fmla v17, v1, v17
+	WORD $0x4eb91f2d // orr v13, v25, v25
+	WORD $0x4e2fcf2d // fmla v13, v25, v15
+	WORD $0x4ebb1f6e // orr v14, v27, v27
+	WORD $0x4e30cf6e // fmla v14, v27, v16
+	WORD $0x4ebd1fb3 // orr v19, v29, v29
+	WORD $0x4e31cfb3 // fmla v19, v29, v17
+	WORD $0x4ead1db5 // orr v21, v13, v13
+	WORD $0x4e2dcd35 // fmla v21, v9, v13
+	WORD $0x4eae1dd2 // orr v18, v14, v14
+	WORD $0x4e2ecd52 // fmla v18, v10, v14
+	WORD $0x4eb31e74 // orr v20, v19, v19
+	WORD $0x4e33cd74 // fmla v20, v11, v19
+	ADD $1472, R3, R14
+	VLD1R (R14), [V22.S4]
+	WORD $0x6e36dcd6 // fmul v22, v6, v22
+	ADD $1472, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6e37dcf7 // fmul v23, v7, v23
+	ADD $1472, R3, R14
+	VLD1R (R14), [V24.S4]
+	WORD $0x6e38dd18 // fmul v24, v8, v24
+	WORD $0x4eb51eba // orr v26, v21, v21
+	WORD $0x4e2dceda // fmla v26, v22, v13
+	WORD $0x4eb21e5c // orr v28, v18, v18
+	WORD $0x4e2ecefc // fmla v28, v23, v14
+	WORD $0x4eb41e82 // orr v2, v20, v20
+	WORD $0x4e33cf02 // fmla v2, v24, v19
+	ADD $1480, R3, R14
+	VLD1R (R14), [V3.S4]
+	WORD $0x6e23dea3 // fmul v3, v21, v3
+	ADD $1480, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x6e24de44 // fmul v4, v18, v4
+	ADD $1480, R3, R14
+	VLD1R (R14), [V30.S4]
+	WORD $0x6e3ede9e // fmul v30, v20, v30
+	ADD R1, R4, R14
+	FMOVQ F26, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F3, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F28, 16(R14)
+	ADD R1, R5, R14
+	FMOVQ F4, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F2, 32(R14)
+	ADD R1, R5, R14
+	FMOVQ F30, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD $24, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4e211c01 // and v1, v0, v1
+	ADD $1464, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x6e22dc22 // fmul v2, v1, v2
+	WORD $0x6ea1f843 // fsqrt v3, v2, v0
+	ADD $152, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4ea3f484 // fmin v4, v4, v3
+	ADD $32, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x6e25dc85 // fmul v5, v4, v5
+	ADD $56, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e25f4c5 // fmax v5, v6, v5
+	ADD $64, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4ea5f4e5 // fmin v5, v7, v5
+	ADD $72, R3, R14
+	VLD1R (R14), [V8.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e28cca9 // fmla v9, v5, v8
+	ADD $80, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	ADD $88, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bcd45 // fmla v5, v10, v11
+	ADD $96, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2ccd45 // fmla v5, v10, v12
+	ADD $104, R3, R14
+	VLD1R (R14), [V13.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e2dccae // fmla v14, v5, v13
+	ADD $120, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e25cdcf // fmla v15, v14, v5
+	ADD $128, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e25cdf0 // fmla v16, v15, v5
+	ADD $136, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e25ce11 // fmla v17, v16, v5
+	ADD $144, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e25ce32 // fmla v18, v17, v5
+	VSHL $23, V9.S4, V9.S4
+	WORD $0x6e25de52 // fmul v18, v18, v5
+	WORD $0x4e25ce45 // fmla v5, v18, v5
+	WORD $0x4ea91d33 // orr v19, v9, v9
+	WORD $0x4e25cd33 // fmla v19, v9, v5
+	WORD $0x4eb31e74 // orr v20, v19, v19
+	WORD $0x4e33cc74 // fmla v20, v3, v19
+	ADD $1472, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6e35dc55 // fmul v21, v2, v21
+	WORD $0x4eb41e96 // orr v22, v20, v20
+	WORD $0x4e33ceb6 // fmla v22, v21, v19
+	ADD $1480, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6e37de97 // fmul v23, v20, v23
+	ADD R1, R4, R14
+	FMOVQ F22, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F23, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $4, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R4, R14
+	VLD1R (R14), [V0.S4]
+	ADD $24, R3, R14
+	VLD1R (R14), [V1.S4]
+	WORD $0x4e211c01 // and v1, v0, v1
+	ADD $1464, R3, R14
+	VLD1R (R14), [V2.S4]
+	WORD $0x6e22dc22 // fmul v2, v1, v2
+	WORD $0x6ea1f843 // fsqrt v3, v2, v0
+	ADD $152, R3, R14
+	VLD1R (R14), [V4.S4]
+	WORD $0x4ea3f484 // fmin v4, v4, v3
+	ADD $32, R3, R14
+	VLD1R (R14), [V5.S4]
+	WORD $0x6e25dc85 // fmul v5, v4, v5
+	ADD $56, R3, R14
+	VLD1R (R14), [V6.S4]
+	WORD $0x4e25f4c5 // fmax v5, v6, v5
+	ADD $64, R3, R14
+	VLD1R (R14), [V7.S4]
+	WORD $0x4ea5f4e5 // fmin v5, v7, v5
+	ADD $72, R3, R14
+	VLD1R (R14), [V8.S4]
+	ADD $80, R3, R14
+	VLD1R (R14), [V9.S4]
+	WORD $0x4e28cca9 // fmla v9, v5, v8
+	ADD $80, R3, R14
+	VLD1R (R14), [V10.S4]
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	ADD $88, R3, R14
+	VLD1R (R14), [V11.S4]
+	WORD $0x4e2bcd45 // fmla v5, v10, v11
+	ADD $96, R3, R14
+	VLD1R (R14), [V12.S4]
+	WORD $0x4e2ccd45 // fmla v5, v10, v12
+	ADD $104, R3, R14
+	VLD1R (R14), [V13.S4]
+	ADD $112, R3, R14
+	VLD1R (R14), [V14.S4]
+	WORD $0x4e2dccae // fmla v14, v5, v13
+	ADD $120, R3, R14
+	VLD1R (R14), [V15.S4]
+	WORD $0x4e25cdcf // fmla v15, v14, v5
+	ADD $128, R3, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x4e25cdf0 // fmla v16, v15, v5
+	ADD $136, R3, R14
+	VLD1R (R14), [V17.S4]
+	WORD $0x4e25ce11 // fmla v17, v16, v5
+	ADD $144, R3, R14
+	VLD1R (R14), [V18.S4]
+	WORD $0x4e25ce32 // fmla v18, v17, v5
+	VSHL $23, V9.S4, V9.S4
+	WORD $0x6e25de52 // fmul v18, v18, v5
+	WORD $0x4e25ce45 // fmla v5, v18, v5
+	WORD $0x4ea91d33 // orr v19, v9, v9
+	WORD $0x4e25cd33 // fmla v19, v9, v5
+	WORD $0x4eb31e74 // orr v20, v19, v19
+	WORD $0x4e33cc74 // fmla v20, v3, v19
+	ADD $1472, R3, R14
+	VLD1R (R14), [V21.S4]
+	WORD $0x6e35dc55 // fmul v21, v2, v21
+	WORD $0x4eb41e96 // orr v22, v20, v20
+	WORD $0x4e33ceb6 // fmla v22, v21, v19
+	ADD $1480, R3, R14
+	VLD1R (R14), [V23.S4]
+	WORD $0x6e37de97 // fmul v23, v20, v23
+	ADD R1, R4, R14
+	FMOVS F22, 0(R14)
+	ADD R1, R5, R14
+	FMOVS F23, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
+TEXT matern52F64NEON<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD 8(R0), R4
+	MOVD 16(R0), R5
+	MOVD $pool<>(SB), R3
+	MOVD $0, R1
+several:
+	MOVD R1, R2
+	ADD $48, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT several_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD R1, R4, R14
+	FMOVQ 16(R14), F1
+	ADD R1, R4, R14
+	FMOVQ 32(R14), F2
+	ADD $40, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x4e231c03 // and v3, v0, v3
+	ADD $40, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e241c24 // and v4, v1, v4
+	ADD $40, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e251c45 // and v5, v2, v5
+	ADD $1488, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x6e66dc66 // fmul v6, v3, v6
+	ADD $1488, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x6e67dc87 // fmul v7, v4, v7
+	ADD $1488, R3, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6e68dca8 // fmul v8, v5, v8
+	WORD $0x6ee1f8c9 // fsqrt v9, v6, v0
+	WORD $0x6ee1f8ea // fsqrt v10, v7, v0
+	WORD $0x6ee1f90b // fsqrt v11, v8, v0
+	ADD $1160, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4ee9f58c // fmin v12, v12, v9
+	ADD $1160, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4eeaf5ad // fmin v13, v13, v10
+	ADD $1160, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4eebf5ce // fmin v14, v14, v11
+	ADD $48, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x6e6fdd8f // fmul v15, v12, v15
+	ADD $48, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x6e70ddb0 // fmul v16, v13, v16
+	ADD $48, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x6e71ddd1 // fmul v17, v14, v17
+	ADD $176, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6ff64f // fmax v15, v18, v15
+	ADD $176, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e70f670 // fmax v16, v19, v16
+	ADD $176, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e71f691 // fmax v17, v20, v17
+	ADD $184, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4eeff6af // fmin v15, v21, v15
+	ADD $184, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4ef0f6d0 // fmin v16, v22, v16
+	ADD $184, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4ef1f6f1 // fmin v17, v23, v17
+	ADD $192, R3, R14
+	VLD1R (R14), [V24.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V25.D2]
+	WORD $0x4e78cdf9 // fmla v25, v15, v24
+	ADD $192, R3, R14
+	VLD1R (R14), [V26.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x4e7ace1b // fmla v27, v16, v26
+	ADD $192, R3, R14
+	VLD1R (R14), [V28.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x4e7cce3d // fmla v29, v17, v28
+	ADD $200, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4efed73e // fsub v30, v25, v30
+	ADD $200, R3, R14
+	VLD1R (R14), [V0.D2]
+	WORD $0x4ee0d760 // fsub v0, v27, v0
+	ADD $200, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4ee1d7a1 // fsub v1, v29, v1
+	ADD $208, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e62cfcf // fmla v15, v30, v2
+	ADD $208, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x4e63cc10 // fmla v16, v0, v3
+	ADD $208, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e64cc31 // fmla v17, v1, v4
+	ADD $216, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e65cfcf // fmla v15, v30, v5
+	ADD $216, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6ccc10 // fmla v16, v0, v12
+	ADD $216, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6dcc31 // fmla v17, v1, v13
+	ADD $224, R3, R14
+	VLD1R (R14), [V14.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e6ecdf2 // fmla v18, v15, v14
+	ADD $224, R3, R14
+	VLD1R (R14), [V19.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e73ce14 // fmla v20, v16, v19
+	ADD $224, R3, R14
+	VLD1R (R14), [V21.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e75ce36 // fmla v22, v17, v21
+	ADD $240, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e6fce57 // fmla v23, v18, v15
+	ADD $240, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e70ce98 // fmla v24, v20, v16
+	ADD $240, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e71ceda // fmla v26, v22, v17
+	ADD $248, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e6fcefc // fmla v28, v23, v15
+	ADD $248, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e70cf02 // fmla v2, v24, v16
+	ADD $248, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x4e71cf43 // fmla v3, v26, v17
+	ADD $256, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e6fcf84 // fmla v4, v28, v15
+	ADD $256, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e70cc5e // fmla v30, v2, v16
+	ADD $256, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e71cc65 // fmla v5, v3, v17
+	ADD $264, R3, R14
+	VLD1R (R14), [V0.D2]
+	WORD $0x4e6fcc80 // fmla v0, v4, v15
+	ADD $264, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e70cfcc // fmla v12, v30, v16
+	ADD $264, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4e71cca1 // fmla v1, v5, v17
+	ADD $272, R3, R14
+	VLD1R (R14), [V13.D2]
+	WORD $0x4e6fcc0d // fmla v13, v0, v15
+	ADD $272, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e70cd8e // fmla v14, v12, v16
+	ADD $272, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e71cc33 // fmla v19, v1, v17
+	ADD $280, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e6fcdb5 // fmla v21, v13, v15
+	ADD $280, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e70cdd2 // fmla v18, v14, v16
+	ADD $280, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e71ce74 // fmla v20, v19, v17
+	ADD $288, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e6fceb6 // fmla v22, v21, v15
+	ADD $288, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e70ce57 // fmla v23, v18, v16
+	ADD $288, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e71ce98 // fmla v24, v20, v17
+	ADD $296, R3, R14
+	VLD1R (R14), [V26.D2]
+	WORD $0x4e6fceda // fmla v26, v22, v15
+	ADD $296, R3, R14
+	VLD1R (R14), [V28.D2]
+	WORD $0x4e70cefc // fmla v28, v23, v16
+	ADD $296, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x4e71cf02 // fmla v2, v24, v17
+	ADD $304, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x4e6fcf43 // fmla v3, v26, v15
+	ADD $304, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4e70cf84 // fmla v4, v28, v16
+	ADD $304, R3, R14
+	VLD1R (R14), [V30.D2]
+	WORD $0x4e71cc5e // fmla v30, v2, v17
+	ADD $312, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x4e6fcc65 // fmla v5, v3, v15
+	ADD $312, R3, R14
+	VLD1R (R14), [V0.D2]
+	WORD $0x4e70cc80 // fmla v0, v4, v16
+	ADD $312, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e71cfcc // fmla v12, v30, v17
+	VSHL $52, V25.D2, V25.D2
+	VSHL $52, V27.D2, V27.D2
+	VSHL $52, V29.D2, V29.D2
+	WORD $0x6e6fdca5 // fmul v5, v5, v15
+	WORD $0x6e70dc00 // fmul v0, v0, v16
+	WORD $0x6e71dd8c // fmul v12, v12, v17
+	WORD $0x4e6fccaf // fmla v15, v5, v15
+	WORD $0x4e70cc10 // fmla v16, v0, v16
+	WORD $0x4e71cd91 // fmla v17, v12, v17
+	WORD $0x4eb91f21 // orr v1, v25, v25
+	WORD $0x4e6fcf21 // fmla v1, v25, v15
+	WORD $0x4ebb1f6d // orr v13, v27, v27
+	WORD $0x4e70cf6d // fmla v13, v27, v16
+	WORD $0x4ebd1fae // orr v14, v29, v29
+	WORD $0x4e71cfae // fmla v14, v29, v17
+	WORD $0x4ea11c33 // orr v19, v1, v1
+	WORD $0x4e61cd33 // fmla v19, v9, v1
+	WORD $0x4ead1db5 // orr v21, v13, v13
+	WORD $0x4e6dcd55 // fmla v21, v10, v13
+	WORD $0x4eae1dd2 // orr v18, v14, v14
+	WORD $0x4e6ecd72 // fmla v18, v11, v14
+	ADD $1496, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x6e74dcd4 // fmul v20, v6, v20
+	ADD $1496, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x6e76dcf6 // fmul v22, v7, v22
+	ADD $1496, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x6e77dd17 // fmul v23, v8, v23
+	WORD $0x4eb31e78 // orr v24, v19, v19
+	WORD $0x4e61ce98 // fmla v24, v20, v1
+	WORD $0x4eb51eba // orr v26, v21, v21
+	WORD $0x4e6dceda // fmla v26, v22, v13
+	WORD $0x4eb21e5c // orr v28, v18, v18
+	WORD $0x4e6ecefc // fmla v28, v23, v14
+	ADD $1504, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x6e62de62 // fmul v2, v19, v2
+	ADD $1504, R3, R14
+	VLD1R (R14), [V3.D2]
+	WORD $0x6e63dea3 // fmul v3, v21, v3
+	ADD $1504, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x6e64de44 // fmul v4, v18, v4
+	ADD R1, R4, R14
+	FMOVQ F24, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F2, 0(R14)
+	ADD R1, R4, R14
+	FMOVQ F26, 16(R14)
+	ADD R1, R5, R14
+	FMOVQ F3, 16(R14)
+	ADD R1, R4, R14
+	FMOVQ F28, 32(R14)
+	ADD R1, R5, R14
+	FMOVQ F4, 32(R14)
+	MOVD R2, R1
+	JMP several
+several_end:
+one:
+	MOVD R1, R2
+	ADD $16, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT one_end
+	ADD R1, R4, R14
+	FMOVQ 0(R14), F0
+	ADD $40, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4e211c01 // and v1, v0, v1
+	ADD $1488, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x6e62dc22 // fmul v2, v1, v2
+	WORD $0x6ee1f843 // fsqrt v3, v2, v0
+	ADD $1160, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4ee3f484 // fmin v4, v4, v3
+	ADD $48, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6e65dc85 // fmul v5, v4, v5
+	ADD $176, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e65f4c5 // fmax v5, v6, v5
+	ADD $184, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4ee5f4e5 // fmin v5, v7, v5
+	ADD $192, R3, R14
+	VLD1R (R14), [V8.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e68cca9 // fmla v9, v5, v8
+	ADD $200, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4eead52a // fsub v10, v9, v10
+	ADD $208, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6bcd45 // fmla v5, v10, v11
+	ADD $216, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6ccd45 // fmla v5, v10, v12
+	ADD $224, R3, R14
+	VLD1R (R14), [V13.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e6dccae // fmla v14, v5, v13
+	ADD $240, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e65cdcf // fmla v15, v14, v5
+	ADD $248, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e65cdf0 // fmla v16, v15, v5
+	ADD $256, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e65ce11 // fmla v17, v16, v5
+	ADD $264, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e65ce32 // fmla v18, v17, v5
+	ADD $272, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e65ce53 // fmla v19, v18, v5
+	ADD $280, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e65ce74 // fmla v20, v19, v5
+	ADD $288, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e65ce95 // fmla v21, v20, v5
+	ADD $296, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e65ceb6 // fmla v22, v21, v5
+	ADD $304, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e65ced7 // fmla v23, v22, v5
+	ADD $312, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e65cef8 // fmla v24, v23, v5
+	VSHL $52, V9.D2, V9.D2
+	WORD $0x6e65df18 // fmul v24, v24, v5
+	WORD $0x4e65cf05 // fmla v5, v24, v5
+	WORD $0x4ea91d39 // orr v25, v9, v9
+	WORD $0x4e65cd39 // fmla v25, v9, v5
+	WORD $0x4eb91f3a // orr v26, v25, v25
+	WORD $0x4e79cc7a // fmla v26, v3, v25
+	ADD $1496, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6e7bdc5b // fmul v27, v2, v27
+	WORD $0x4eba1f5c // orr v28, v26, v26
+	WORD $0x4e79cf7c // fmla v28, v27, v25
+	ADD $1504, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6e7ddf5d // fmul v29, v26, v29
+	ADD R1, R4, R14
+	FMOVQ F28, 0(R14)
+	ADD R1, R5, R14
+	FMOVQ F29, 0(R14)
+	MOVD R2, R1
+	JMP one
+one_end:
+element:
+	MOVD R1, R2
+	ADD $8, R2
+	MOVD 0(R0), R14
+	CMP R14, R2
+	BGT element_end
+	ADD R1, R4, R14
+	VLD1R (R14), [V0.D2]
+	ADD $40, R3, R14
+	VLD1R (R14), [V1.D2]
+	WORD $0x4e211c01 // and v1, v0, v1
+	ADD $1488, R3, R14
+	VLD1R (R14), [V2.D2]
+	WORD $0x6e62dc22 // fmul v2, v1, v2
+	WORD $0x6ee1f843 // fsqrt v3, v2, v0
+	ADD $1160, R3, R14
+	VLD1R (R14), [V4.D2]
+	WORD $0x4ee3f484 // fmin v4, v4, v3
+	ADD $48, R3, R14
+	VLD1R (R14), [V5.D2]
+	WORD $0x6e65dc85 // fmul v5, v4, v5
+	ADD $176, R3, R14
+	VLD1R (R14), [V6.D2]
+	WORD $0x4e65f4c5 // fmax v5, v6, v5
+	ADD $184, R3, R14
+	VLD1R (R14), [V7.D2]
+	WORD $0x4ee5f4e5 // fmin v5, v7, v5
+	ADD $192, R3, R14
+	VLD1R (R14), [V8.D2]
+	ADD $200, R3, R14
+	VLD1R (R14), [V9.D2]
+	WORD $0x4e68cca9 // fmla v9, v5, v8
+	ADD $200, R3, R14
+	VLD1R (R14), [V10.D2]
+	WORD $0x4eead52a // fsub v10, v9, v10
+	ADD $208, R3, R14
+	VLD1R (R14), [V11.D2]
+	WORD $0x4e6bcd45 // fmla v5, v10, v11
+	ADD $216, R3, R14
+	VLD1R (R14), [V12.D2]
+	WORD $0x4e6ccd45 // fmla v5, v10, v12
+	ADD $224, R3, R14
+	VLD1R (R14), [V13.D2]
+	ADD $232, R3, R14
+	VLD1R (R14), [V14.D2]
+	WORD $0x4e6dccae // fmla v14, v5, v13
+	ADD $240, R3, R14
+	VLD1R (R14), [V15.D2]
+	WORD $0x4e65cdcf // fmla v15, v14, v5
+	ADD $248, R3, R14
+	VLD1R (R14), [V16.D2]
+	WORD $0x4e65cdf0 // fmla v16, v15, v5
+	ADD $256, R3, R14
+	VLD1R (R14), [V17.D2]
+	WORD $0x4e65ce11 // fmla v17, v16, v5
+	ADD $264, R3, R14
+	VLD1R (R14), [V18.D2]
+	WORD $0x4e65ce32 // fmla v18, v17, v5
+	ADD $272, R3, R14
+	VLD1R (R14), [V19.D2]
+	WORD $0x4e65ce53 // fmla v19, v18, v5
+	ADD $280, R3, R14
+	VLD1R (R14), [V20.D2]
+	WORD $0x4e65ce74 // fmla v20, v19, v5
+	ADD $288, R3, R14
+	VLD1R (R14), [V21.D2]
+	WORD $0x4e65ce95 // fmla v21, v20, v5
+	ADD $296, R3, R14
+	VLD1R (R14), [V22.D2]
+	WORD $0x4e65ceb6 // fmla v22, v21, v5
+	ADD $304, R3, R14
+	VLD1R (R14), [V23.D2]
+	WORD $0x4e65ced7 // fmla v23, v22, v5
+	ADD $312, R3, R14
+	VLD1R (R14), [V24.D2]
+	WORD $0x4e65cef8 // fmla v24, v23, v5
+	VSHL $52, V9.D2, V9.D2
+	WORD $0x6e65df18 // fmul v24, v24, v5
+	WORD $0x4e65cf05 // fmla v5, v24, v5
+	WORD $0x4ea91d39 // orr v25, v9, v9
+	WORD $0x4e65cd39 // fmla v25, v9, v5
+	WORD $0x4eb91f3a // orr v26, v25, v25
+	WORD $0x4e79cc7a // fmla v26, v3, v25
+	ADD $1496, R3, R14
+	VLD1R (R14), [V27.D2]
+	WORD $0x6e7bdc5b // fmul v27, v2, v27
+	WORD $0x4eba1f5c // orr v28, v26, v26
+	WORD $0x4e79cf7c // fmla v28, v27, v25
+	ADD $1504, R3, R14
+	VLD1R (R14), [V29.D2]
+	WORD $0x6e7ddf5d // fmul v29, v26, v29
+	ADD R1, R4, R14
+	FMOVD F28, 0(R14)
+	ADD R1, R5, R14
+	FMOVD F29, 0(R14)
+	MOVD R2, R1
+	JMP element
+element_end:
+	RET
+
 DATA kernels<>+0(SB)/8, $product1F32NEON<>(SB)
 DATA kernels<>+8(SB)/8, $product1F64NEON<>(SB)
 DATA kernels<>+16(SB)/8, $product2F32NEON<>(SB)
@@ -42258,7 +44672,13 @@ DATA kernels<>+960(SB)/8, $stepadagradF32NEON<>(SB)
 DATA kernels<>+968(SB)/8, $stepadagradF64NEON<>(SB)
 DATA kernels<>+976(SB)/8, $steprmspropF32NEON<>(SB)
 DATA kernels<>+984(SB)/8, $steprmspropF64NEON<>(SB)
-GLOBL kernels<>(SB), RODATA, $992
+DATA kernels<>+992(SB)/8, $gaussianF32NEON<>(SB)
+DATA kernels<>+1000(SB)/8, $gaussianF64NEON<>(SB)
+DATA kernels<>+1008(SB)/8, $matern32F32NEON<>(SB)
+DATA kernels<>+1016(SB)/8, $matern32F64NEON<>(SB)
+DATA kernels<>+1024(SB)/8, $matern52F32NEON<>(SB)
+DATA kernels<>+1032(SB)/8, $matern52F64NEON<>(SB)
+GLOBL kernels<>(SB), RODATA, $1040
 
 DATA pool<>+0(SB)/8, $0x3f800000
 DATA pool<>+8(SB)/8, $0x0
@@ -42441,7 +44861,15 @@ DATA pool<>+1416(SB)/8, $0x3f50624dd2f1aa00
 DATA pool<>+1424(SB)/8, $0x3e7ad7f29abcaf48
 DATA pool<>+1432(SB)/8, $0x3f7fbe77
 DATA pool<>+1440(SB)/8, $0x3feff7ced916872b
-GLOBL pool<>(SB), RODATA|NOPTR, $1448
+DATA pool<>+1448(SB)/8, $0x40400000
+DATA pool<>+1456(SB)/8, $0x4008000000000000
+DATA pool<>+1464(SB)/8, $0x40a00000
+DATA pool<>+1472(SB)/8, $0x3eaaaaab
+DATA pool<>+1480(SB)/8, $0x3fd55555
+DATA pool<>+1488(SB)/8, $0x4014000000000000
+DATA pool<>+1496(SB)/8, $0x3fd5555555555555
+DATA pool<>+1504(SB)/8, $0x3ffaaaaaaaaaaaab
+GLOBL pool<>(SB), RODATA|NOPTR, $1512
 
 // func callNEON(kernel int, args unsafe.Pointer)
 TEXT ·callNEON(SB), NOSPLIT|NOFRAME, $0-16

@@ -110,57 +110,40 @@ func (k Kernel) fill(values, slopes, factors, points simd.Matrix[float64], rows 
 		A: factors.Data, RowStride: 1, ColStride: factors.Stride, B: points, C: values,
 		Terms: simd.All(len(k.Lengths) + 2), N: simd.Pad[float64](n),
 	}
-	space := linalg.Borrow[float64](3 * n)
+	space := linalg.Borrow[float64](n)
 	defer space.Return()
-	s, slope, ones := space.Data[:n], space.Data[n:2*n], space.Data[2*n:]
-	simd.Fill(ones, 1)
+	apply := k.function()
 	for p.Rows = range slices.Chunk(rows, 6) {
 		p.Run()
 		for _, i := range p.Rows {
-			k.apply(values.Row(int(i), n), slope, s, ones)
+			slope := space.Data[:n]
 			if slopes.Data != nil {
-				copy(slopes.Row(int(i), n), slope)
+				slope = slopes.Row(int(i), n)
 			}
+			apply(values.Row(int(i), n), slope)
 		}
 	}
 }
 
-// apply replaces z, which is r^2 or 1 + x.c, by the kernel. s is for its own use.
-func (k Kernel) apply(z, slope, s, ones []float64) {
-	const farthest = -700          // beyond it the exponential takes a slow path, to no purpose
-	decay := func(scale float64) { // of s, into slope
-		simd.Scale(z, s, scale)
-		simd.Fill(slope, farthest)
-		simd.Max(z, z, slope)
-		simd.Exp(slope, z)
-	}
+// function returns that which replaces z, which is r^2 or 1 + x.c, by the kernel, and sets its slope.
+func (k Kernel) function() func(z, slope []float64) {
 	switch k.Kind {
 	case Gaussian:
-		copy(s, z)
-		decay(-0.5)
-		copy(z, slope)
-	case Polynomial:
-		copy(s, z)
-		copy(z, ones)
+		return simd.Gaussian[float64]
+	case Matern32:
+		return simd.Matern32[float64]
+	case Matern52:
+		return simd.Matern52[float64]
+	}
+	var base []float64
+	return func(z, slope []float64) {
+		base = append(base[:0], z...)
+		simd.Fill(z, 1)
 		clear(slope)
 		for power := range k.Degree {
 			simd.Scale(slope, z, float64(power+1))
-			simd.Mul(z, z, s)
+			simd.Mul(z, z, base)
 		}
-	default:
-		simd.Abs(s, z)
-		simd.Scale(s, s, k.Kind.Roughness())
-		simd.Sqrt(s, s)
-		decay(-1)
-		simd.Recur(z, s, slope, slope, 1, 1)
-		if k.Kind == Matern32 {
-			simd.Scale(slope, slope, 3)
-			return
-		}
-		simd.Mul(s, s, s)
-		simd.Recur(s, s, slope, z, 1.0/3, 1)
-		simd.Scale(slope, z, 5.0/3)
-		copy(z, s)
 	}
 }
 

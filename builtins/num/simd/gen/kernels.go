@@ -6,7 +6,7 @@ import (
 )
 
 // kernels lists the element-wise kernels.
-var kernels = slices.Concat(arithmetic, elementary, activations, optimisers)
+var kernels = slices.Concat(arithmetic, elementary, activations, optimisers, radial)
 
 func binaryKernel(name, formula string, f func(x, y *node) *node) kernel {
 	return kernel{name, "dst x y", "", "sets dst to " + formula + ".", func(p *program) {
