@@ -131,7 +131,7 @@ func (c *cover) weightsOf(squares []float64) []float64 {
 // appeal returns the share of its gain for which a run at each point counts. A model is least sure beside the places
 // where runs fail, and so the chance of that must count many times.
 func (c *cover) appeal() []float64 {
-	const wariness, least = 8, 1e-30
+	const wariness, least = 16, 1e-30
 	appeal := slices.Repeat([]float64{1}, len(c.nearest))
 	for i, chance := range c.chances {
 		appeal[i] = max(math.Pow(chance, wariness), least)
