@@ -29,7 +29,7 @@ levels = {name.strip(): float(level) for name, _, level in [part.rpartition("=")
 p = calibrate(model, observed, noise=levels.get("", levels or None), bounds=spelt(prior, model.inputs) or None,
               correlation=named_correlation(linked, free), draws=count, effort=effort, seed=seed, warn=False)
 
-print("The posterior, with 95%% of it between low and high:\n%s" % p.table)
+print("The posterior, with 95%% of it between low and high:\n%s" % p.table.text())
 if not noise:
     print("The noise is about " + ", ".join(["%.2g" % level for level in ravel(p.noise) if isfinite(level)]))
 for warning in p.warnings:

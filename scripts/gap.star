@@ -34,6 +34,6 @@ functions = {"smooth, d=8": problem(funcs.exp_cos, 8, 9), "discontinuous, d=2": 
 results = sweep(cell, {"function": functions, "m": sizes}, trials, batch=True, out="gap-cells" if full else None)
 
 print("Relative L2 error, median of %d trials" % trials)
-print(results.pivot(["function", "m"], "method", "error"))
+print(results.pivot(["function", "m"], "method", "error").text())
 plot.line(results, "m", "error", by="method", panels="function", logy=True,
           xlabel="samples", ylabel="relative L2 error", out="gap.png")

@@ -40,7 +40,7 @@ if not best.feasible:
     fail("no point meets the limits" + (" with a confidence of %g" % confidence if "confidence" in options else ""))
 
 row = table([best.point | dict(zip(f.outputs or ["y"], ravel(f(best.x)).tolist()))])
-print(row.select(row.columns[:20]))
+print(row)
 if best.std != None:
     print("\nThe model puts the optimum's value between %.6g and %.6g. Run the simulator there to confirm it." % (best.low, best.high))
 io.write(output, row)

@@ -8,37 +8,7 @@ import (
 	"unicode"
 
 	"github.com/mattn/go-runewidth"
-
-	"ersatz/builtins/num/array"
 )
-
-// rounded returns a column's cells for reading: numbers to four digits, all in one notation. Those that
-// their file has as digits alone may be ids, and are shown so.
-func (c *Column) rounded() []string {
-	format := "%.4g"
-	if slices.ContainsFunc(c.Numbers, needsExponent) {
-		format = "%.2e"
-	}
-	cells := make([]string, c.Len())
-	for i := range cells {
-		own := ""
-		if c.Own != nil && !c.IsText() {
-			own = string(c.AppendOwn(nil, i))
-		}
-		switch {
-		case own != "" && strings.Trim(own, "0123456789") == "":
-			cells[i] = own
-		case c.IsText() || c.DType != array.Double:
-			cells[i] = Text(c.Cell(i))
-		case math.IsNaN(c.Numbers[i]):
-		case format == "%.4g" && math.Abs(c.Numbers[i]) >= 1e4:
-			cells[i] = fmt.Sprintf("%.0f", c.Numbers[i])
-		default:
-			cells[i] = fmt.Sprintf(format, c.Numbers[i])
-		}
-	}
-	return cells
-}
 
 // Printable replaces control characters, which a terminal would obey, by spaces.
 func Printable(text string) string {
@@ -75,25 +45,69 @@ func (t *Table) lines(escape func(string) string, separator string) []string {
 	return lines
 }
 
-// String lays the table out for a terminal. A long one shows its ends.
-func (t *Table) String() string {
-	const longest, end = 200, 10
-	n := t.Len()
-	shown := t
-	if n > longest {
-		shown = t.Where(func(i int) bool { return i < end || i >= n-end })
-	}
-	lines := shown.lines(func(s string) string { return s }, "  ")
+// A screen holds so much of a table.
+const (
+	screenRows    = 30
+	endRows       = 10 // at each end of a longer one
+	screenWidth   = 120
+	fewestColumns = 10 // which are shown however wide they are
+	widestCell    = 100
+)
+
+const ellipsis = "..."
+
+// Text lays the whole table out in columns.
+func (t *Table) Text() string { return strings.Join(t.plainLines(math.MaxInt), "\n") }
+
+func (t *Table) plainLines(widest int) []string {
+	lines := t.lines(func(s string) string { return runewidth.Truncate(s, widest, ellipsis) }, "  ")
 	for i := range lines {
 		lines[i] = strings.TrimRight(lines[i], " ")
 	}
-	if n > longest {
-		lines = slices.Insert(lines, 1+end, "...")
+	return lines
+}
+
+// String is Text for a screen. A long or a wide table shows its ends, and then its size.
+func (t *Table) String() string {
+	n, shown := t.Len(), t
+	if n > screenRows {
+		shown = t.Take(slices.Concat(positions(endRows), positions(n)[n-endRows:]))
 	}
-	if n > longest || n == 0 {
+	narrow := shown.narrowed()
+	lines := narrow.plainLines(widestCell)
+	if n > screenRows {
+		lines = slices.Insert(lines, 1+endRows, ellipsis)
+	}
+	if narrow != shown {
+		lines = append(lines, fmt.Sprintf("(%d rows, %d columns)", n, len(t.Columns)))
+	} else if n > screenRows || n == 0 {
 		lines = append(lines, fmt.Sprintf("(%d rows)", n))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// narrowed returns the table, or if that is too wide its columns from each end in turn, with a gap between them.
+func (t *Table) narrowed() *Table {
+	const gap = 2
+	count, kept, width := len(t.Columns), 0, len(ellipsis)
+	for ; kept < count; kept++ {
+		j := kept / 2
+		if kept%2 == 1 {
+			j = count - 1 - j
+		}
+		widest := 0
+		for _, cell := range append(t.Columns[j].rounded(), t.Columns[j].Name) {
+			widest = max(widest, runewidth.StringWidth(cell))
+		}
+		if width += min(widest, widestCell) + gap; width > screenWidth && kept >= fewestColumns {
+			break
+		}
+	}
+	if kept >= count-1 {
+		return t
+	}
+	dots := &Column{Name: ellipsis, Texts: slices.Repeat([]string{ellipsis}, t.Len())}
+	return &Table{Columns: slices.Concat(t.Columns[:(kept+1)/2], []*Column{dots}, t.Columns[count-kept/2:])}
 }
 
 // alignments returns one of two marks for each column.
@@ -139,6 +153,3 @@ func (t *Table) LaTeX() string {
 	}
 	return b.String() + "\\end{tabular}\n"
 }
-
-// needsExponent reports whether a number is too small or too large to read at a glance without one.
-func needsExponent(x float64) bool { return x != 0 && (math.Abs(x) < 1e-3 || math.Abs(x) >= 1e6) }

@@ -23,5 +23,5 @@ def cell(seed, function):
 
 results = sweep(cell, {"function": functions}, draws, out="closing-cells" if full else None)
 print("Relative L2 error, median of %d draws" % draws)
-print(results.pivot("function", "method", "error"))
+print(results.pivot("function", "method", "error").text())
 plot.box(results, "function", "error", by="method", logy=True, size=(9, 4), out="closing_the_gap.png")

@@ -63,7 +63,7 @@ def study(name, functions, methods, sizes=sizes, noise=[0]):
     params = {"function": functions, "method": methods, "m": sizes, "noise": noise}
     results = sweep(cell, params, trials, batch=True, out=name + "-cells" if full else None)
     print("Relative L2 error, mean of %d trials" % trials)
-    print(results.pivot(["function", "noise", "method"] if len(noise) > 1 else ["function", "method"], "m", "error", stat="mean"))
+    print(results.pivot(["function", "noise", "method"] if len(noise) > 1 else ["function", "method"], "m", "error", stat="mean").text())
     return results
 
 def curves(results, y="error", **options):

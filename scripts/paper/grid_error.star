@@ -10,5 +10,5 @@ for name, f in {"exp_cos": funcs.exp_cos, "rational": funcs.rational, "halfspace
 
 results = table(rows)
 print("The grid's figure is missing where its sum is negative.")
-print(results)
+print(results.text())
 plot.scatter(results.filter(~isnan(results["grid"])), "true", "grid", by="function", logx=True, logy=True, out="grid_error.png")

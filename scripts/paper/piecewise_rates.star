@@ -17,7 +17,7 @@ def cell(seed, noise, n):
     }.items()]
 
 results = sweep(cell, {"noise": noises, "n": counts}, trials if tiny else size(5, 100), out="piecewise-cells" if full else None)
-print(results.pivot(["noise", "method"], "n", "loss", stat="geomean"))
+print(results.pivot(["noise", "method"], "n", "loss", stat="geomean").text())
 for part in results.group(["noise", "method"]):
     slope = lstsq(column_stack([log(part["n"]), ones(len(part))]), log(part["loss"]))[0]
     print("noise %-5g %-18s squared error falls like n^%.2f" % (part[0]["noise"], part[0]["method"], slope))

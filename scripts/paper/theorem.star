@@ -9,5 +9,5 @@ def cell(seed, m):
     return [{"method": "network", "error": error(p, net), "depth": net.depth, "size": net.size}, {"method": "weighted l1", "error": error(p, cs)}]
 
 results = sweep(cell, {"m": sizes}, trials, out="theorem-cells" if full else None)
-print(results.summarize(["m", "method"], error="median", depth="median", size="median"))
+print(results.summarize(["m", "method"], error="median", depth="median", size="median").text())
 plot.line(results, "m", "error", by="method", logy=True, xlabel="samples", out="theorem.png")

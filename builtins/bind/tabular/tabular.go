@@ -2,10 +2,13 @@
 package tabular
 
 import (
+	"slices"
+
 	"go.starlark.net/starlark"
 
 	"ersatz/builtins/bind"
 	"ersatz/builtins/dialect"
+	"ersatz/builtins/num/array"
 	"ersatz/builtins/table"
 )
 
@@ -70,3 +73,28 @@ func ColumnsOf(c *bind.Call, t *table.Table, name string) *table.Table {
 // ExampleResults starts an example that needs the results of a sweep.
 const ExampleResults = "results = table({\"m\": [10, 10, 20, 20], \"error\": [0.1, 0.2, 0.01, 0.03], \"method\": " +
 	"[\"a\", \"b\", \"a\", \"b\"]})\n"
+
+// ToColumn converts an array or a list.
+func ToColumn(name string, v starlark.Value) *table.Column {
+	if a, ok := v.(bind.ArrayValue); ok {
+		t := a.DType
+		if t == array.Single {
+			t = array.Double
+		}
+		return &table.Column{Name: name, DType: t, Numbers: slices.Clone(bind.ToVector("column "+name, v))}
+	}
+	values := bind.ToList("column "+name, v)
+	cells := make([]any, len(values))
+	for i, value := range values {
+		cells[i] = ToCell(value)
+	}
+	return table.NewColumn(name, cells)
+}
+
+// ToColumnOf is ToColumn for what may also be one value, which then fills so many rows.
+func ToColumnOf(name string, v starlark.Value, rows int) *table.Column {
+	if _, isSequence := v.(starlark.Sequence); !isSequence {
+		v = slices.Repeat(starlark.Tuple{v}, rows)
+	}
+	return ToColumn(name, v)
+}

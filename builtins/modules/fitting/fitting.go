@@ -53,7 +53,13 @@ func (s surrogate) String() string {
 			lines = append(lines, fmt.Sprintf("%s, error about %.1e", name, r.ErrorEstimate))
 		}
 	}
-	return "surrogate(" + strings.Join(lines, "; ") + ")"
+	if len(lines) == 1 {
+		return "surrogate(" + lines[0] + ")"
+	}
+	for k, line := range lines {
+		lines[k] = fmt.Sprintf("\n  %s: %s", table.Printable(s.OutputName(k)), line)
+	}
+	return "surrogate(" + strings.Join(lines, ";") + ")"
 }
 
 // byOutput returns a table with the rows that each output's report gives, and its name if there are several.

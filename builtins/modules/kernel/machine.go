@@ -46,7 +46,7 @@ func (m machine) String() string {
 	case first.Kind == kernel.Polynomial:
 		return fmt.Sprintf("kernel_ridge(polynomial, degree %d, penalty %g)", first.Degree, first.Penalty)
 	}
-	return fmt.Sprintf("kernel_ridge(%s, bandwidth %g, penalty %g)", first.Kind, first.Lengths[0], first.Penalty)
+	return fmt.Sprintf("kernel_ridge(%s, bandwidth %.4g, penalty %.4g)", first.Kind, first.Lengths[0], first.Penalty)
 }
 
 // deviations returns the root of each output's variance times a factor, or None for a ridge regression.

@@ -69,22 +69,6 @@ read from a file are written as they were there.`,
 	}
 }
 
-func toColumn(name string, v starlark.Value) *table.Column {
-	if a, ok := v.(bind.ArrayValue); ok {
-		t := a.DType
-		if t == array.Single {
-			t = array.Double
-		}
-		return &table.Column{Name: name, DType: t, Numbers: slices.Clone(bind.ToVector("column "+name, v))}
-	}
-	values := bind.ToList("column "+name, v)
-	cells := make([]any, len(values))
-	for i, value := range values {
-		cells[i] = tabular.ToCell(value)
-	}
-	return table.NewColumn(name, cells)
-}
-
 func newTable(c *bind.Call) (any, error) {
 	data := c.Value("data")
 	var names []string
@@ -109,7 +93,7 @@ func newTable(c *bind.Call) (any, error) {
 	}
 	columns := make([]*table.Column, len(names))
 	for j, name := range names {
-		columns[j] = toColumn(name, values[j])
+		columns[j] = tabular.ToColumn(name, values[j])
 	}
 	return table.New(columns...)
 }
@@ -236,12 +220,7 @@ func assignColumns(c *bind.Call) (any, error) {
 	}
 	var columns []*table.Column
 	for _, pair := range pairs {
-		name := dialect.Text(pair[0])
-		values := pair[1]
-		if _, ok := values.(starlark.Sequence); !ok {
-			values = slices.Repeat(starlark.Tuple{values}, t.Len())
-		}
-		columns = append(columns, toColumn(name, values))
+		columns = append(columns, tabular.ToColumnOf(dialect.Text(pair[0]), pair[1], t.Len()))
 	}
 	return t.Assign(columns...)
 }
@@ -319,6 +298,19 @@ func tableSummaries() []bind.Def {
 				statistic := c.Text("stat")
 				return t.Pivot(c.ReleaseLock(), by, across, values, statistic)
 			},
+		},
+		{
+			Sig: "describe()",
+			Doc: "A row for each column: its count of values, and how many are missing and distinct.\n\n" +
+				"Numbers have their mean, std, min, q25, median, q75 and max, and text its commonest value.",
+			Example: exampleTable + `assert.eq(t.describe()["median"], [10, 1])`,
+			Fn:      func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).Describe(c.ReleaseLock()) },
+		},
+		{
+			Sig:     "text()",
+			Doc:     "The whole table as plain text. print(t) shows only the ends of a long or a wide one.",
+			Example: exampleTable + "print(t.text())",
+			Fn:      func(c *bind.Call) (any, error) { return bind.Self[*table.Table](c).Text(), nil },
 		},
 		{
 			Sig:     "markdown()",
