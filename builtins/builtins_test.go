@@ -46,7 +46,8 @@ func TestReferenceIsCurrent(t *testing.T) {
 // The Python blocks of a page run in order, as one script.
 func TestDocsRun(t *testing.T) {
 	block := regexp.MustCompile("(?s)```python\n(.*?)```")
-	for _, page := range []string{"tutorial", "from-numpy", "sweeps", "files", "calibration", "optimization"} {
+	pages := []string{"tutorial", "from-numpy", "sweeps", "files", "calibration", "optimization", "prompt"}
+	for _, page := range pages {
 		text := numtest.Must(os.ReadFile("../docs/" + page + ".md"))(t)
 		t.Run(page, func(t *testing.T) {
 			t.Chdir(t.TempDir())

@@ -22,6 +22,12 @@ const (
 	ellipsisName = "__ellipsis__"
 )
 
+// reservedPrefix lets a reserved word parse as the keyword of an argument.
+const reservedPrefix = "__reserved__"
+
+// reservedInputs are the reserved words that people name their inputs with.
+var reservedInputs = []string{"load", "lambda", "yield", "class"}
+
 // A spelling is source text in which the additions are swapped for things that Starlark can parse:
 // ** and @ become *, and the slices of X[:, 0] become calls.
 type spelling struct {
@@ -84,6 +90,8 @@ func respell(file, text string) (*spelling, error) {
 			if top.subscript && top.several {
 				s.spellSlices(tokens, top.slices)
 			}
+		case isReservedKeyword(tokens, i, top):
+			s.insert(t.start, reservedPrefix)
 		case t.text == "lambda":
 			top.lambdas++
 		case t.text == ":" && top.lambdas > 0:
@@ -111,6 +119,15 @@ func respell(file, text string) (*spelling, error) {
 		s.insertions[i].total = total
 	}
 	return s, nil
+}
+
+// isReservedKeyword reports whether token i is a reserved word that starts an argument of a call, as in f(load=5).
+func isReservedKeyword(tokens []token, i int, in *bracket) bool {
+	if !slices.Contains(reservedInputs, tokens[i].text) || i != in.before+1 || in.opened == 0 || i+2 >= len(tokens) {
+		return false
+	}
+	isCall := tokens[in.opened].text == "(" && (in.opened < 2 || tokens[in.opened-2].text != "def")
+	return isCall && tokens[i+1].text == "=" && tokens[i+2].text != "="
 }
 
 // endElement ends the current element at token i.

@@ -138,6 +138,11 @@ func rewriteCall(e *syntax.CallExpr) {
 		if spread, ok := arg.(*syntax.UnaryExpr); ok && spread.Op == syntax.STAR {
 			spread.X = filtered("arguments", spread.OpPos, spread.X)
 		}
+		if pair, ok := arg.(*syntax.BinaryExpr); ok && pair.Op == syntax.EQ {
+			if name, ok := pair.X.(*syntax.Ident); ok {
+				name.Name = strings.TrimPrefix(name.Name, reservedPrefix)
+			}
+		}
 	}
 }
 

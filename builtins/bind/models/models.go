@@ -26,7 +26,8 @@ type Data interface {
 // pointsArg returns the argument X with a row per point, and whether it was one point alone. A vector is a
 // column of points for a function of one input, and otherwise one point.
 func pointsArg(c *bind.Call, inputs int, a About) (X *array.Array, alone bool) {
-	X = bind.ToArray("X", a.ByName(c.Value("X")))
+	points, alone := pointsValue(c, inputs, a)
+	X = bind.ToArray("X", a.ByName(points))
 	switch {
 	case X.Axes() == 0 || X.Axes() == 1 && inputs > 1:
 		return bind.Must(X.Reshape(1, X.Size())), true
@@ -35,7 +36,7 @@ func pointsArg(c *bind.Call, inputs int, a About) (X *array.Array, alone bool) {
 	case X.Axes() > 2 || X.Shape[1] == 0:
 		bind.Failf("X must have one row per point, got shape %s", array.ShapeString(X.Shape))
 	}
-	return X, false
+	return X, alone
 }
 
 // shaped returns values with a row per point and a column per output, less the axes that scripts do not expect.
@@ -104,7 +105,7 @@ func ReadOnly(m *mat.Dense) *array.Array {
 }
 
 var gradientMethod = bind.Def{
-	Sig:     "gradient(X)",
+	Sig:     "gradient(X=None, **inputs)",
 	Doc:     "The exact derivatives at the points: shape (m, d), or (m, k, d) for k outputs.",
 	Example: "p = poly.polynomial([0, 1], poly.tensor(1, 1))\nassert.close(p.gradient([0.3]), [[sqrt(3)]])",
 	Fn: func(c *bind.Call) (any, error) {
@@ -138,6 +139,9 @@ func PerOutput[T any](outputs []T, get func(T) any) any {
 	return values
 }
 
+// CallDoc says how a model or a simulator is called.
+const CallDoc = "Call it on points, on a table or a dict with its inputs' names, or with those as keywords."
+
 // NewType is bind.NewType for a model, with what all models have.
 func NewType[T Data](name, doc string, summary func(T) string, attrs []bind.Attr, methods ...bind.Def) *bind.Type {
 	names := func(list []string) any {
@@ -155,7 +159,7 @@ func NewType[T Data](name, doc string, summary func(T) string, attrs []bind.Attr
 	if !slices.ContainsFunc(methods, func(d bind.Def) bool { return d.Name() == PredictMethod.Name() }) {
 		methods = append(methods, PredictMethod)
 	}
-	t := bind.NewType(name, doc+" Call it on points, or on a table with its inputs' names.", summary,
+	t := bind.NewType(name, doc+" "+CallDoc, summary,
 		slices.Concat(attrs, []bind.Attr{
 			bind.NewAttr("bounds", "The domain, or None.", func(m T) any { return entries(m.Facts().Bounds) }),
 			bounds.CorrelationAttr(func(m T) *dist.Copula { return m.Facts().Copula }),
@@ -194,7 +198,7 @@ func DomainFor(c *bind.Call, names ...string) dist.Joint {
 	return bounds.DomainOrCube(c)
 }
 
-var callDef = bind.Def{Sig: "model(X)", Fn: func(c *bind.Call) (any, error) {
+var callDef = bind.Def{Sig: "model(X=None, **inputs)", Fn: func(c *bind.Call) (any, error) {
 	m := bind.Self[Data](c)
 	inputs, _ := m.Dims()
 	return Evaluate(c, inTrial(c, m), inputs, m.Facts())

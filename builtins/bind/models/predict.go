@@ -35,7 +35,7 @@ func PredictionType() *bind.Type {
 
 // PredictMethod is the method predict, which NewType gives to every model.
 var PredictMethod = bind.Def{
-	Sig: "predict(X, level=0.95, noise=True)",
+	Sig: "predict(X=None, level=0.95, noise=True, **inputs)",
 	Doc: `Where a new run at each point would fall, or with noise=False the function itself.
 
 The result has .mean, .std, .low and .high, of which the last two hold the share level, and .outside.

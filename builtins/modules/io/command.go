@@ -114,7 +114,7 @@ func listOrNone[T any](list []T) any {
 
 func commandType() *bind.Type {
 	summary := func(f command) string { return fmt.Sprintf("command(%q)", f.Args) }
-	const doc = "A program as a function. Call it on points, or on a table with its inputs' names."
+	const doc = "A program as a function. " + models.CallDoc
 	t := bind.NewType("command", doc, summary, []bind.Attr{
 		bind.NewAttr("args", "The program and its arguments.", func(f command) any { return f.Args }),
 		bind.NewAttr("inputs", "The inputs' names, or None.", func(f command) any { return listOrNone(f.Names) }),
@@ -125,7 +125,9 @@ func commandType() *bind.Type {
 		bind.NewAttr("runs", "A table of the points run so far: inputs, outputs, failure, seconds and folder.",
 			func(f command) any { return bind.Must(f.Runs(context.Background())) }),
 	})
-	t.Call = &bind.Def{Sig: "model(X)", Fn: func(c *bind.Call) (any, error) { return bind.Self[command](c).call(c) }}
+	t.Call = &bind.Def{Sig: "model(X=None, **inputs)", Fn: func(c *bind.Call) (any, error) {
+		return bind.Self[command](c).call(c)
+	}}
 	t.Content = commandContent
 	return t
 }
