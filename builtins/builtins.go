@@ -60,7 +60,7 @@ const (
 type Interpreter struct {
 	Options
 	Scope *dialect.Scope
-	// Rescued is what an interrupted training had reached, if the last Exec ended with one.
+	// Rescued is what a training or a campaign of runs had reached, if the last Exec ended in it.
 	Rescued starlark.Value
 
 	session *bind.Session

@@ -26,7 +26,7 @@ type Session struct {
 	Stdout, Stderr io.Writer
 	Library        fs.FS          // the scripts whose names start with LibraryPrefix
 	Scope          *dialect.Scope // of the main script
-	// Rescued is what an interrupted builtin had reached, if the last Run ended with one.
+	// Rescued is what a long builtin had reached, if the last Run ended in it.
 	Rescued starlark.Value
 	// Observe, unless nil, is told of every call of a builtin.
 	Observe func(b *Builtin, args starlark.Tuple, kwargs []starlark.Tuple)

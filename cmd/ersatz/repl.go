@@ -134,10 +134,12 @@ func (r *repl) run(text string) error {
 	}
 	if errors.Is(err, builtins.ErrInterrupted) {
 		complain(os.Stderr, "interrupted")
-		r.rescue()
 	} else if err != nil {
 		complain(os.Stderr, r.in.Explain(err))
 		r.failed = true
+	}
+	if err != nil {
+		r.rescue()
 	}
 	return err
 }
@@ -183,11 +185,12 @@ func (r *repl) dispatch(ctx context.Context, text string) error {
 	return r.in.Exec(ctx, name, text)
 }
 
-// rescue puts what an interrupted training had reached within reach.
+// rescue puts what a stopped training or campaign had reached within reach.
 func (r *repl) rescue() {
 	if r.in.Rescued != nil {
 		r.in.Scope.Set("_", r.in.Rescued)
 		complain(os.Stderr, fmt.Sprintf("_ is the best so far: %.200s", r.in.Rescued))
+		r.in.Rescued = nil
 	}
 }
 

@@ -1,7 +1,6 @@
 package fitting
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -70,7 +69,7 @@ func refineFunction(c *bind.Call) (any, error) {
 	}
 	result, err := refine.Refine(c.ReleaseLock(), f, o)
 	c.AcquireLock()
-	if err != nil && result != nil && errors.Is(err, c.Context().Err()) {
+	if err != nil && result != nil { // costly runs should outlive an error in f, as they do Ctrl-C
 		c.Session().Rescued = c.Session().ToValue(refinedSurrogate(c, result, a))
 	}
 	bind.Check(err)

@@ -2,8 +2,6 @@
 package optimize
 
 import (
-	"errors"
-
 	"ersatz/builtins/bind"
 	"ersatz/builtins/bind/bounds"
 	"ersatz/builtins/bind/celltrace"
@@ -62,7 +60,7 @@ func minimize(c *bind.Call) (any, error) {
 		result, err = optimize.Minimize(c.ReleaseLock(), q.Problem)
 	}
 	c.AcquireLock()
-	if err != nil && result != nil && errors.Is(err, c.Context().Err()) {
+	if err != nil && result != nil { // costly runs should outlive an error in f, as they do Ctrl-C
 		c.Session().Rescued = c.Session().ToValue(minimum{question: q, Result: result})
 	}
 	bind.Check(err)
