@@ -1,14 +1,13 @@
 // Package csv reads and writes tables as text, with any separator, in the forms that other programs give them.
+// It finds a table among the cells of a spreadsheet by the same rules.
 package csv
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -17,10 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/limit"
-	"ersatz/builtins/num/par"
-	"ersatz/builtins/num/work"
 	"ersatz/builtins/table"
 )
 
@@ -30,8 +26,6 @@ const (
 	MaxRecord = 16 << 20
 	// layoutLines is the fewest lines from which a layout is found, however long they are.
 	layoutLines = 8
-	// cellBytes is the memory that a number and its form take.
-	cellBytes = 12
 )
 
 // Decoded returns the text of a file that is in UTF-8, or that has a byte order mark.
@@ -46,58 +40,23 @@ func hasByteOrderMark(file io.ReaderAt) bool {
 	return string(start[:]) == byteOrderMark || string(start[:2]) == "\xff\xfe" || string(start[:2]) == "\xfe\xff"
 }
 
-// A textReader reads a table in pieces, which it parses on all cores.
+// A textReader is the source of a table in text.
 type textReader struct {
 	*layout
-	Options
-	source  io.Reader
+	file    *io.SectionReader
+	decoded io.Reader
 	pending []byte // read, and in no piece yet
 	ended   bool
-
-	isText     []bool
-	hasNumbers bool // not every column is text
-	counts     []census
-	examples   [spellings]example
-	summaries  []int32
-	notebook   notebook
 }
 
-// Read reads a table of delimited text. It starts again if the first rows misled it about which columns are text.
+// Read reads a table of delimited text.
 func Read(ctx context.Context, file io.ReaderAt, size int64, o Options) (*table.Table, error) {
-	var isText []bool
-	for pass := 0; ; pass++ {
-		r := &textReader{Options: o, source: Decoded(io.NewSectionReader(file, 0, size))}
-		if err := r.start(size); err != nil {
-			return nil, err
-		}
-		if pass == 0 {
-			isText = r.likelyText
-		}
-		r.isText = isText
-		r.hasNumbers = slices.Contains(isText, false)
-		t, err := r.read(ctx, size)
-		if err != nil {
-			return nil, err
-		}
-		isText = r.findText(t, pass > 0)
-		if slices.Equal(isText, r.isText) {
-			t.Style.ByteOrderMark = hasByteOrderMark(file)
-			return r.finish(t)
-		}
+	r, t, err := readColumns(ctx, &textReader{file: io.NewSectionReader(file, 0, size)}, int(size), o)
+	if err != nil {
+		return nil, err
 	}
-}
-
-// findText returns the columns that the whole file shows to be text. Once settled, text stays text.
-func (r *textReader) findText(t *table.Table, settled bool) []bool {
-	isText := make([]bool, len(t.Columns))
-	for j, c := range t.Columns {
-		if c.IsText() {
-			isText[j] = settled || r.markedText[j] || readsAsText(c.Texts, r.Decimal)
-		} else {
-			isText[j] = r.counts[j].isText()
-		}
-	}
-	return isText
+	t.Style.ByteOrderMark = hasByteOrderMark(file)
+	return r.finish(t)
 }
 
 // fill reads until so many bytes are pending.
@@ -107,7 +66,7 @@ func (r *textReader) fill(want int) error {
 		return nil
 	}
 	r.pending = slices.Grow(r.pending, want-have)[:want]
-	n, err := io.ReadFull(r.source, r.pending[have:])
+	n, err := io.ReadFull(r.decoded, r.pending[have:])
 	r.pending = r.pending[:have+n]
 	r.ended = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	if r.ended {
@@ -118,12 +77,13 @@ func (r *textReader) fill(want int) error {
 
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-// start finds the layout, and goes to the first row.
-func (r *textReader) start(size int64) error {
+func (r *textReader) start(o Options) (*layout, error) {
+	size := r.file.Size()
+	*r = textReader{file: r.file, decoded: Decoded(io.NewSectionReader(r.file, 0, size))}
 	var text string
 	for want := int(min(2*size+1, pieceBytes)); !r.ended && want <= 2*MaxRecord; want *= 2 {
 		if err := r.fill(want); err != nil {
-			return err
+			return nil, err
 		}
 		text = view(r.pending)
 		if max(strings.Count(text, "\n"), strings.Count(text, "\r")) >= layoutLines {
@@ -131,24 +91,23 @@ func (r *textReader) start(size int64) error {
 		}
 	}
 	if strings.Contains(text, "\x00") || strings.HasPrefix(text, "PK\x03\x04") {
-		return errors.New("it is not text; save it as CSV, in UTF-8")
+		return nil, errors.New("it is not text; save it as CSV, in UTF-8")
 	}
 	if !r.ended {
 		text = text[:strings.LastIndexAny(text, "\r\n")+1]
 		if text == "" {
-			return fmt.Errorf("line 1 is longer than %s", limit.Size(MaxRecord))
+			return nil, fmt.Errorf("line 1 is longer than %s", limit.Size(MaxRecord))
 		}
 	}
 	var err error
-	r.layout, err = findLayout(text, r.Options)
+	r.layout, err = findLayout(text, o)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r.pending = r.pending[r.offset:]
-	return nil
+	return r.layout, nil
 }
 
-// cut moves the next whole records into a piece.
 func (r *textReader) cut(p *piece) error {
 	for want := pieceBytes; want <= MaxRecord; want *= 2 {
 		if err := r.fill(want); err != nil {
@@ -163,6 +122,7 @@ func (r *textReader) cut(p *piece) error {
 			p.buffer = r.pending
 			r.pending = append(spare, r.pending[len(text):]...)
 			p.text = text
+			p.size = len(text)
 			p.line = r.line
 			r.line += strings.Count(text, string(r.newline))
 			return nil
@@ -189,217 +149,31 @@ func (s splitter) wholeRecords(text string) string {
 	return text
 }
 
-// read returns a table with every column of the file, still without names.
-func (r *textReader) read(ctx context.Context, size int64) (*table.Table, error) {
-	t := &table.Table{Lines: []int32{}}
-	pieces := make([]piece, min(2*par.Threads(), 16))
-	for j, heading := range r.headings {
-		c := &table.Column{DType: array.Double, Own: &table.Own{Heading: heading}}
-		if r.isText[j] {
-			c.Texts = []string{}
-		}
-		t.Columns = append(t.Columns, c)
-	}
-	r.counts = make([]census, len(t.Columns))
-	task := work.Start(ctx, "reading", int(size))
-	defer task.End()
-	for done := 0; len(r.pending) > 0 || !r.ended; {
-		for i := range pieces {
-			if err := cmp.Or(r.cut(&pieces[i]), ctx.Err()); err != nil {
-				return nil, err
-			}
-		}
-		par.For(len(pieces), func(i int) { r.parse(&pieces[i]) })
-		for i := range pieces {
-			p := &pieces[i]
-			if p.err != nil {
-				return nil, p.err
-			}
-			done += len(p.text)
-			task.Add(len(p.text))
-			r.gather(p)
-			if err := addRows(t, p, float64(size)/float64(max(done, 1))); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return t, nil
-}
+func (r *textReader) isDone() bool { return r.ended && len(r.pending) == 0 }
 
-// gather takes over what a piece has found out.
-func (r *textReader) gather(p *piece) {
-	for kind, e := range p.examples {
-		r.examples[kind] = cmp.Or(r.examples[kind], e)
-	}
-	for j := range p.counts {
-		for kind, count := range p.counts[j] {
-			r.counts[j][kind] += count
-		}
-	}
-	clear(p.counts)
-	for _, remark := range p.remarks {
-		r.notebook.add(remark)
-	}
-	r.summaries = append(r.summaries, p.summaries...)
-}
-
-// addRows appends a piece's rows. The whole file should hold about growth times the rows so far.
-func addRows(t *table.Table, p *piece, growth float64) error {
-	rows := len(p.lines)
-	room := 0
-	if total := len(t.Lines) + rows; total > cap(t.Lines) {
-		expected := max(total, int(float64(total)*max(1.02*growth, 1.1)))
-		bytes := cellBytes * float64(expected) * float64(len(t.Columns))
-		if err := limit.Check(bytes, "a table of about %d rows", expected); err != nil {
-			return err
-		}
-		room = expected - len(t.Lines)
-	}
-	t.Lines = append(slices.Grow(t.Lines, room), p.lines...)
-	numbers, texts := 0, 0
-	for _, c := range t.Columns {
-		if c.IsText() {
-			c.Texts = appendEvery(c.Texts, room, p.texts, texts, rows)
-			texts++
-			continue
-		}
-		c.Numbers = appendEvery(c.Numbers, room, p.numbers, numbers, rows)
-		c.Own.Forms = appendEvery(c.Own.Forms, room, p.forms, numbers, rows)
-		numbers++
-		added := c.Own.Forms[len(c.Own.Forms)-rows:]
-		for i, form := range added {
-			if k, isOdd := form.OddIndex(); isOdd {
-				added[i] = table.OddForm(len(c.Own.Odd))
-				c.Own.Odd = append(c.Own.Odd, p.odd[k])
-			}
-		}
-	}
-	return nil
-}
-
-// appendEvery appends one column of a matrix with so many rows.
-func appendEvery[T any](dst []T, room int, matrix []T, column, rows int) []T {
-	dst = slices.Grow(dst, room)
-	for at, stride := column, len(matrix)/max(rows, 1); at < len(matrix); at += stride {
-		dst = append(dst, matrix[at])
-	}
-	return dst
-}
-
-// finish checks the decimal marks, sets totals aside, names the columns and writes the notes.
-func (r *textReader) finish(t *table.Table) (*table.Table, error) {
-	if err := r.checkMarks(); err != nil {
-		return nil, err
-	}
-	t.Style.Separator = r.separator
-	t.Style.DecimalComma = r.Decimal == ',' || r.examples[withComma].line > 0 || r.examples[eitherComma].line > 0
-	if rows := t.Len() - countSummaries(t, r.summaries); rows < t.Len() {
-		for _, line := range t.Lines[rows:] {
-			r.notebook.add(remark{topic{format: summaryRow}, int(line)})
-		}
-		t = t.Head(rows)
-	}
-	for _, c := range t.Columns {
-		removeGuards(c)
-	}
-	if !utf8.ValidString(strings.Join(r.headings, " ")) {
-		r.note("the header is not UTF-8 (Latin-1, perhaps), so names have %q for some letters", utf8.RuneError)
-	}
-	var kept []*table.Column
-	t.Labels, kept = nameColumns(t.Columns)
-	out, err := t.With(kept...)
-	if err != nil {
-		return nil, err
-	}
-	for j, c := range t.Columns {
-		if c.IsText() && c != t.Labels && !r.markedText[j] {
-			r.remarkOnNumbersInText(t, j)
-		}
-	}
-	out.Notes = append(r.notes, r.notebook.notes(t.Names())...)
-	return out, nil
-}
-
-// remarkOnNumbersInText names the cell that makes text of a column whose first rows are nearly all numbers.
-func (r *textReader) remarkOnNumbersInText(t *table.Table, j int) {
-	cells := t.Columns[j].Texts
-	var first census
-	for _, cell := range cells[:min(len(cells), sampleRecords)] {
-		_, kind := parseCell(cell, r.Decimal)
-		first[kind]++
-	}
-	if first.numbers() == 0 || first.numbers() < numbersPerWord*(first[word]+first[code]) {
-		return
-	}
-	for i, cell := range cells {
-		if _, kind := parseCell(cell, r.Decimal); kind.isLabel() {
-			r.notebook.add(remark{topic{format: makesText, column: j, cell: cell}, int(t.Lines[i])})
+func (r *textReader) parse(p *piece, rows *reader) {
+	quotes := strings.IndexByte(p.text, '"') >= 0
+	valid := utf8.ValidString(p.text)
+	var fields []string
+	var closed bool
+	for rest, line := p.text, p.line; rest != "" && p.err == nil; {
+		before := rest
+		fields, rest, closed = r.next(fields[:0], rest)
+		if !closed {
+			p.err = fmt.Errorf("line %d has a quote that is never closed; the file may be cut short", line)
 			return
 		}
+		text := before[:len(before)-len(rest)]
+		if !valid && len(fields) > 0 && !utf8.ValidString(text) {
+			p.remark(line, topic{format: notUTF8})
+		}
+		if rows.isRow(p, text, fields, line) {
+			p.err = rows.addRow(p, fields, line)
+		}
+		if quotes {
+			line += strings.Count(text, string(r.newline))
+		} else {
+			line++
+		}
 	}
 }
-
-// checkMarks returns an error if the numbers leave the decimal mark in doubt, or go against the one given.
-func (r *textReader) checkMarks() error {
-	const advice = `give decimal="," or decimal="."`
-	point := r.examples[withPoint]
-	comma := r.examples[withComma]
-	either := r.examples[eitherComma]
-	switch wrong, someComma := r.examples[wrongMark], cmp.Or(comma, either); {
-	case wrong.line > 0:
-		return fmt.Errorf("line %d has %q, which is not a number if the decimal mark is %q",
-			wrong.line, wrong.cell, string(r.Decimal))
-	case r.Decimal != 0 || someComma.line == 0:
-	case point.line > 0:
-		return fmt.Errorf("line %d has %q and line %d has %q, so the decimal mark is unclear; %s",
-			point.line, point.cell, someComma.line, someComma.cell, advice)
-	case comma.line == 0 && r.separator != ';':
-		return fmt.Errorf("in %q on line %d, the comma may be a decimal mark or group thousands; %s",
-			either.cell, either.line, advice)
-	}
-	return nil
-}
-
-// removeGuards takes the guards off a column's text. Its own cells keep them.
-func removeGuards(c *table.Column) {
-	for i, cell := range c.Texts {
-		text := unguarded(cell)
-		if len(text) < len(cell) && c.Own.Texts == nil {
-			c.Own.Texts = slices.Clone(c.Texts)
-		}
-		c.Texts[i] = text
-	}
-}
-
-// nameColumns names the columns. Of those without a heading it leaves out the empty ones, and returns apart
-// one that labels the rows, as R and pandas write.
-func nameColumns(columns []*table.Column) (labels *table.Column, kept []*table.Column) {
-	taken := map[string]bool{}
-	for _, c := range columns {
-		c.Name = strings.ToValidUTF8(unguarded(strings.TrimSpace(c.Own.Heading)), string(utf8.RuneError))
-		taken[c.Name] = true
-	}
-	hasHeader := len(taken) > 1
-	isFraction := func(x float64) bool { return x != math.Trunc(x) }
-	for j, c := range columns {
-		unnamed := c.Name == "" || c.Name == "Unnamed: 0"
-		if unnamed && !c.IsText() && !slices.ContainsFunc(c.Own.Forms, func(f table.Form) bool { return f != 0 }) {
-			continue
-		}
-		if unnamed && j == 0 && hasHeader && !slices.ContainsFunc(c.Numbers, isFraction) {
-			labels = c
-			continue
-		}
-		if c.Name == "" {
-			c.Name = defaultName(len(kept))
-			for taken[c.Name] {
-				c.Name += "_"
-			}
-		}
-		kept = append(kept, c)
-	}
-	return labels, kept
-}
-
-// defaultName is the name of column j if its file gives it none.
-func defaultName(j int) string { return fmt.Sprint("x", j+1) }

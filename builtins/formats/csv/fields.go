@@ -145,6 +145,8 @@ func unquote(text string, at int) (field string, end int, closed bool) {
 	}
 }
 
+func isAllDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
 func isFilled(field string) bool { return field != "" }
 
 func isEmpty(fields []string) bool { return !slices.ContainsFunc(fields, isFilled) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A top is the first records of a table, among which its header is sought.
@@ -109,7 +110,8 @@ func (t *top) overNumbers(r record, is func(spelling) bool) bool {
 // namesNumbers reports whether a record has a name in a column of numbers. An error is as often a result's name
 // as a failure.
 func (t *top) namesNumbers(r record) bool {
-	return t.overNumbers(r, spelling.isLabel) || t.overNumbers(r, spelling.isText) && strings.Contains(r.text, "error")
+	saysError := slices.ContainsFunc(r.fields, func(field string) bool { return strings.Contains(field, "error") })
+	return t.overNumbers(r, spelling.isLabel) || t.overNumbers(r, spelling.isText) && saysError
 }
 
 // sharesText reports whether a record has a word that a row of data has in the same column, as a header would not.
@@ -193,6 +195,9 @@ func (t *top) checkHeaderless(start int) (isHeader bool, err error) {
 	case t.width >= 3 && countsFromZero(r.fields) && strings.ContainsAny(strings.Join(below.fields, ""), ".,"):
 		return false, fmt.Errorf("line %d counts 0, 1, 2, ... and could be a header or data; "+
 			"give header=True or header=False", r.line)
+	case start > 0 && t.records[start-1].line == r.line-1 && len(t.records[start-1].fields) == t.width:
+		return false, fmt.Errorf("line %d fills only %d of the %d columns beneath it; name the others, "+
+			"or give header=False if it is a title", r.line-1, t.records[start-1].filled, t.width)
 	case start > 0 && t.records[start-1].line == r.line-1:
 		return false, fmt.Errorf("line %d has %d fields but line %d has %d; if it is a title, start it with #",
 			r.line-1, len(t.records[start-1].fields), r.line, t.width)
@@ -319,7 +324,9 @@ const unitSymbol = `([fpnuµμmcdhkMGT]?(m|g|s|A|K|N|Pa|J|W|V|Hz|L|l|mol|bar|rad
 	`(milli|kilo)?(meters?|metres?|grams?|seconds?)|kelvin|degrees?|percent)(\^?-?\d|[²³])?`
 
 // unit matches what is in brackets, and products and quotients of common units.
-var unit = regexp.MustCompile(`^(\[.*\]|\(.*\)|(1/)?` + unitSymbol + `([ */·.(]+` + unitSymbol + `\)?)*)$`)
+var unit = sync.OnceValue(func() *regexp.Regexp { // which is too slow to compile at every start
+	return regexp.MustCompile(`^(\[.*\]|\(.*\)|(1/)?` + unitSymbol + `([ */·.(]+` + unitSymbol + `\)?)*)$`)
+})
 
 // isUnits reports whether a record has units above numbers, and no fewer of them than of other words. Dashes
 // alone, for no units or as a rule, count too.
@@ -334,7 +341,7 @@ func (t *top) isUnits(r record) bool {
 		case r.kinds[j].isNumber():
 			return false
 		case !t.numeric[j]:
-		case unit.MatchString(field):
+		case unit().MatchString(field):
 			units++
 		default:
 			others++

@@ -79,10 +79,7 @@ func (r *record) mayBeRow(belowAnother bool) bool {
 }
 
 // isSerial reports whether a cell is a mark and digits, such as #008.
-func isSerial(cell string) bool {
-	digits := unmarked(cell)
-	return digits != "" && strings.Trim(digits, "0123456789") == ""
-}
+func isSerial(cell string) bool { return isAllDigits(unmarked(cell)) }
 
 // splitsBadly reports whether a record comes apart in the wrong places: inside quotes, or at blanks that follow
 // another separator, as in "1, 2".

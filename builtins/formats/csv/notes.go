@@ -17,6 +17,8 @@ const (
 	notANumber     = "on %v, %.40q in column %q is not a number, and is read as missing"
 	makesText      = "on %v, %.40q is not a number, so column %q is read as text"
 	moreNonNumbers = "on %v, other cells are not numbers either, and are read as missing"
+	storedAsText   = "on %v, numbers that are stored as text are read as numbers"
+	keptAsText     = "on %v, %.40q is stored as text, so column %q is read as text; decimal= reads numbers from text"
 )
 
 const (

@@ -16,6 +16,8 @@ type piece struct {
 	buffer []byte
 	text   string // in buffer
 	line   int
+	rows   []Row // in place of text, from a grid
+	size   int   // in bytes of text, or in rows
 
 	numbers   []float64    // by row and then column
 	forms     []table.Form // of the numbers
@@ -37,8 +39,8 @@ type example struct {
 
 func (p *piece) remark(line int, about topic) { p.remarks = append(p.remarks, remark{about, line}) }
 
-// parse reads the records of a piece.
-func (r *textReader) parse(p *piece) {
+// reset empties a piece of what it has found, and keeps the room.
+func (p *piece) reset(columns int) {
 	p.numbers = p.numbers[:0]
 	p.forms = p.forms[:0]
 	p.odd = p.odd[:0]
@@ -46,40 +48,13 @@ func (r *textReader) parse(p *piece) {
 	p.lines = p.lines[:0]
 	p.summaries = p.summaries[:0]
 	p.remarks = p.remarks[:0]
-	if p.text == "" {
-		return
-	}
-	if p.counts == nil {
-		p.counts = make([]census, len(r.headings))
-	}
-	quotes := strings.IndexByte(p.text, '"') >= 0
-	valid := utf8.ValidString(p.text)
-	var fields []string
-	var closed bool
-	for rest, line := p.text, p.line; rest != "" && p.err == nil; {
-		before := rest
-		fields, rest, closed = r.next(fields[:0], rest)
-		if !closed {
-			p.err = fmt.Errorf("line %d has a quote that is never closed; the file may be cut short", line)
-			return
-		}
-		text := before[:len(before)-len(rest)]
-		if !valid && len(fields) > 0 && !utf8.ValidString(text) {
-			p.remark(line, topic{format: notUTF8})
-		}
-		if r.isRow(p, text, fields, line) {
-			p.err = r.addRow(p, fields, line)
-		}
-		if quotes {
-			line += strings.Count(text, string(r.newline))
-		} else {
-			line++
-		}
+	if p.counts == nil && p.size > 0 {
+		p.counts = make([]census, columns)
 	}
 }
 
 // isRow reports whether a record is data. If not, it remarks on any that a user could miss.
-func (r *textReader) isRow(p *piece, text string, fields []string, line int) bool {
+func (r *reader) isRow(p *piece, text string, fields []string, line int) bool {
 	switch {
 	case isMarked(text):
 		return r.isMarkedRow(p, text, fields, line)
@@ -107,7 +82,7 @@ func (r *textReader) isRow(p *piece, text string, fields []string, line int) boo
 }
 
 // startsWithNumber is the quick way to tell most rows.
-func (r *textReader) startsWithNumber(fields []string) bool {
+func (r *reader) startsWithNumber(fields []string) bool {
 	first := strings.TrimPrefix(fields[0], "-")
 	return first != "" && isDigit(first[0]) && first != r.headings[0]
 }
@@ -125,7 +100,7 @@ func isSentence(cell string) bool {
 
 // isMarkedRow reports whether a record that starts with the mark of a comment is a row all the same: no blank
 // follows the mark, and its cells fit the columns. A mark before a fraction has put a row out of use.
-func (r *textReader) isMarkedRow(p *piece, text string, fields []string, line int) bool {
+func (r *reader) isMarkedRow(p *piece, text string, fields []string, line int) bool {
 	if len(fields) == 0 {
 		fields = r.split(unmarked(text))
 		isValue := func(cell string) bool { return cell != "" && !isWord(cell) }
@@ -148,7 +123,7 @@ func (r *textReader) isMarkedRow(p *piece, text string, fields []string, line in
 }
 
 // fits reports whether there is a field for each column, and after the first no label where numbers belong.
-func (r *textReader) fits(fields []string) bool {
+func (r *reader) fits(fields []string) bool {
 	n := len(r.isText)
 	if len(fields) < n || !isEmpty(fields[n:]) {
 		return false
@@ -158,7 +133,7 @@ func (r *textReader) fits(fields []string) bool {
 }
 
 // countOverNumbers counts the numbers and the labels that a record has in columns of numbers, from one on.
-func (r *textReader) countOverNumbers(fields []string, from int) (numbers, labels int) {
+func (r *reader) countOverNumbers(fields []string, from int) (numbers, labels int) {
 	for j := from; j < min(len(fields), len(r.isText)); j++ {
 		_, kind := parseCell(fields[j], r.Decimal)
 		switch {
@@ -173,7 +148,7 @@ func (r *textReader) countOverNumbers(fields []string, from int) (numbers, label
 }
 
 // checkNotHeader returns an error if a record has names in place of all its numbers.
-func (r *textReader) checkNotHeader(fields []string, line int) error {
+func (r *reader) checkNotHeader(fields []string, line int) error {
 	numbers, labels := r.countOverNumbers(fields, 0)
 	different := len(slices.Compact(slices.Sorted(slices.Values(fields)))) == len(fields)
 	switch {
@@ -186,7 +161,7 @@ func (r *textReader) checkNotHeader(fields []string, line int) error {
 }
 
 // addRow adds a record to the piece's rows.
-func (r *textReader) addRow(p *piece, fields []string, line int) error {
+func (r *reader) addRow(p *piece, fields []string, line int) error {
 	n := len(r.headings)
 	if len(fields) < n && isEmpty(r.headings[len(fields):]) && !isEmpty(r.headings) {
 		fields = append(fields, make([]string, n-len(fields))...) // only some rows end with a separator

@@ -39,7 +39,7 @@ type textWriter struct {
 // newTextWriter takes the separator that an extension stands for. A .csv file keeps the table's own semicolon or bar,
 // and has semicolons in place of blanks between decimal commas.
 func newTextWriter(t *table.Table, separator byte) *textWriter {
-	w := &textWriter{Style: t.Style, columns: t.Columns}
+	w := &textWriter{Style: t.Style, columns: WithLabels(t)}
 	switch own := t.Style.Separator; {
 	case separator != ',' || own == ',':
 		w.Separator = separator
@@ -49,11 +49,16 @@ func newTextWriter(t *table.Table, separator byte) *textWriter {
 	default:
 		w.Separator = separator
 	}
-	if t.Labels != nil && len(t.Columns) > 0 {
-		w.columns = slices.Insert(slices.Clone(t.Columns), 0, t.Labels)
-	}
 	w.protections = make([]protection, len(w.columns))
 	return w
+}
+
+// WithLabels returns the columns of a table as they are written: after the rows' labels, if it has any.
+func WithLabels(t *table.Table) []*table.Column {
+	if t.Labels == nil || len(t.Columns) == 0 {
+		return t.Columns
+	}
+	return slices.Insert(slices.Clone(t.Columns), 0, t.Labels)
 }
 
 // Write writes a table as delimited text.
