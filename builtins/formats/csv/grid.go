@@ -16,6 +16,8 @@ import (
 type Row struct {
 	Line  int
 	Cells []Cell
+	// HasNames is set if the row is known to name columns, even if by such as L and h, which could be units.
+	HasNames bool
 }
 
 // A grid is the source of a table in a spreadsheet.
@@ -70,6 +72,7 @@ func (g *grid) start(o Options) (*layout, error) {
 	for i := range records {
 		// As the record has no text but its end, it has neither quotes nor the mark of a comment.
 		records[i] = record{text: "\n", fields: g.fields(nil, g.rows[i]), line: g.rows[i].Line}
+		records[i].hasNames = g.rows[i].HasNames
 		records[i].classify()
 	}
 	l := &layout{splitter: splitter{separator: ',', newline: '\n'}}

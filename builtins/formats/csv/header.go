@@ -331,6 +331,9 @@ var unit = sync.OnceValue(func() *regexp.Regexp { // which is too slow to compil
 // isUnits reports whether a record has units above numbers, and no fewer of them than of other words. Dashes
 // alone, for no units or as a rule, count too.
 func (t *top) isUnits(r record) bool {
+	if r.hasNames {
+		return false
+	}
 	if r.filled > 1 && strings.Trim(strings.Join(r.fields, ""), "-=") == "" {
 		return true
 	}

@@ -33,8 +33,9 @@ type record struct {
 	fields       []string
 	kinds        []spelling
 	offset, line int
-	filled       int // fields that are not empty
-	values       int // those of them that are not text
+	filled       int  // fields that are not empty
+	values       int  // those of them that are not text
+	hasNames     bool // and so no units, as only a spreadsheet can tell
 }
 
 const sampleRecords = 200

@@ -25,14 +25,16 @@ type Cell struct {
 	Text   string
 	Column int32 // from 0
 	Kind   Kind
+	// IsLiteral is set if the cell was typed behind an apostrophe, to say that it is text.
+	IsLiteral bool
 }
 
 // spellCells changes the cells' text so that it shows their kind: text that looks like a number gets a guard.
-// Among numbers, such text is read as one if it can mean nothing else, and anywhere if its decimal mark is given.
-// The remarks say where that was not asked for.
+// It is left to be read as one if it can mean nothing else, or if its decimal mark is given. The remarks say where
+// that was not asked for.
 func spellCells(rows []Row, width int, decimal byte) (converted []remark) {
 	const remembered = 10_000 // a column of categories has few different cells
-	firstNumber := firstNumbers(rows, width)
+	s := surveyCells(rows, width)
 	words := map[string]bool{}
 	for _, row := range rows {
 		hasNumber := slices.ContainsFunc(row.Cells, func(c Cell) bool { return c.Kind == Number })
@@ -45,8 +47,7 @@ func spellCells(rows []Row, width int, decimal byte) (converted []remark) {
 				continue
 			}
 			x, kind := parseCell(cell.Text, decimal)
-			first := firstNumber[cell.Column]
-			amongNumbers := first > 0 && (hasNumber || first < row.Line) // which a header is not
+			isPlain := (kind == withoutMark || kind == withPoint) && isQuantity(cell.Text)
 			switch {
 			case strings.HasPrefix(cell.Text, "'") && needsGuard(cell.Text):
 				cell.Text = "'" + cell.Text
@@ -57,8 +58,8 @@ func spellCells(rows []Row, width int, decimal byte) (converted []remark) {
 			case math.IsInf(x, 0): // for which a spreadsheet has no number
 			case decimal != 0 && kind != wrongMark && isQuantity(cell.Text):
 				cell.Text = strconv.FormatFloat(x, 'f', -1, 64)
-			case decimal == 0 && amongNumbers && isPlainQuantity(cell.Text):
-				converted = append(converted, remark{topic{format: storedAsText}, row.Line})
+			case decimal == 0 && isPlain && s.expectsNumber(*cell, row.Line, hasNumber):
+				converted = append(converted, remark{topic{column: int(cell.Column)}, row.Line})
 			default:
 				cell.Text = "'" + cell.Text
 			}
@@ -67,17 +68,42 @@ func spellCells(rows []Row, width int, decimal byte) (converted []remark) {
 	return converted
 }
 
-// firstNumbers returns the line of each column's first number, or 0.
-func firstNumbers(rows []Row, width int) []int {
-	lines := make([]int, width)
+// A survey is what a grid shows about the numbers that it stores as text.
+type survey struct {
+	firstNumber   []int  // the line of each column's first true number, or 0
+	hasFraction   []bool // the columns with text such as 2.5
+	hasNumbers    bool
+	decimalCommas bool // some text is such as 2,5
+}
+
+func surveyCells(rows []Row, width int) survey {
+	s := survey{firstNumber: make([]int, width), hasFraction: make([]bool, width)}
 	for _, row := range rows {
 		for _, cell := range row.Cells {
-			if cell.Kind == Number && lines[cell.Column] == 0 {
-				lines[cell.Column] = row.Line
+			switch j := cell.Column; {
+			case cell.Kind == Number && s.firstNumber[j] == 0:
+				s.firstNumber[j] = row.Line
+				s.hasNumbers = true
+			case cell.Kind == Text && isDigit(cell.Text[len(cell.Text)-1]) && strings.ContainsAny(cell.Text, ".,"):
+				_, kind := parseCell(cell.Text, 0)
+				s.hasFraction[j] = s.hasFraction[j] || kind == withPoint
+				s.decimalCommas = s.decimalCommas || kind == withComma
 			}
 		}
 	}
-	return lines
+	return s
+}
+
+// expectsNumber reports whether text such as 2.5 stands for a number. It does among true numbers, but not above them,
+// where it is a name. In a column without any, it does beside fractions, or if the whole table was pasted as text.
+func (s survey) expectsNumber(cell Cell, line int, rowHasNumber bool) bool {
+	switch first := s.firstNumber[cell.Column]; {
+	case s.decimalCommas && strings.Contains(cell.Text, "."): // the point may group thousands
+		return false
+	case first > 0:
+		return rowHasNumber || first < line
+	}
+	return !cell.IsLiteral && (s.hasFraction[cell.Column] || !s.hasNumbers)
 }
 
 // isQuantity reports whether text that reads as a number is neither a word, such as TRUE, nor a code, such as 007.
@@ -86,17 +112,14 @@ func isQuantity(text string) bool {
 	return !isCode && strings.ContainsAny(text, "0123456789")
 }
 
-func isPlainQuantity(text string) bool {
-	_, plain := parsePlain(text)
-	return plain && isQuantity(text)
-}
-
 // remarkOnStoredText tells of numbers that are stored as text: those that were converted, and those that make text
 // of a column which has other numbers or fractions.
 func (r *reader) remarkOnStoredText(t *table.Table, converted []remark) {
-	for k, remark := range converted {
-		if k == 0 || remark != converted[k-1] {
-			r.notebook.add(remark)
+	last := 0
+	for _, cell := range converted {
+		if cell.line > last && !t.Columns[cell.column].IsText() {
+			r.notebook.add(remark{topic{format: storedAsText}, cell.line})
+			last = cell.line
 		}
 	}
 	isGuarded := func(cell string) bool { return unguarded(cell) != cell }

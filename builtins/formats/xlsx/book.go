@@ -33,6 +33,7 @@ type book struct {
 	stringsPart *zip.File
 	strings     []string
 	calendar    calendar
+	isLiteral   map[int]bool // the styles of text that was typed behind an apostrophe
 	// asksToCompute is set by programs that leave the formulas to whoever opens the workbook.
 	asksToCompute bool
 }
@@ -185,10 +186,24 @@ func (b *book) readOutline() error {
 	}
 	b.stringsPart = b.target(links, "sharedStrings")
 	b.calendar = newCalendar(outline)
+	b.isLiteral = literalStyles(outline)
 	if calculation := outline.WorkBook.CalcPr; calculation != nil && calculation.FullCalcOnLoad != nil {
 		b.asksToCompute = *calculation.FullCalcOnLoad
 	}
 	return nil
+}
+
+func literalStyles(outline *excelize.File) map[int]bool {
+	if outline.Styles == nil || outline.Styles.CellXfs == nil {
+		return nil
+	}
+	styles := map[int]bool{}
+	for i, style := range outline.Styles.CellXfs.Xf {
+		if style.QuotePrefix != nil && *style.QuotePrefix {
+			styles[i] = true
+		}
+	}
+	return styles
 }
 
 // openOutline opens a workbook of some parts alone, as Excelize unpacks all that it is given. A part may be nil.

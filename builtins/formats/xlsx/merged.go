@@ -38,12 +38,15 @@ func (s *sheet) fillMerged() error {
 		}
 		width := 1
 		if len(row.Cells) > 1 && !hasNumber(row) {
-			width = max(1, merged.last.column-merged.first.column+1)
+			width = merged.last.column - merged.first.column + 1
 		}
 		end := s.rowFrom(merged.last.line + 1)
-		copies += max(0, end-top)*width + len(row.Cells)
+		copies += (end-top)*width + len(row.Cells)
 		if copies > mostCopies {
 			return fmt.Errorf("it has more than %d merged cells", mostCopies)
+		}
+		if width > 1 && end < min(len(s.rows), sampleRows) && namesMembers(s.rows[end], merged) {
+			s.rows[end].HasNames = true
 		}
 		for i := top; i < end; i++ {
 			for j := range int32(width) {
@@ -54,9 +57,33 @@ func (s *sheet) fillMerged() error {
 		}
 	}
 	for i, cells := range added {
-		cells = append(cells, s.rows[i].Cells...) // a copy comes before any cell that it hides, and is kept
-		slices.SortStableFunc(cells, byColumn)
-		s.rows[i].Cells = slices.CompactFunc(cells, func(a, b csv.Cell) bool { return a.Column == b.Column })
+		s.rows[i].Cells = overlaid(cells, s.rows[i].Cells)
+	}
+	for i, row := range s.rows[:min(len(s.rows), sampleRows)] {
+		if row.HasNames { // a column outside the groups may have its name beside theirs
+			s.rows[i].Cells = overlaid(row.Cells, s.rows[i-1].Cells)
+		}
 	}
 	return nil
+}
+
+// overlaid returns some cells in order, with others where they have gaps.
+func overlaid(cells, others []csv.Cell) []csv.Cell {
+	all := slices.Concat(cells, others)
+	slices.SortStableFunc(all, byColumn)
+	return slices.CompactFunc(all, func(a, b csv.Cell) bool { return a.Column == b.Column })
+}
+
+// namesMembers reports whether a row of text, right beneath a group, has another name for each of its columns.
+func namesMembers(row csv.Row, group area) bool {
+	if row.Line != group.last.line+1 || hasNumber(row) {
+		return false
+	}
+	names := map[string]bool{}
+	for _, cell := range row.Cells {
+		if group.first.column <= int(cell.Column) && int(cell.Column) <= group.last.column {
+			names[cell.Text] = true
+		}
+	}
+	return len(names) == group.last.column-group.first.column+1
 }

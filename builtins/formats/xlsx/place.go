@@ -47,13 +47,14 @@ func (a area) String() string {
 }
 
 func parseArea(reference string) (a area, err error) {
-	first, last, isRange := strings.Cut(reference, ":")
-	a.first, err = parsePlace(first)
-	a.last = a.first
-	if isRange && err == nil {
-		a.last, err = parsePlace(last)
+	for _, corner := range strings.SplitN(reference, ":", 2) {
+		p, err := parsePlace(corner)
+		if err != nil {
+			return area{}, err
+		}
+		a = a.with(p)
 	}
-	return a, err
+	return a, nil
 }
 
 // with returns the least area that also has a place.

@@ -115,7 +115,8 @@ func (r region) crop(rows []csv.Row) (cropped []csv.Row, aside area) {
 			cells = append(cells, cell)
 		}
 		if len(cells) > 0 {
-			cropped = append(cropped, csv.Row{Line: row.Line, Cells: cells})
+			row.Cells = cells
+			cropped = append(cropped, row)
 		}
 	}
 	return cropped, aside

@@ -90,7 +90,7 @@ func writeRow(out *bytes.Buffer, line string, letters []string, cells []any) {
 			if strings.Contains(cell, "_x") && escaped.MatchString(cell) {
 				cell = strings.ReplaceAll(cell, "_x", "_x005F_x")
 			}
-			out.WriteString(`" t="inlineStr"><is><t xml:space="preserve">`)
+			out.WriteString(`" s="` + literalStyle + `" t="inlineStr"><is><t xml:space="preserve">`)
 			_ = xml.EscapeText(out, []byte(cell)) // a buffer takes everything
 			out.WriteString(`</t></is></c>`)
 		}

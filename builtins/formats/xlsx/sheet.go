@@ -167,6 +167,7 @@ func (s *scanner) readCell() {
 	}
 	if cell.Text != "" {
 		cell.Column = int32(s.at.column)
+		cell.IsLiteral = cell.Kind == csv.Text && s.book.isLiteral[style]
 		s.cells = append(s.cells, cell)
 	}
 }

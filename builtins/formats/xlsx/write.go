@@ -22,6 +22,9 @@ import (
 // DefaultName is that of a sheet which is given none.
 const DefaultName = "Sheet1"
 
+// literalStyle marks text as if it were typed behind an apostrophe, so that it stays text when it is edited.
+const literalStyle = "1"
+
 // A Sheet is a table to be written.
 type Sheet struct {
 	Name   string
@@ -77,6 +80,10 @@ func writeOutline(sheets []Sheet) (*zip.Reader, error) {
 	if err := f.SetSheetName(DefaultName, sheets[0].Name); err != nil {
 		return nil, err
 	}
+	literal := f.Styles.CellXfs.Xf[0]
+	literal.QuotePrefix = new(true)
+	f.Styles.CellXfs.Xf = append(f.Styles.CellXfs.Xf[:1], literal) // as literalStyle
+	f.Styles.CellXfs.Count = len(f.Styles.CellXfs.Xf)
 	for _, s := range sheets {
 		if err := addSheet(f, s); err != nil {
 			return nil, err

@@ -141,7 +141,13 @@ func TestSheetsAsPeopleKeepThem(t *testing.T) {
 			sheetXML("n|In||Out\n|a|T|T|y\n1|2|3|4|5", "B1:C1", "D1:E1"),
 			"n[1] a[2] In T[3] Out T[4] y[5]", "completed from the line above",
 		},
-		"one name": {sheetXML("t|F\n1|2|3\n4|5|6", "B1:C1"), "t[1 4] F_1[2 5] F_2[3 6]", ""},
+		"names like units": {
+			sheetXML("n|Size||y\n|L|h\n1|2|3|4", "B1:C1"), "n[1] L[2] h[3] y[4]", "starts on line 2",
+		},
+		"pasted as text": {sheetXML("x|y\n'1|'2\n'3|'4\n'5|'7"), clean, "on lines 2, 3, 4, numbers that are stored"},
+		"text fractions": {sheetXML("id|x|y\n'12|'0.5|1\n'13|−2|4"), `id["12" "13"] x[0.5 -2] y[1 4]`, "on lines 2, 3"},
+		"text in German": {sheetXML("x|y\n'2.604|0,5"), `x["2.604"] y["0,5"]`, "decimal= reads"},
+		"one name":       {sheetXML("t|F\n1|2|3\n4|5|6", "B1:C1"), "t[1 4] F_1[2 5] F_2[3 6]", ""},
 		"merged down": {
 			sheetXML("k|y\ntin|1\n|2\nzinc|4", "A2:A3"), `k["tin" "tin" "zinc"] y[1 2 4]`, "",
 		},
