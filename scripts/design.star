@@ -13,7 +13,7 @@ method = param("method", "sobol", "sobol, latin, halton, uniform or chebyshev")
 saved = param("model", "", "a fitted model, for the points that should help it most")
 path = param("data", "", "the runs so far, with empty outputs where they failed; by default those that it was fitted to")
 seed = param("seed", 0, "another gives other points")
-output = param("output", "design.csv", "where to write them")
+output = param("output", "design.csv", "where to write them, as .csv or .xlsx")
 io.protect({output: ""}, overwrite)
 
 def next_points(model):

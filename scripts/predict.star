@@ -3,16 +3,16 @@
 #
 #   ersatz run predict --model runs.safetensors --data new.csv
 load("ersatz:curves.star", "curve")
-load("ersatz:tables.star", "columns", "complete", "is_complete", "lines", "overwrite", "read", "stem", "support")
+load("ersatz:tables.star", "columns", "complete", "is_complete", "is_workbook", "lines", "overwrite", "read", "stem", "support")
 
 saved = param("model", "", "the saved model")
 path = param("data", "", "the table of points")
-output = param("output", "", "where to write it with the predictions; by default its name with -predicted.csv")
+output = param("output", "", "where to write it with the predictions; by default its name with -predicted.csv or .xlsx")
 target = param("target", "", "only these outputs: names, a range p1:p200 or a pattern p_*")
 outputs_path = param("outputs", "", "a second file for the predictions, which then stay out of the table")
 chart = param("chart", "", "where to draw the first rows, if there are many outputs; by default beside the table")
 level = param("level", 0.95, "the share of new runs that each interval should hold")
-output = output or stem(path) + "-predicted.csv"
+output = output or stem(path) + ("-predicted.xlsx" if is_workbook(path) else "-predicted.csv")
 
 if not saved:
     fail("give the model with --model FILE")

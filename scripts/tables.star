@@ -4,11 +4,16 @@ def stem(path):
     """A file's name without its folder and its extension."""
     return path.replace("\\", "/").split("/")[-1].rsplit(".", 1)[0]
 
+def is_workbook(path):
+    """Whether a file has sheets."""
+    return path.lower().endswith((".xlsx", ".xlsm"))
+
 def read(path, named=""):
     """The table in a file. Of a file of arrays, named may mention one that belongs to it."""
     if not path:
         fail("give the table with --data FILE")
     options = {"sep": separator, "decimal": decimal, "header": {"": None, "yes": True, "no": False}[header]}
+    options["sheet"] = sheet if is_workbook(path) else None
     contents = io.read(path, **{name: value for name, value in options.items() if value not in ["", None]})
     return _tabulate(contents, path, named) if type(contents) == "dict" else _as_table(contents, path)
 
@@ -44,6 +49,7 @@ def _tabulate(variables, path, named):
 separator = param("sep", "", "the table's separator, if it cannot be found out").replace("\\t", "\t")
 decimal = param("decimal", "", "its decimal mark, likewise")
 header = param("header", "", "yes or no: whether it has a header, likewise")
+sheet = param("sheet", "", "the sheet of a workbook, by its name or its position from 1, if several have data")
 overwrite = param("overwrite", False, "replace files that this script did not write, or that have changed since")
 if header not in ["", "yes", "no"]:
     fail("--header must be yes or no, got %r" % header)

@@ -20,6 +20,7 @@ import (
 	"ersatz/builtins/formats/npy"
 	"ersatz/builtins/formats/raw"
 	"ersatz/builtins/formats/safetensors"
+	"ersatz/builtins/formats/xlsx"
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/store/atomicfile"
@@ -31,11 +32,15 @@ type (
 	JSON string
 	// A Named is an entry of a file that holds several.
 	Named = raw.Named
-	// TextOptions settle what a text table would otherwise have to show itself.
-	TextOptions = csv.Options
 	// Tensors are the contents of a safetensors file that has FormatKey.
 	Tensors = safetensors.File
 )
+
+// TextOptions settle what a table's file would otherwise have to show itself.
+type TextOptions struct {
+	csv.Options
+	Sheet Sheet
+}
 
 const (
 	// FormatKey is in the metadata of a file whose tensors make up something of ours, and gives its format.
@@ -94,10 +99,16 @@ func read(ctx context.Context, extension string, file io.ReaderAt, size int64, o
 	case ".onnx":
 		return nil, errors.New("ONNX is only for export; " +
 			"a model that Ersatz should open again is saved as .safetensors")
-	case ".xlsx", ".xls", ".ods":
-		return nil, errors.New("it is a spreadsheet; save it as CSV")
+	case ".xlsx", ".xlsm":
+		return xlsx.Read(ctx, file, size, o.Sheet, o.Options)
+	case ".xls":
+		return nil, errors.New("it is in the old format of Excel, .xls; save it as .xlsx")
+	case ".xlsb":
+		return nil, errors.New("it is in the binary format of Excel, .xlsb; save it as .xlsx")
+	case ".ods":
+		return nil, errors.New("it is an OpenDocument spreadsheet, .ods; save it as .xlsx")
 	}
-	return csv.Read(ctx, file, size, o)
+	return csv.Read(ctx, file, size, o.Options)
 }
 
 // readSafetensors returns *Tensors, or the arrays alone of any other file, sorted by name.
@@ -133,9 +144,10 @@ func readJSON(r io.Reader, size int64) (JSON, error) {
 	return JSON(text), err
 }
 
-// Write writes a value of a kind that Read returns, atomically, in the format of the path's extension.
+// Write writes a value of a kind that Read returns, atomically, in the format of the path's extension. A workbook
+// also takes Sheets and OnSheet.
 func Write(ctx context.Context, path string, value any) error {
-	write, err := writer(ctx, Extension(path), value)
+	write, err := writer(ctx, path, value)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
@@ -147,7 +159,11 @@ var separators = map[string]byte{".csv": ',', ".tsv": '\t', ".txt": csv.Blanks, 
 // A writeFunc produces the contents of a file.
 type writeFunc = func(io.Writer) error
 
-func writer(ctx context.Context, extension string, value any) (writeFunc, error) {
+func writer(ctx context.Context, path string, value any) (writeFunc, error) {
+	extension := Extension(path)
+	if _, isText := value.(string); extension == ".xlsx" && !isText {
+		return workbookWriter(ctx, path, value)
+	}
 	switch v := value.(type) {
 	case JSON:
 		return text(string(v) + "\n"), nil
@@ -184,7 +200,7 @@ func tableWriter(ctx context.Context, extension string, t *table.Table) (writeFu
 		}
 		return entriesWriter(extension, entries)
 	}
-	return nil, errors.New("a table goes in .csv, .tsv, .txt, .dat, .json, .md, .tex, .npz or .mat")
+	return nil, errors.New("a table goes in .csv, .tsv, .txt, .dat, .xlsx, .json, .md, .tex, .npz or .mat")
 }
 
 func arrayWriter(ctx context.Context, extension string, a *array.Array) (writeFunc, error) {
@@ -195,7 +211,7 @@ func arrayWriter(ctx context.Context, extension string, a *array.Array) (writeFu
 	if extension == ".npy" {
 		return func(w io.Writer) error { return npy.Write(w, a) }, nil
 	}
-	return nil, errors.New("an array goes in .npy, .csv, .tsv, .txt, .dat or .json, " +
+	return nil, errors.New("an array goes in .npy, .csv, .tsv, .txt, .dat, .xlsx or .json, " +
 		"and a dict of arrays in .npz or .mat")
 }
 
@@ -208,7 +224,7 @@ func entriesWriter(extension string, entries []Named) (writeFunc, error) {
 	case ".safetensors":
 		return (&Tensors{Entries: entries}).Write, nil
 	}
-	return nil, errors.New("a dict goes in .npz, .mat, .safetensors or .json")
+	return nil, errors.New("a dict goes in .npz, .mat, .safetensors, .xlsx or .json")
 }
 
 func text(contents string) writeFunc {

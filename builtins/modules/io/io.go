@@ -26,13 +26,14 @@ func Module() bind.Module {
 		Types: []*bind.Type{commandType(), models.GenericType()},
 		Defs: []bind.Def{
 			{
-				Sig: "read(path, sep=None, decimal=None, header=None)",
+				Sig: "read(path, sep=None, decimal=None, header=None, sheet=None)",
 				Doc: `Reads a file, by its extension.
 
   .npy                     an array
   .npz, .mat               a dict of arrays; from MAT versions 5 to 7.3 also strings, structs and cells
   .safetensors             a model, or a dict of arrays
   .json                    lists, dicts, numbers and strings
+  .xlsx, .xlsm             a table, from the only sheet with data, or from sheet: a name, or a position from 1
   .csv, .tsv, any other    a table; columns without names are x1, x2, ...
 
 A table's separator, decimal mark and header are found from the file. If it leaves them in doubt, the error says
@@ -42,15 +43,17 @@ so, and sep (" " for any blanks), decimal or header settles it.`,
 				Fn: readFile,
 			},
 			{
-				Sig: "write(path, value)",
+				Sig: "write(path, value, sheet=None)",
 				Doc: `Writes a file atomically, by its extension, with every digit.
 
   a model                  .safetensors, or .onnx for other programs
-  a table                  .csv, .tsv, .txt, .dat, .json, .md, .tex, .npz, .mat
-  an array                 .npy, .csv, .tsv, .txt, .dat, .json
+  a table                  .csv, .tsv, .txt, .dat, .xlsx, .json, .md, .tex, .npz, .mat
+  an array                 .npy, .csv, .tsv, .txt, .dat, .xlsx, .json
   a dict of arrays         .npz, .mat (version 7), .safetensors, .json
+  a dict of tables         .xlsx, with a sheet for each
   a string                 any file, as it is
 
+sheet names the one sheet of a workbook. It never replaces a workbook that has others.
 A relative path is under the runner's --out, where io.read then finds it.`,
 				Example: "io.write(\"data.mat\", {\"A\": eye(2)})\nassert.eq(io.read(\"data.mat\")[\"A\"], eye(2))",
 				Fn:      writeFile,
@@ -72,6 +75,7 @@ func readFile(c *bind.Call) (any, error) {
 	if c.Has("header") {
 		o.Header = new(c.Bool("header"))
 	}
+	o.Sheet = chosenSheet(c)
 	path := outputs.InputPath(c, c.Text("path"))
 	if trace := celltrace.Of(c); trace != nil {
 		trace.Inputs[path] = sweep.FileDigest(path)
@@ -112,6 +116,9 @@ func writeFile(c *bind.Call) (any, error) {
 func toFile(c *bind.Call, extension string, v starlark.Value) any {
 	if text, ok := v.(starlark.String); ok {
 		return string(text)
+	}
+	if extension == ".xlsx" || c.Has("sheet") {
+		return toWorkbook(c, extension, v)
 	}
 	if extension == ".json" {
 		text, err := starlark.Call(c.Thread(), json.Module.Members["encode"], starlark.Tuple{plain(v, 0)}, nil)
