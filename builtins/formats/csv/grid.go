@@ -75,6 +75,7 @@ func (g *grid) start(o Options) (*layout, error) {
 		records[i].hasNames = g.rows[i].HasNames
 		records[i].classify()
 	}
+	countStoredText(records[1:], g.width) // the first may be a header such as 400, 500
 	l := &layout{splitter: splitter{separator: ',', newline: '\n'}}
 	rows, err := l.readTop("", records, g.width, o.Header)
 	if err != nil {
@@ -88,6 +89,26 @@ func (g *grid) start(o Options) (*layout, error) {
 		}
 	}
 	return l, nil
+}
+
+// countStoredText counts numbers that are stored as text among the values of their records, which are then no headers.
+// One that is alone in its column may be a name.
+func countStoredText(records []record, width int) {
+	isStored := func(field string) bool { return strings.HasPrefix(field, "'") && !isWord(field[1:]) }
+	for j := range width {
+		var holders []*record
+		for i := range records {
+			if isStored(records[i].fields[j]) {
+				holders = append(holders, &records[i])
+			}
+		}
+		if len(holders) < 2 {
+			continue
+		}
+		for _, r := range holders {
+			r.values++
+		}
+	}
 }
 
 func (g *grid) cut(p *piece) error {

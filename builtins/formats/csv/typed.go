@@ -98,7 +98,7 @@ func surveyCells(rows []Row, width int) survey {
 // where it is a name. In a column without any, it does beside fractions, or if the whole table was pasted as text.
 func (s survey) expectsNumber(cell Cell, line int, rowHasNumber bool) bool {
 	switch first := s.firstNumber[cell.Column]; {
-	case s.decimalCommas && strings.Contains(cell.Text, "."): // the point may group thousands
+	case s.decimalCommas && (first == 0 || strings.Contains(cell.Text, ".")): // a point may group thousands
 		return false
 	case first > 0:
 		return rowHasNumber || first < line

@@ -167,7 +167,7 @@ func (b *book) readOutline() error {
 	if err != nil {
 		return err
 	}
-	defer outline.Close()
+	defer func() { _ = outline.Close() }() // which has only been read
 	worksheets := map[string]*zip.File{}
 	for _, l := range links {
 		if l.Type == "worksheet" {

@@ -73,7 +73,7 @@ func Write(ctx context.Context, w io.Writer, sheets []Sheet) error {
 // writeOutline returns a workbook whose sheets have all but their rows of data. Its parts are in a random order.
 func writeOutline(sheets []Sheet) (*zip.Reader, error) {
 	f := excelize.NewFile()
-	defer f.Close()
+	defer func() { _ = f.Close() }() // which is in memory
 	if err := f.SetDocProps(&excelize.DocProperties{Creator: "Ersatz"}); err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func TestEveryDigitAndLetterComesBack(t *testing.T) {
 	note := &table.Column{Name: "=note", Texts: texts}
 	for _, s := range []Sheet{
 		sheetOf("all", note, numbers("400", random...), numbers("y", edges...)),
-		sheetOf("versions", &table.Column{Name: "v", Texts: []string{"1.10", "1.1"}}, numbers("y", 1, 2)),
+		sheetOf("versions", &table.Column{Name: "2024", Texts: []string{"1.10", "1.1"}}, numbers("y", 1, 2)),
 		sheetOf("alone", numbers("y", edges...)),
 	} {
 		got := numtest.Must(read(t, written(t, s), Choice{}, csv.Options{}))(t)

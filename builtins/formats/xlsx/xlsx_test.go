@@ -146,13 +146,17 @@ func TestSheetsAsPeopleKeepThem(t *testing.T) {
 		},
 		"pasted as text": {sheetXML("x|y\n'1|'2\n'3|'4\n'5|'7"), clean, "on lines 2, 3, 4, numbers that are stored"},
 		"text fractions": {sheetXML("id|x|y\n'12|'0.5|1\n'13|−2|4"), `id["12" "13"] x[0.5 -2] y[1 4]`, "on lines 2, 3"},
-		"text in German": {sheetXML("x|y\n'2.604|0,5"), `x["2.604"] y["0,5"]`, "decimal= reads"},
-		"one name":       {sheetXML("t|F\n1|2|3\n4|5|6", "B1:C1"), "t[1 4] F_1[2 5] F_2[3 6]", ""},
+		"text in German": {sheetXML("x|y\n'2.604|0,5\n'7|'1"), `x["2.604" "7"] y["0,5" "1"]`, "decimal= reads"},
+		"few true numbers": {
+			sheetXML("x|y\n1,25|0,5\n7|1,5\n2,25|2,5"), `x["1,25" "7" "2,25"] y["0,5" "1,5" "2,5"]`, "decimal= reads",
+		},
+		"one name": {sheetXML("t|F\n1|2|3\n4|5|6", "B1:C1"), "t[1 4] F_1[2 5] F_2[3 6]", ""},
 		"merged down": {
 			sheetXML("k|y\ntin|1\n|2\nzinc|4", "A2:A3"), `k["tin" "tin" "zinc"] y[1 2 4]`, "",
 		},
 		"rich": {
-			sheetXML("k|y\n" + ` t="inlineStr"><is><r><t>a&amp;</t></r><r><t>_x0042_</t></r><rPh><t>z</t></rPh></is>|1`),
+			sheetXML("k|y\n" +
+				` t="inlineStr"><is><r><t>a&amp;</t></r><r><t>_x0042_</t></r><rPh><t>z</t></rPh></is>|1`),
 			`k["a&B"] y[1]`, "",
 		},
 		"prefixes, and no references": {
