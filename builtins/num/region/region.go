@@ -127,9 +127,9 @@ func (r *Region) onLevels(j int) bool {
 func (r *Region) Dims() int { return len(r.Inputs) + 1 }
 
 // Draw returns so many points of the region, from a design. Free inputs can combine so that one that follows them
-// leaves its range, and such points are passed over as far as there are others.
+// leaves its range, by any distance. Such points are passed over, and if too few are left then those are repeated.
 func (r *Region) Draw(ctx context.Context, design sample.Design, count int) (*mat.Dense, error) {
-	const surplus = 3
+	const surplus, rounding = 3, 1e-9
 	drawn := count
 	if len(r.followed()) > 0 {
 		drawn *= surplus
@@ -142,17 +142,23 @@ func (r *Region) Draw(ctx context.Context, design sample.Design, count int) (*ma
 	if err != nil || drawn == count {
 		return X, err
 	}
-	strays := make([]int, drawn)
-	for _, relation := range r.followed() {
-		in := r.Inputs[relation.Input]
-		for i, x := range mat.Col(nil, relation.Input, X) {
-			if x < in.Least || x > in.Greatest {
-				strays[i]++
-			}
+	var rows []int
+	for i := range drawn {
+		strays := func(relation *Relation) bool {
+			in, x := r.Inputs[relation.Input], X.At(i, relation.Input)
+			slack := rounding * (in.Greatest - in.Least)
+			return !(in.Least-slack <= x && x <= in.Greatest+slack)
+		}
+		if !slices.ContainsFunc(r.followed(), strays) {
+			rows = append(rows, i)
 		}
 	}
-	rows := sample.Subset(drawn, drawn)
-	slices.SortStableFunc(rows, func(a, b int) int { return strays[a] - strays[b] })
+	if rows == nil { // the runs themselves are all that is known of the region
+		X, rows = r.Points, sample.Subset(r.Points.RawMatrix().Rows, count)
+	}
+	for i := 0; len(rows) < count; i++ {
+		rows = append(rows, rows[i])
+	}
 	return model.Take(X, rows[:count]), nil
 }
 
