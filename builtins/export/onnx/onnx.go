@@ -124,7 +124,7 @@ func Encode(m model.Model, inputs, outputs []string) ([]byte, error) {
 		g.element = floatType
 	}
 	d, k := m.Dims()
-	g.node("Identity", "Y", nil, g.print(m.Export(ops.Input(d))))
+	g.node("Identity", "Y", nil, g.print(m.Export(ops.Input(d)), "X"))
 	g.declare(11, "X", d)
 	g.declare(12, "Y", k)
 	file := message{}.number(1, irVersion).text(2, "ersatz").text(3, version.String())

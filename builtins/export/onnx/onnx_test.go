@@ -113,6 +113,18 @@ var examples = map[ops.Op]example{
 		},
 		func(a, b float64) []float64 { return []float64{a + 4*b, 2*a + 5*b, 3*a + 0.6*b} },
 	},
+	ops.OpCall: {
+		func(x *ops.Node) *ops.Node {
+			return x.Columns(1).Call("square", func(x *ops.Node) *ops.Node { return x.Combine(ops.Mul, x) })
+		},
+		func(_, b float64) []float64 { return []float64{b * b} },
+	},
+	ops.OpMulAdd: {
+		func(x *ops.Node) *ops.Node {
+			return x.TimesFused(mat.NewDense(2, 2, []float64{0, 1, 1, 0}), x.MulAdd(x.Columns(0), ops.Constant(3)))
+		},
+		func(a, b float64) []float64 { return []float64{b + a*a + 3, a + a*b + 3} },
+	},
 	ops.OpTimesSparse: {
 		func(x *ops.Node) *ops.Node {
 			return x.TimesSparse(ops.Sparse{

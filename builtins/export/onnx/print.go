@@ -8,10 +8,14 @@ import (
 	"ersatz/builtins/num/ops"
 )
 
-// print adds the operations that give a result, and returns its name.
-func (g *graph) print(result *ops.Node) string {
+// print adds the operations that give a result from the named input, and returns its name.
+func (g *graph) print(result *ops.Node, input string) string {
 	names := map[*ops.Node]string{}
 	for _, n := range ops.Order(result) {
+		if n.Op == ops.OpInput {
+			names[n] = input
+			continue
+		}
 		args := make([]string, len(n.Args))
 		for k, arg := range n.Args {
 			args[k] = names[arg]
@@ -23,8 +27,10 @@ func (g *graph) print(result *ops.Node) string {
 
 func (g *graph) operation(n *ops.Node, args []string) string {
 	switch n.Op {
-	case ops.OpInput:
-		return "X"
+	case ops.OpCall:
+		return g.print(n.Body, args[0])
+	case ops.OpMulAdd: // which ONNX cannot round once
+		return g.op("Add", g.op("Mul", args[0], args[1]), args[2])
 	case ops.OpConstant:
 		return g.constant(n.Values)
 	case ops.OpFill:
@@ -38,7 +44,11 @@ func (g *graph) operation(n *ops.Node, args []string) string {
 		return g.op("ReduceSum", args[0], g.indices([]int{1}))
 	case ops.OpTimes:
 		rows, columns := n.Matrix.Dims()
-		return g.op("MatMul", args[0], g.constant(mat.DenseCopyOf(n.Matrix).RawMatrix().Data, rows, columns))
+		product := g.op("MatMul", args[0], g.constant(mat.DenseCopyOf(n.Matrix).RawMatrix().Data, rows, columns))
+		if len(args) > 1 {
+			return g.op("Add", product, args[1])
+		}
+		return product
 	case ops.OpTimesSparse:
 		return g.sparse(n.Sparse, args[0])
 	}

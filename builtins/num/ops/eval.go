@@ -45,6 +45,10 @@ func (n *Node) eval(point []float64, args [][]float64) []float64 {
 		return point
 	case OpConstant, OpFill:
 		return n.Values
+	case OpCall:
+		return Eval(n.Body, mat.NewDense(1, len(args[0]), args[0])).RawRowView(0)
+	case OpTimes:
+		return n.times(args)
 	case OpConcat:
 		var joined []float64
 		for _, arg := range args {
@@ -59,6 +63,23 @@ func (n *Node) eval(point []float64, args [][]float64) []float64 {
 	return y
 }
 
+func (n *Node) times(args [][]float64) []float64 {
+	sums := make([]float64, n.Width)
+	if len(args) > 1 {
+		copy(sums, args[1])
+	}
+	for i, x := range args[0] {
+		for k, weight := range n.Matrix.RawRowView(i) {
+			if n.Fused {
+				sums[k] = math.FMA(x, weight, sums[k])
+			} else {
+				sums[k] += float64(x * weight)
+			}
+		}
+	}
+	return sums
+}
+
 func (n *Node) element(i int, args [][]float64) float64 {
 	x := args[0]
 	switch n.Op {
@@ -66,8 +87,9 @@ func (n *Node) element(i int, args [][]float64) float64 {
 		return x[n.Indices[i]]
 	case OpSum:
 		return floats.Sum(x)
-	case OpTimes:
-		return floats.Dot(x, mat.Col(nil, i, n.Matrix))
+	case OpMulAdd:
+		y, z := args[1], args[2]
+		return math.FMA(x[i%len(x)], y[i%len(y)], z[i%len(z)])
 	case OpTimesSparse:
 		sum := 0.0
 		for k := n.Sparse.Starts[i]; k < n.Sparse.Starts[i+1]; k++ {

@@ -37,6 +37,8 @@ const (
 
 // The other operations. Each has a constructor of its name.
 const (
+	OpCall        Op = "Call"
+	OpMulAdd      Op = "MulAdd"
 	OpInput       Op = "Input"
 	OpConstant    Op = "Constant"
 	OpFill        Op = "Fill"
@@ -56,7 +58,12 @@ type Node struct {
 	Values  []float64  // of OpConstant and OpFill
 	Indices []int      // of OpColumns
 	Matrix  *mat.Dense // of OpTimes, with a row for each element of the argument
+	Fused   bool       // of OpTimes: see TimesFused
 	Sparse  *Sparse    // of OpTimesSparse
+	Body    *Node      // of OpCall: the result of a graph of its own, whose input is the argument
+	Role    string     // of OpCall: a word in lower case, after which source code names the function
+
+	Note string // what it is, for a reader of source code. It holds none of the user's text.
 }
 
 // A Sparse is a linear map in compressed rows: result i has the weights and columns from Starts[i] to Starts[i+1].
@@ -79,9 +86,35 @@ func (x *Node) Combine(op Op, y *Node) *Node {
 	return &Node{Op: op, Args: []*Node{x, y}, Width: max(x.Width, y.Width)}
 }
 
-// With is Combine with a number, or a number for each element. Constants appear nowhere else.
-func (x *Node) With(op Op, values ...float64) *Node {
-	return x.Combine(op, &Node{Op: OpConstant, Width: len(values), Values: values})
+// Constant returns a number, or a number for each element. It may only be an argument of an operation on elements,
+// beside one that is no constant.
+func Constant(values ...float64) *Node {
+	return &Node{Op: OpConstant, Width: len(values), Values: values}
+}
+
+// With is Combine with a constant.
+func (x *Node) With(op Op, values ...float64) *Node { return x.Combine(op, Constant(values...)) }
+
+// MulAdd returns x y + z, rounded once.
+func (x *Node) MulAdd(y, z *Node) *Node {
+	return &Node{Op: OpMulAdd, Args: []*Node{x, y, z}, Width: x.Combine(Mul, y).Combine(Add, z).Width}
+}
+
+// Call returns f(x), as a part that source code shows in a function of its own. f may use no other node than x.
+func (x *Node) Call(role string, f func(x *Node) *Node) *Node {
+	body := f(Input(x.Width))
+	return &Node{Op: OpCall, Args: []*Node{x}, Width: body.Width, Body: body, Role: role}
+}
+
+// Noted sets the note of a new node, and returns that.
+func (x *Node) Noted(format string, args ...any) *Node {
+	x.Note = fmt.Sprintf(format, args...)
+	return x
+}
+
+// OnElements reports whether each element of the node needs only those of its arguments at the same position.
+func (x *Node) OnElements() bool {
+	return unary[x.Op] != nil || binary[x.Op] != nil || x.Op == OpMulAdd
 }
 
 // Fill returns the same values at each of the points of x.
@@ -109,6 +142,17 @@ func (x *Node) Sum() *Node { return &Node{Op: OpSum, Args: []*Node{x}, Width: 1}
 // Times returns the product of the row x and a matrix.
 func (x *Node) Times(a *mat.Dense) *Node {
 	return &Node{Op: OpTimes, Args: []*Node{x}, Width: a.RawMatrix().Cols, Matrix: a}
+}
+
+// TimesFused is Times with the rounding of simd.Product: it adds the terms in order, each by MulAdd. Unless start is
+// nil, the sums begin there.
+func (x *Node) TimesFused(a *mat.Dense, start *Node) *Node {
+	product := x.Times(a)
+	product.Fused = true
+	if start != nil {
+		product.Args = append(product.Args, start)
+	}
+	return product
 }
 
 // TimesSparse returns a sparse map of x.
