@@ -101,5 +101,6 @@ func (a *additive) export(x *ops.Node) *ops.Node {
 	}
 	weights := slices.Clone(a.Coefficients)
 	simd.Mul(weights, weights, a.Scales)
-	return ops.Concat(terms...).Times(mat.NewDense(len(weights), 1, weights))
+	features := ops.Concat(terms...).Noted("The additive part: a line and some waves in each input")
+	return features.Times(mat.NewDense(len(weights), 1, weights))
 }

@@ -10,7 +10,6 @@ import (
 
 	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/model"
-	"ersatz/builtins/num/ops"
 	"ersatz/builtins/num/simd"
 )
 
@@ -210,22 +209,6 @@ func (m *Machine) leaveCentresOut(ctx context.Context) (left model.LeftOut) {
 		left.Variances = append(left.Variances, own.InverseDiagonal()[0])
 	}
 	return left
-}
-
-// exportDerivatives returns their part of the value, given the scaled point, the scaled centres by column, and r^2.
-func (m *Machine) exportDerivatives(t *ops.Node, centres *mat.Dense, square *ops.Node) *ops.Node {
-	d, n := centres.Dims()
-	slopes, intercepts := mat.NewDense(d, n, nil), make([]float64, n)
-	for p, o := range m.derivatives.observed {
-		c := m.derivatives.coefficients[p]
-		slopes.Set(o.input, o.centre, c)
-		intercepts[o.centre] -= c * centres.At(o.input, o.centre)
-	}
-	k1 := Gaussian.export(square)
-	if m.Kind == Matern52 { // whose k1 is a Matérn 3/2 kernel of the same s
-		k1 = Matern32.export(square.With(ops.Mul, 5.0/3)).With(ops.Mul, 5.0/3)
-	}
-	return t.Times(slopes).With(ops.Add, intercepts...).Combine(ops.Mul, k1).Sum()
 }
 
 func (d *derivatives) save(w *model.Writer) {

@@ -141,10 +141,10 @@ func (e *embedding) Export(x *ops.Node) *ops.Node {
 		for j, w := range e.Warps {
 			columns[j] = w.export(x.Columns(j))
 		}
-		x = ops.Concat(columns...)
+		x = ops.Concat(columns...).Noted("The inputs, warped")
 	}
 	if e.rank() > 0 {
-		x = ops.Concat(x, x.Times(e.Directions))
+		x = ops.Concat(x, x.Times(e.Directions).Noted("The components along some directions"))
 	}
 	return x
 }

@@ -1,10 +1,7 @@
 package kernel
 
 import (
-	"gonum.org/v1/gonum/mat"
-
 	"ersatz/builtins/num/model"
-	"ersatz/builtins/num/ops"
 )
 
 // Family is the kernel machines, of which fit tries Gaussian processes.
@@ -57,43 +54,4 @@ func openMachine(r *model.Reader) (*Machine, error) {
 		Projected:    saved.Projected,
 	}
 	return m, m.Check()
-}
-
-// Export implements model.Model.
-func (m *Machine) Export(x *ops.Node) *ops.Node {
-	n, d := m.Centres.Dims()
-	centres, norms := mat.NewDense(d, n, nil), make([]float64, n)
-	for j := range d {
-		for i := range n {
-			c := (m.Centres.At(i, j) - m.Origin[j]) / m.Lengths[j]
-			centres.Set(j, i, c)
-			norms[i] += c * c
-		}
-	}
-	t := x.With(ops.Sub, m.Origin...).With(ops.Div, m.Lengths...)
-	k := t.Times(centres)
-	if m.Kind == Polynomial {
-		k = k.With(ops.Add, 1).With(ops.Pow, float64(m.Degree))
-		return k.Times(m.Coefficients).With(ops.Add, m.Mean...)
-	}
-	square := k.With(ops.Mul, -2).Combine(ops.Add, t.Combine(ops.Mul, t).Sum()).With(ops.Add, norms...)
-	y := m.Kind.export(square).Times(m.Coefficients)
-	if m.derivatives != nil {
-		y = y.Combine(ops.Add, m.exportDerivatives(t, centres, square))
-	}
-	return y.With(ops.Add, m.Mean...)
-}
-
-// export returns a radial kernel, given r^2.
-func (k Kind) export(square *ops.Node) *ops.Node {
-	if k == Gaussian {
-		return square.With(ops.Mul, -0.5).Apply(ops.Exp)
-	}
-	square = square.Apply(ops.Abs).With(ops.Mul, k.Roughness())
-	s := square.Apply(ops.Sqrt)
-	factor := s.With(ops.Add, 1)
-	if k == Matern52 {
-		factor = factor.Combine(ops.Add, square.With(ops.Div, 3))
-	}
-	return factor.Combine(ops.Mul, s.Apply(ops.Neg).Apply(ops.Exp))
 }
