@@ -1,71 +1,120 @@
-// Package source exports models as source code.
 package source
 
 import (
+	"context"
 	"fmt"
 	"strings"
-
-	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/ops"
 )
 
-var scriptOps = map[ops.Op]string{
-	ops.Abs: "Math.abs(a)", ops.Exp: "Math.exp(a)", ops.Log: "Math.log(a)", ops.Neg: "-a", ops.Relu: "Math.max(a, 0)",
-	ops.Sin: "Math.sin(a)", ops.Sqrt: "Math.sqrt(a)", ops.Tanh: "Math.tanh(a)",
-	ops.Add: "a + b", ops.Sub: "a - b", ops.Mul: "a * b", ops.Div: "a / b",
-	ops.Min: "Math.min(a, b)", ops.Max: "Math.max(a, b)", ops.Pow: "Math.pow(a, b)",
+var javaScriptLoops = &loopSyntax{
+	element: cLoops.element, cell: cLoops.cell, counted: cLoops.counted, between: cLoops.between,
+	end: cLoops.end, call: cLoops.call, terminator: cLoops.terminator,
+	declare: declareInJavaScript,
 }
 
-func list[T any](values []T) string {
-	return strings.NewReplacer(" ", ",", "Inf", "Infinity").Replace(fmt.Sprint(values))
+var javaScript = &language{
+	comment: "//", indent: "  ",
+	numbers: numerals{infinity: "Infinity", nan: "NaN"},
+	functions: map[ops.Op]string{
+		ops.Abs: "Math.abs(%s)", ops.Exp: "Math.exp(%s)", ops.Log: "Math.log(%s)", ops.Sin: "Math.sin(%s)",
+		ops.Sqrt: "Math.sqrt(%s)", ops.Tanh: "Math.tanh(%s)", ops.Min: "Math.min(%s, %s)", ops.Max: "Math.max(%s, %s)",
+		ops.Pow: "Math.pow(%s, %s)", ops.OpMulAdd: "@fma(%s, %s, %s)",
+	},
+	helpers: []helper{{"fma", "// " + fusedNote + "\nfunction @fma(a, b, c) {\n  let " + fusedVariables + ", y;\n" +
+		fusedBody("  ", ";") + "  return y;\n}"}},
+	name:     func(stem string) (string, error) { return identifier(stem, longestName, reservedInJavaScript), nil },
+	function: javaScriptLoops.function,
+	usage: func(s signature) usage {
+		return usage{
+			call: []string{
+				fmt.Sprintf("  const y = %s(x);", s.name),
+				"",
+				"x is an array of the inputs of one point, and y one of the outputs. A page's script tag defines the",
+				"function, and node's require returns it.",
+			},
+			input: "x[%d]", output: "y[%d]", example: []string{s.name + "([POINT])"},
+		}
+	},
+	file: func(out *page, p *program, s signature) (prefix string) {
+		out.WriteString("var " + s.name + " = ")
+		closure(out, p, s)
+		out.raw(exportsInJavaScript, s.name)
+		return ""
+	},
+}
+
+// exportsInJavaScript ends the statement that defines the function.
+const exportsInJavaScript = `;
+
+if (typeof module === "object" && module && module.exports) {
+  module.exports = %[1]s;
+  Object.defineProperty(module.exports, "%[1]s", { value: %[1]s, enumerable: true });
+}`
+
+const entryInJavaScript = `return function (x) {
+  if (x == null || x.length !== %[1]d || !Array.from(x).every((a) => typeof a === "number")) {
+    throw new TypeError("the model takes an array of numbers, of length %[1]d");
+  }
+  const y = new Array(%[2]d).fill(NaN);
+  if (!Array.from(x).some(Number.isNaN)) {
+    %[3]s
+  }
+  return y;
+};`
+
+func declareInJavaScript(out *page, f *routine) {
+	if f.outputs == 1 {
+		out.raw("function %s(x) {", f.name)
+		f.scalars = append(f.scalars, "y")
+	} else {
+		out.raw("function %s(x, y) {", f.name)
+	}
+	out.nested(func() {
+		for _, b := range f.arrays {
+			out.raw("const %s = new Float64Array(%d);", b.name, b.size)
+		}
+		declarations(out, "let %s;", append(f.scalars, f.counters...))
+		f.statements(out)
+		if f.outputs == 1 {
+			out.raw("return y;")
+		}
+	})
+	out.raw("}")
+}
+
+// closure writes an expression whose value is the function, and does not end its last line.
+func closure(out *page, p *program, s signature) {
+	out.raw("(function () {")
+	out.nested(func() {
+		out.raw("\"use strict\";\n\n// ---- Data\n")
+		for _, t := range p.tables {
+			out.raw("const %s = [", t.name)
+			out.nested(func() { bracketedRows(out, p, t, "[", "]") })
+			out.raw("];\n")
+		}
+		out.raw("// ---- Logic\n")
+		p.logic(out)
+		out.raw(entryInJavaScript, s.inputs, s.outputs, evaluation(s, "y[0] = @evaluate(x);", "@evaluate(x, y);"))
+	})
+	out.WriteString("})()")
 }
 
 // JavaScriptFunction returns a self-contained expression whose value is a function from an array of inputs to an
 // array of outputs. It holds none of the user's text.
 func JavaScriptFunction(result *ops.Node) (string, error) {
-	var data, body strings.Builder
-	at := map[*ops.Node]int{}
-	for k, n := range ops.Order(result) {
-		at[n] = k
-		var args []string
-		for _, arg := range n.Args {
-			args = append(args, fmt.Sprint("v", at[arg]))
-		}
-		value, constant := fmt.Sprint("c", k), "null"
-		switch n.Op {
-		case ops.OpInput:
-			value = "Array.from(x)"
-		case ops.OpConstant, ops.OpFill:
-			constant = list(n.Values)
-		case ops.OpColumns:
-			constant, value = list(n.Indices), fmt.Sprintf("c%d.map(i => %s[i])", k, args[0])
-		case ops.OpConcat:
-			value = "[].concat(" + strings.Join(args, ", ") + ")"
-		case ops.OpSum:
-			value = fmt.Sprintf("[%s.reduce((s, a) => s + a, 0)]", args[0])
-		case ops.OpTimes:
-			var columns [][]float64
-			for j := range n.Width {
-				columns = append(columns, mat.Col(nil, j, n.Matrix))
-			}
-			constant = list(columns)
-			value = fmt.Sprintf("c%d.map(w => w.reduce((s, a, i) => s + a * %s[i], 0))", k, args[0])
-		case ops.OpTimesSparse:
-			constant = "[" + list(n.Sparse.Starts) + "," + list(n.Sparse.Columns) + "," + list(n.Sparse.Weights) + "]"
-			value = fmt.Sprintf("c%[1]d[0].slice(1).map((end, r) => { let s = 0; for (let i = c%[1]d[0][r]; i < end; i++) "+
-				"s += c%[1]d[2][i] * %[2]s[c%[1]d[1][i]]; return s; })", k, args[0])
-		default:
-			if scriptOps[n.Op] == "" {
-				return "", fmt.Errorf("the operation %s has no source code", n.Op)
-			}
-			value = fmt.Sprintf("each(%s, %s, (a, b) => %s)", args[0], args[len(args)-1], scriptOps[n.Op])
-		}
-		fmt.Fprintf(&data, "const c%d = %s;\n", k, constant)
-		fmt.Fprintf(&body, "const v%d = %s;\n", k, value)
+	p, err := compile(context.Background(), javaScript, result)
+	if err != nil {
+		return "", err
 	}
-	const each = "const each = (p, q, f) => (p.length < q.length ? q : p).map((_, i) => " +
-		"f(p[i % p.length], q[i % q.length]));\n"
-	return fmt.Sprintf("(function () {\n%s%sreturn function (x) {\n%sreturn v%d.slice();\n};\n})()",
-		each, &data, &body, at[result]), nil
+	s := signature{outputs: result.Width}
+	for _, n := range ops.Order(result) {
+		if n.Op == ops.OpInput {
+			s.inputs = n.Width
+		}
+	}
+	out := &page{language: javaScript}
+	closure(out, p, s)
+	return strings.ReplaceAll(out.String(), "@", ""), nil
 }

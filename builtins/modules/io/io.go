@@ -46,7 +46,8 @@ so, and sep (" " for any blanks), decimal or header settles it.`,
 				Sig: "write(path, value, sheet=None)",
 				Doc: `Writes a file atomically, by its extension, with every digit.
 
-  a model                  .safetensors, or .onnx for other programs
+  a model                  .safetensors, which io.read opens again; .html, a report; .onnx; or source code with a
+                           function named after the file: .c, .py, .m, .f90, .js (docs/export.md)
   a table                  .csv, .tsv, .txt, .dat, .xlsx, .json, .md, .tex, .npz, .mat
   an array                 .npy, .csv, .tsv, .txt, .dat, .xlsx, .json
   a dict of arrays         .npz, .mat (version 7), .safetensors, .json

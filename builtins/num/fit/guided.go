@@ -66,7 +66,8 @@ func (g *guided) Gradient(ctx context.Context, X *mat.Dense) (*mat.Dense, error)
 
 // Export implements model.Model.
 func (g *guided) Export(x *ops.Node) *ops.Node {
-	return g.outer.Export(ops.Concat(x, g.guide.Export(x)))
+	guide := x.Call("guide", g.guide.Export).Noted("The model of the cheap runs, whose value is one more input")
+	return g.outer.Export(ops.Concat(x, guide))
 }
 
 // Save implements model.Model.

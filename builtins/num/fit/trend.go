@@ -154,7 +154,7 @@ func (t *trended) Variance(ctx context.Context, Z *mat.Dense) (*mat.Dense, error
 // Export implements model.Model.
 func (t *trended) Export(z *ops.Node) *ops.Node {
 	d, _ := t.Dims()
-	line := z.Columns(d-1).With(ops.Mul, t.Slope).With(ops.Add, t.Centre)
+	line := z.Columns(d-1).With(ops.Mul, t.Slope).With(ops.Add, t.Centre).Noted("The trend in the last input")
 	if t.Hidden {
 		z = z.Columns(allBut(d-1, nil)...)
 	}

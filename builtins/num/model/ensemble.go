@@ -110,9 +110,13 @@ func (e *Ensemble) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, erro
 
 // Export implements Model.
 func (e *Ensemble) Export(x *ops.Node) *ops.Node {
-	total := e.Members[0].Export(x).With(ops.Mul, e.Weights[0])
-	for k, m := range e.Members[1:] {
-		total = total.Combine(ops.Add, m.Export(x).With(ops.Mul, e.Weights[k+1]))
+	term := func(k int) *ops.Node {
+		member := x.Call("member", e.Members[k].Export).Noted("Member %d of %d in a weighted sum", k+1, len(e.Members))
+		return member.With(ops.Mul, e.Weights[k])
+	}
+	total := term(0)
+	for k := 1; k < len(e.Members); k++ {
+		total = total.Combine(ops.Add, term(k))
 	}
 	return total
 }

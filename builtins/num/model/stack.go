@@ -59,9 +59,12 @@ func (s Stack) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, error) {
 
 // Export implements Model.
 func (s Stack) Export(x *ops.Node) *ops.Node {
+	if len(s) == 1 {
+		return s[0].Export(x)
+	}
 	parts := make([]*ops.Node, len(s))
 	for k, m := range s {
-		parts[k] = m.Export(x)
+		parts[k] = x.Call("component", m.Export).Noted("Model %d of %d, whose values stand side by side", k+1, len(s))
 	}
 	return ops.Concat(parts...)
 }

@@ -60,7 +60,9 @@ func (b *Basis) PushVariance(_, V *mat.Dense) *mat.Dense {
 }
 
 // Export implements model.OutputTransform.
-func (b *Basis) Export(t *ops.Node) *ops.Node { return t.Times(b.Vectors).With(ops.Add, b.Centre...) }
+func (b *Basis) Export(t *ops.Node) *ops.Node {
+	return t.Times(b.Vectors).With(ops.Add, b.Centre...).Noted("Each output, as a combination of the components")
+}
 
 // Save implements model.OutputTransform.
 func (b *Basis) Save(w *model.Writer) {

@@ -138,7 +138,7 @@ func (s *Scaling) Export(x *ops.Node) *ops.Node {
 	for k, c := range s.Columns {
 		columns[k] = c.export(x.Columns(c.Input))
 	}
-	return ops.Concat(columns...)
+	return ops.Concat(columns...).Noted("The inputs in standard coordinates")
 }
 
 func (c Column) export(x *ops.Node) *ops.Node {

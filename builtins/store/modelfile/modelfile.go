@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/export/onnx"
+	"ersatz/builtins/export/source"
 	"ersatz/builtins/files"
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/dist"
@@ -74,14 +75,20 @@ func (m *Model) format() int {
 
 // Write saves a model atomically, as the path's extension says.
 func Write(ctx context.Context, path string, m *Model) error {
-	contents, err := m.encode(files.Extension(path))
+	contents, err := m.encode(ctx, path)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return files.Write(ctx, path, contents)
 }
 
-func (m *Model) encode(extension string) (any, error) {
+func (m *Model) encode(ctx context.Context, path string) (any, error) {
+	extension := files.Extension(path)
+	if source.Knows(extension) {
+		return source.Encode(ctx, path, source.Model{
+			Model: m.Model, Inputs: m.Inputs, Outputs: m.Outputs, Domain: m.Domain, Ranges: m.Ranges, Column: m.Column,
+		})
+	}
 	switch extension {
 	case ".safetensors":
 		return m.tensors()
@@ -89,7 +96,7 @@ func (m *Model) encode(extension string) (any, error) {
 		encoded, err := onnx.Encode(m.Model, m.Inputs, m.Outputs)
 		return string(encoded), err
 	}
-	return nil, errors.New("a model goes in .safetensors or .onnx")
+	return nil, errors.New("a model goes in .safetensors or .onnx, or as source code in .c, .py, .m, .f90 or .js")
 }
 
 func (m *Model) tensors() (*files.Tensors, error) {

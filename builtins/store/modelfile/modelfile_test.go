@@ -99,7 +99,9 @@ func FuzzModel(f *testing.F) {
 		d, _ := m.Dims()
 		_, _ = m.Eval(t.Context(), mat.NewDense(1, d, nil))
 		_, _ = model.Variance(t.Context(), m.Model, mat.NewDense(1, d, nil))
-		_, _ = m.encode(".onnx")
+		for _, name := range []string{"lift.onnx", "lift.c", "lift.py"} {
+			_, _ = m.encode(t.Context(), name)
+		}
 		numtest.Must(m.Digest())(t)
 	})
 }

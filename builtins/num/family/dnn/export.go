@@ -5,7 +5,7 @@ import (
 	"ersatz/builtins/num/ops"
 )
 
-// SinglePrecision reports whether the network computes in single precision, as its exports then do.
+// SinglePrecision reports whether the network computes in single precision, as its ONNX file then does.
 func (n *Network) SinglePrecision() bool { return n.Single }
 
 // Export implements model.Model.
@@ -19,7 +19,7 @@ func (n *Network) Export(x *ops.Node) *ops.Node {
 		if n.Skips(l) {
 			z = z.Combine(ops.Add, x)
 		}
-		x = z
+		x = z.Noted("Layer %d of %d of a network", l+1, n.Layers())
 	}
 	return x
 }

@@ -49,6 +49,7 @@ func (n *Network) Export(x *ops.Node) *ops.Node {
 		if l < len(n.Layers)-1 {
 			x = x.Apply(ops.Relu)
 		}
+		x = x.Noted("Layer %d of %d of a sparse network", l+1, len(n.Layers))
 	}
 	return x
 }

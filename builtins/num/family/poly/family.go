@@ -81,7 +81,7 @@ func (p *Polynomial) Export(x *ops.Node) *ops.Node {
 	for place := 1; place < factors; place++ {
 		product = product.Combine(ops.Mul, factorsAt(place))
 	}
-	return product.Times(model.Take(p.Coefficients, support))
+	return product.Times(model.Take(p.Coefficients, support)).Noted("A polynomial of %d terms", len(support))
 }
 
 // exportTable runs the recurrence on all inputs at once. Degree k of input j is element k d + j.
@@ -90,7 +90,7 @@ func (b Basis) exportTable(x *ops.Node, degree int) *ops.Node {
 	for j, in := range b.Domain {
 		coordinates[j] = in.Coordinate().Export(x.Columns(j))
 	}
-	t := ops.Concat(coordinates...)
+	t := ops.Concat(coordinates...).Noted("The variables of the polynomials")
 	rows := []*ops.Node{x.Fill(slices.Repeat([]float64{1}, b.Inputs)...)}
 	for k := range degree {
 		var slopes, shifts, carries []float64
@@ -101,5 +101,5 @@ func (b Basis) exportTable(x *ops.Node, degree int) *ops.Node {
 		next := t.With(ops.Mul, slopes...).With(ops.Add, shifts...).Combine(ops.Mul, rows[k])
 		rows = append(rows, next.Combine(ops.Add, rows[max(k-1, 0)].With(ops.Mul, carries...)))
 	}
-	return ops.Concat(rows...)
+	return ops.Concat(rows...).Noted("The polynomials of each variable up to degree %d, by degree", degree)
 }
