@@ -38,8 +38,8 @@ var c = &language{
 				fmt.Sprintf("  void %s(const double *x, double *y);", s.name),
 				"",
 				"x holds the inputs of one point, and y, which must be another array, gets the outputs. Threads may",
-				`call it at once. Compile it as C99 or C++, without -ffast-math, and link with -lm. In C++, declare it`,
-				`extern "C".`,
+				"call it at once. Compile it as C99 or C++, without -ffast-math, and link with -lm.",
+				`To call it from C++, declare it extern "C".`,
 			},
 			input: "x[%d]", output: "y[%d]",
 			example: []string{fmt.Sprintf("double x[%d] = {POINT}, y[%d];", s.inputs, s.outputs), s.name + "(x, y);"},
@@ -107,7 +107,7 @@ func fileInC(out *page, p *program, s signature) (prefix string) {
 		out.raw(perThreadInC)
 	}
 	out.raw("// ---- Data\n")
-	for _, t := range p.tables {
+	p.data(out, func(t *table) {
 		element, shape := "double", strings.ReplaceAll(fmt.Sprint(t.shape), " ", "][")
 		if t.whole {
 			element = "int"
@@ -115,7 +115,7 @@ func fileInC(out *page, p *program, s signature) (prefix string) {
 		out.raw("static const %s @%s%s = {", element, t.name, shape)
 		out.nested(func() { bracketedRows(out, p, t, "{", "}") })
 		out.raw("};\n")
-	}
+	})
 	out.raw("// ---- Logic\n")
 	p.logic(out)
 	out.raw(entryInC, s.name, s.inputs, s.outputs, evaluation(s, "y[0] = @evaluate(x);", "@evaluate(x, y);"))

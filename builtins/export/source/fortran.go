@@ -140,9 +140,7 @@ func fileInFortran(out *page, p *program, s signature) (prefix string) {
 	out.raw("module %s", parts)
 	out.nested(func() {
 		out.raw("implicit none\nprivate\npublic :: @evaluate\n\n! ---- Data\n")
-		for _, t := range p.tables {
-			tableInFortran(out, p, t)
-		}
+		p.data(out, func(t *table) { tableInFortran(out, p, t) })
 	})
 	out.raw("contains\n")
 	out.nested(func() {

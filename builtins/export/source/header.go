@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -82,9 +83,9 @@ func labels(format string, base, count int, names []string) []string {
 	for j := range texts {
 		texts[j] = strings.Replace(format, "%d", strconv.Itoa(j+base), 1)
 		if len(names) > 0 {
-			texts[j] += `  "` + names[j] + `"`
+			texts[j] += `  "` + inert(names[j]) + `"`
 		}
-		width = min(max(width, len(texts[j])), widest)
+		width = min(max(width, utf8.RuneCountInString(texts[j])), widest)
 	}
 	for j, text := range texts {
 		texts[j] = fmt.Sprintf("%-*s  ", width, text)

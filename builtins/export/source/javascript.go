@@ -89,11 +89,11 @@ func closure(out *page, p *program, s signature) {
 	out.raw("(function () {")
 	out.nested(func() {
 		out.raw("\"use strict\";\n\n// ---- Data\n")
-		for _, t := range p.tables {
+		p.data(out, func(t *table) {
 			out.raw("const %s = [", t.name)
 			out.nested(func() { bracketedRows(out, p, t, "[", "]") })
 			out.raw("];\n")
-		}
+		})
 		out.raw("// ---- Logic\n")
 		p.logic(out)
 		out.raw(entryInJavaScript, s.inputs, s.outputs, evaluation(s, "y[0] = @evaluate(x);", "@evaluate(x, y);"))

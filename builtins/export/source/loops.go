@@ -65,6 +65,7 @@ func (i index) String() string {
 type variable struct {
 	name    string
 	isArray bool
+	offset  int
 }
 
 // A loopWriter writes the statements of a routine.
@@ -73,7 +74,8 @@ type loopWriter struct {
 	*plan
 	*routine
 	program     *program
-	variables   map[*ops.Node]variable
+	reserved    map[*ops.Node]variable
+	variables   map[*ops.Node]variable   // of the nodes that have been computed
 	known       map[*ops.Node]expression // in the current loop
 	temporaries int                      // likewise
 	results     int                      // the scalars that outlast their loops
@@ -85,20 +87,31 @@ func (s *loopSyntax) function(p *program, name string, result *ops.Node) *page {
 	}
 	f := &routine{name: name, outputs: result.Width, body: &page{language: p.language}}
 	w := &loopWriter{loopSyntax: s, plan: newPlan(result), routine: f, program: p, variables: map[*ops.Node]variable{}}
+	w.reserved = map[*ops.Node]variable{result: {name: "y", isArray: result.Width > 1}}
 	for position, n := range w.order {
-		switch {
-		case n.Op == ops.OpInput:
+		if n.Op == ops.OpInput {
 			f.inputs = n.Width
-			w.variables[n] = variable{"x", true}
-		case n == result:
-			w.store(n, variable{"y", n.Width > 1})
-		case w.stored[n]:
-			w.store(n, w.allocate(n, position))
+			w.variables[n] = variable{name: "x", isArray: true}
+		} else if w.stored[n] {
+			w.store(n, w.reserve(n, position))
 		}
 	}
 	out := &page{language: p.language}
 	s.declare(out, f)
 	return out
+}
+
+// reserve returns the variable in which a node is to be stored.
+func (w *loopWriter) reserve(n *ops.Node, position int) variable {
+	if inside, isPlaced := w.places[n]; isPlaced {
+		v := w.reserve(inside.whole, position)
+		v.offset = inside.offset
+		return v
+	}
+	if _, isReserved := w.reserved[n]; !isReserved {
+		w.reserved[n] = w.allocate(n, position)
+	}
+	return w.reserved[n]
 }
 
 // allocate returns a new scalar, or an array that nothing needs any more.
@@ -115,14 +128,14 @@ func (w *loopWriter) allocate(n *ops.Node, position int) variable {
 	}
 	b := w.arrays[free]
 	b.size, b.until = max(b.size, n.Width), w.until[n]
-	return variable{b.name, true}
+	return variable{name: b.name, isArray: true}
 }
 
 func (w *loopWriter) first() index { return index{offset: w.program.language.base} }
 
 func (w *loopWriter) at(v variable, i index) expression {
 	if v.isArray {
-		return atom(w.element, v.name, i)
+		return atom(w.element, v.name, i.plus(v.offset))
 	}
 	return atom("%s", v.name)
 }
@@ -178,7 +191,9 @@ func (w *loopWriter) store(n *ops.Node, v variable) {
 	case n.Op == ops.OpConcat:
 		offset := 0
 		for _, part := range n.Args {
-			w.loop(part.Width, func(i index) { w.assign(w.at(v, i.plus(offset)), w.value(part, i, n.Op)) })
+			if w.places[part] != (place{n, offset}) {
+				w.loop(part.Width, func(i index) { w.assign(w.at(v, i.plus(offset)), w.value(part, i, n.Op)) })
+			}
 			offset += part.Width
 		}
 	case accumulates(n):
@@ -200,7 +215,7 @@ func (w *loopWriter) accumulate(n *ops.Node, v variable) {
 		w.assign(w.at(v, i), start)
 	})
 	w.loop(n.Args[0].Width, func(i index) {
-		x, sum := w.value(n.Args[0], i, n.Op), w.at(v, w.first())
+		x, sum := w.operand(n.Args[0], i, n.Op), w.at(v, w.first())
 		switch {
 		case n.Op == ops.OpSum:
 			w.assign(sum, w.program.apply(ops.Add, sum, x))
@@ -249,10 +264,19 @@ func (w *loopWriter) value(n *ops.Node, i index, user ops.Op) expression {
 	if isNoted {
 		w.note(n)
 	}
-	if isNoted || w.uses[n] > 1 && !isSum(n) || len(e.text) > longestExpression {
+	if isNoted || w.uses[n] > 1 && !isSum(n) {
 		e = w.temporary(e)
 	}
 	w.known[n] = e
+	return e
+}
+
+// operand is value for a part of a longer expression.
+func (w *loopWriter) operand(n *ops.Node, i index, user ops.Op) expression {
+	e := w.value(n, i, user)
+	if len(e.text) > longestExpression {
+		return w.temporary(e)
+	}
 	return e
 }
 
@@ -281,7 +305,7 @@ func (w *loopWriter) compute(n *ops.Node, i index) expression {
 	}
 	args := make([]expression, len(n.Args))
 	for k, arg := range n.Args {
-		args[k] = w.value(arg, i, n.Op)
+		args[k] = w.operand(arg, i, n.Op)
 	}
 	return p.apply(n.Op, args...)
 }

@@ -116,14 +116,14 @@ func fileInMATLAB(out *page, p *program, s signature) (prefix string) {
 	out.raw("%% ---- Data\n\nfunction c = @data()")
 	out.nested(func() {
 		out.raw("c = struct();")
-		for _, t := range p.tables {
+		p.data(out, func(t *table) {
 			opening, closing := "[", "]"
 			if len(t.shape) == 2 {
 				opening, closing = "reshape([", fmt.Sprintf("], %d, %d).'", t.shape[1], t.shape[0])
 			}
 			out.raw("c.%s = %s ...", t.name, opening)
 			out.nested(func() { out.raw("%s%s;", strings.Join(fill(p.texts(t), ", "), ", ...\n"), closing) })
-		}
+		})
 	})
 	out.raw("end")
 	const roomForTheRest = 24

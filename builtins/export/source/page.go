@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -28,9 +29,6 @@ func (p *page) raw(format string, args ...any) {
 	}
 }
 
-// add adds the lines of another page, and an empty one.
-func (p *page) add(other *page) { p.raw("%s", other.String()) }
-
 // statement adds one, on as many lines as it needs.
 func (p *page) statement(format string, args ...any) {
 	p.raw("%s", strings.Join(wrap(fmt.Sprintf(format, args...)), p.language.continuation+"\n    "))
@@ -50,8 +48,9 @@ func (p *page) rows(items []string, separator, suffix string) {
 
 // comment adds any text as a comment. Lines that it is broken into keep its indentation.
 func (p *page) comment(text string) {
+	const deepest = 8
 	words := strings.TrimLeft(text, " ")
-	margin := " " + text[:len(text)-len(words)]
+	margin := " " + text[:min(len(text)-len(words), deepest)]
 	for k, line := range wrap(inert(words)) {
 		if k == 1 && margin != " " {
 			margin += "  "
@@ -93,7 +92,7 @@ func wrap(text string) []string {
 
 // activePairs mean something even inside a comment: to C and its preprocessor, which also reads Fortran, as the start
 // of a trigraph, or to HTML around a script.
-var activePairs = map[[2]rune]bool{{'*', '/'}: true, {'/', '*'}: true, {'?', '?'}: true, {'<', '/'}: true, {'<', '!'}: true}
+var activePairs = []string{"*/", "/*", "??", "</", "<!"}
 
 // inert returns text that cannot end or prolong a line's comment, nor change how other lines look. It shows what could
 // as <U+000A>. Directives and block comments need no care, for a blank follows each comment's mark.
@@ -101,7 +100,7 @@ func inert(text string) string {
 	var safe strings.Builder
 	var last rune
 	for _, r := range text {
-		if !unicode.IsPrint(r) || r == '\\' || activePairs[[2]rune{last, r}] {
+		if !unicode.IsPrint(r) || r == '\\' || slices.Contains(activePairs, string([]rune{last, r})) {
 			fmt.Fprintf(&safe, "<U+%04X>", r)
 			last = '>'
 			continue

@@ -10,12 +10,19 @@ type plan struct {
 	indexed map[*ops.Node]bool // it must be an array, even of one element
 	uses    map[*ops.Node]int
 	until   map[*ops.Node]int // the position in the order of the last stored node that needs it
+	places  map[*ops.Node]place
 }
 
 // A site is the loop in which a stored node reads one of its arguments, or for an operation on elements all of them.
 type site struct {
 	owner *ops.Node
 	part  int
+}
+
+// A place is where a node is stored inside another that it is a part of, which saves a copy.
+type place struct {
+	whole  *ops.Node
+	offset int
 }
 
 // largestLoop bounds the nodes of a loop, and so the arrays that wait for it.
@@ -42,7 +49,7 @@ func isAtHand(n *ops.Node) bool { return n.Op == ops.OpInput || n.Op == ops.OpCo
 func newPlan(result *ops.Node) *plan {
 	p := &plan{
 		order: ops.Order(result), stored: map[*ops.Node]bool{result: true}, indexed: map[*ops.Node]bool{},
-		uses: map[*ops.Node]int{}, until: map[*ops.Node]int{},
+		uses: map[*ops.Node]int{}, until: map[*ops.Node]int{}, places: map[*ops.Node]place{},
 	}
 	sites, sizes := map[*ops.Node]site{}, map[site]int{}
 	for position := len(p.order) - 1; position >= 0; position-- { // so each node comes after all that use it
@@ -78,5 +85,23 @@ func newPlan(result *ops.Node) *plan {
 			sites[arg] = reader
 		}
 	}
+	for _, n := range p.order {
+		if n.Op == ops.OpConcat {
+			p.placeParts(n)
+		}
+	}
 	return p
+}
+
+// placeParts finds the stored parts of a concatenation that need no array of their own.
+func (p *plan) placeParts(whole *ops.Node) {
+	offset := 0
+	for _, part := range whole.Args {
+		_, isPlaced := p.places[part]
+		if p.stored[part] && !isPlaced && !p.indexed[part] && part.Op != ops.OpCall && part.Op != ops.OpConcat {
+			p.places[part] = place{whole, offset}
+			p.until[whole] = max(p.until[whole], p.until[part])
+		}
+		offset += part.Width
+	}
 }

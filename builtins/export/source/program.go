@@ -27,6 +27,7 @@ type program struct {
 	contents map[[sha256.Size]byte]*table
 	parts    map[*ops.Node]string // the names of the functions, by their bodies
 	counts   map[string]int       // of the names that begin with a word
+	writing  string               // the function that is being written
 	numbers  int                  // in all tables
 	err      error
 }
@@ -37,6 +38,7 @@ type table struct {
 	shape  []int
 	values []float64
 	whole  bool
+	user   string // the first function that needs it
 }
 
 func compile(ctx context.Context, l *language, result *ops.Node) (*program, error) {
@@ -69,6 +71,7 @@ func (p *program) define(name, note string, result *ops.Node) {
 	if p.fail(p.ctx.Err()); p.err != nil {
 		return
 	}
+	p.writing = name
 	function := &page{language: p.language}
 	if note != "" {
 		function.comment(note + ".")
@@ -92,7 +95,7 @@ func (p *program) add(t *table) string {
 	}
 	key := sha256.Sum256(content)
 	if p.contents[key] == nil {
-		t.name = p.numbered(t.name)
+		t.name, t.user = p.numbered(t.name), p.writing
 		p.contents[key] = t
 		p.tables = append(p.tables, t)
 		p.numbers += len(t.values)
@@ -149,6 +152,16 @@ func (p *program) texts(t *table) []string {
 		}
 	}
 	return texts
+}
+
+// data writes the tables, under a heading for each function.
+func (p *program) data(out *page, write func(t *table)) {
+	for k, t := range p.tables {
+		if len(p.functions) > 1 && (k == 0 || t.user != p.tables[k-1].user) {
+			out.comment("For " + t.user + ".")
+		}
+		write(t)
+	}
 }
 
 // logic writes the helpers that are called, and then the functions.

@@ -101,7 +101,7 @@ const entryInPython = `def %[1]s(X):
 
 func fileInPython(out *page, p *program, s signature) (prefix string) {
 	out.raw(tablesInPython)
-	for _, t := range p.tables {
+	p.data(out, func(t *table) {
 		kind := "float"
 		if t.whole {
 			kind = "int"
@@ -110,7 +110,7 @@ func fileInPython(out *page, p *program, s signature) (prefix string) {
 		lines := strings.Join(fill(p.texts(t), " "), "\n")
 		out.nested(func() { out.raw("%s", strings.ReplaceAll(lines, "np.", "")) })
 		out.raw("\"\"\")\n")
-	}
+	})
 	out.raw("# ---- Logic\n\n")
 	p.logic(out)
 	axesOfOne, shape := 1, "1, -1"

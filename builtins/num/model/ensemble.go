@@ -110,6 +110,9 @@ func (e *Ensemble) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, erro
 
 // Export implements Model.
 func (e *Ensemble) Export(x *ops.Node) *ops.Node {
+	if len(e.Members) == 1 {
+		return e.Members[0].Export(x).With(ops.Mul, e.Weights[0])
+	}
 	term := func(k int) *ops.Node {
 		member := x.Call("member", e.Members[k].Export).Noted("Member %d of %d in a weighted sum", k+1, len(e.Members))
 		return member.With(ops.Mul, e.Weights[k])

@@ -34,3 +34,25 @@ func TestOrderVisitsASharedNodeOnce(t *testing.T) {
 		t.Errorf("%d nodes", n)
 	}
 }
+
+func TestSimplifyKeepsTheValuesWithFewerNodes(t *testing.T) {
+	x := Input(2)
+	same := Concat(x.Columns(0).With(Mul, 1), x.Columns(1).With(Sub, 0)).Combine(Mul, x.Fill(1, 1))
+	six := x.Call("part", func(x *Node) *Node { return x.Fill(2, 4).Sum() })
+	result := same.Apply(Sqrt).Combine(Add, x.Apply(Sqrt)).Combine(Mul, six)
+	before, simple := len(Order(result)), Simplify(result)
+	if n := len(Order(simple)); n != 5 || len(Order(result)) != before { // x, its root, the sum, 6 and the product
+		t.Errorf("%d nodes", n)
+	}
+	X := mat.NewDense(1, 2, []float64{4, 9})
+	numtest.Close(t, "values", Eval(simple, X).RawRowView(0), []float64{24, 36}, 0)
+	numtest.Close(t, "a constant", Eval(Simplify(six), X).RawRowView(0), []float64{6}, 0)
+}
+
+func TestFusedOperationsRoundOnce(t *testing.T) {
+	const e = 0x1p-30 // (1 + e)(1 - e) rounds to 1
+	x := Input(1)
+	result := Concat(x.MulAdd(Constant(1-e), Constant(-1)), x.TimesFused(mat.NewDense(1, 1, []float64{1 - e}), x.Fill(-1)))
+	got := Eval(result, mat.NewDense(1, 1, []float64{1 + e}))
+	numtest.Close(t, "values", got.RawRowView(0), []float64{-e * e, -e * e}, 0)
+}

@@ -87,10 +87,24 @@ func (s simplifier) reduce(n *Node) *Node {
 		return Constant(make([]float64, n.Width)...)
 	case n.Op == OpConcat && len(n.Args) == 1, n.Op == OpSum && n.Args[0].Width == 1:
 		return n.Args[0]
+	case n.Op == OpConcat:
+		return s.joinColumns(n)
 	case n.Op == OpColumns && n.Width == n.Args[0].Width && n.IsSlice():
 		return n.Args[0]
 	}
 	return n
+}
+
+// joinColumns turns columns of one node, set side by side, into one choice of its columns.
+func (s simplifier) joinColumns(n *Node) *Node {
+	var indices []int
+	for _, part := range n.Args {
+		if part.Op != OpColumns || part.Args[0] != n.Args[0].Args[0] {
+			return n
+		}
+		indices = append(indices, part.Indices...)
+	}
+	return s.reduce(n.Args[0].Args[0].Columns(indices...))
 }
 
 // narrowConstants replaces each constant that repeats one number by that number, if another argument keeps the width.

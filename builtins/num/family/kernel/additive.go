@@ -90,13 +90,17 @@ func (a *additive) addGradient(G, X *mat.Dense) {
 }
 
 func (a *additive) export(x *ops.Node) *ops.Node {
+	var frequencies, phases []float64
+	for b := 1; b < a.Terms; b++ {
+		frequency, phase := wave(b)
+		frequencies, phases = append(frequencies, frequency), append(phases, phase)
+	}
 	var terms []*ops.Node
 	for j, c := range a.Coordinates {
 		t := c.Export(x.Columns(j))
 		terms = append(terms, t)
-		for b := 1; b < a.Terms; b++ {
-			frequency, phase := wave(b)
-			terms = append(terms, t.With(ops.Mul, frequency).With(ops.Add, phase).Apply(ops.Sin))
+		if a.Terms > 1 {
+			terms = append(terms, t.With(ops.Mul, frequencies...).With(ops.Add, phases...).Apply(ops.Sin))
 		}
 	}
 	weights := slices.Clone(a.Coefficients)

@@ -53,9 +53,9 @@ func (m *Machine) export(x *ops.Node, a arithmetic) *ops.Node {
 	z := a.times(ops.Concat(t, a.squaredNorm(t), x.Fill(1)), operands, nil)
 	var values, slopes *ops.Node
 	if m.Kind == Polynomial {
-		values = x.Fill(1).Combine(ops.Add, z.With(ops.Mul, 0))
-		if m.Degree > 0 {
-			values = z
+		values = z
+		if m.Degree == 0 {
+			values = z.With(ops.Pow, 0)
 		}
 		for range m.Degree - 1 {
 			values = values.Combine(ops.Mul, z)
@@ -63,7 +63,7 @@ func (m *Machine) export(x *ops.Node, a arithmetic) *ops.Node {
 	} else {
 		values, slopes = a.radial(m.Kind, z.Noted("The squared distance to the centre"))
 	}
-	y := a.times(values, m.Coefficients, nil).Noted("A sum of %s kernels at %d centres", m.Kind, n)
+	y := a.times(values, m.Coefficients, nil).Noted("A sum over %d centres, with the kernel %s", n, m.Kind)
 	if m.Derivatives() > 0 {
 		var inputs, at []int
 		var offsets []float64
