@@ -28,10 +28,13 @@ def hard_models():
         models["stiff_" + kind] = kernel.gp(X, y, kernel=kind)
     for kind in ["gaussian", "matern52"]:
         models["enhanced_" + kind] = kernel.gp(X[:30], p(X[:30]), gradients=p.gradient(X[:30]), kernel=kind)
+    noisy = column_stack([y, y**2]) + sample.normal(120, 2, std=0.01, seed=1)  # in a corner of the domain
+    stiff = poly.lstsq(X / 8, noisy, poly.total_degree(3, 6))
     models["emulated"] = dnn.emulate(p, delta=1e-3)
     cases = {name: (model, T) for name, model in models.items()}
     degrees = concatenate([90 * eye(100)[:1], eye(100)])  # whose table is too large for the stack
     cases["wide"] = poly.polynomial(ones(101), degrees), sample.uniform(5, 100, seed=1)
+    cases["stiff_polynomial"] = stiff, X / 8
     cases["one_input"] = kernel.gp(X[:30, :1], exp(X[:30, 0])), T[:, :1]
 
     inputs = {name: ("loguniform", 1, 100) for name in hostile[:2]} | {hostile[2]: ("category", sorted(hostile))}

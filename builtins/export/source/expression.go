@@ -65,7 +65,8 @@ func (p *program) apply(op ops.Op, args ...expression) expression {
 		if op == ops.Div {
 			operator = p.language.dot + "/"
 		}
-		return expression{args[0].within(multiplicative) + " " + operator + " " + args[1].within(atomic), multiplicative}
+		left, right := args[0].within(multiplicative), args[1].within(atomic)
+		return expression{left + " " + operator + " " + right, multiplicative}
 	case ops.Relu:
 		return p.apply(ops.Max, args[0], p.literal(0))
 	}

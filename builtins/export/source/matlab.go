@@ -66,15 +66,16 @@ function y = @%[1]s(a, b)
 end`
 
 func nameInMATLAB(stem string) (string, error) {
+	const why = "MATLAB calls a function by its file's name"
 	name := identifier(stem, longestMATLABName, reservedInMATLAB)
-	switch {
-	case reservedInMATLAB(stem):
-		return "", fmt.Errorf("MATLAB calls a function by its file's name, and needs %q for itself; try %s.m", stem, name)
-	case isMATLABName(stem):
-		return stem, nil
+	if reservedInMATLAB(stem) {
+		return "", fmt.Errorf("%s, and needs %q for itself; try %s.m", why, stem, name)
 	}
-	return "", fmt.Errorf("MATLAB calls a function by its file's name, which must be a letter and then up to %d letters, "+
-		"digits and underscores; try %s.m", longestMATLABName-1, name)
+	if !isMATLABName(stem) {
+		return "", fmt.Errorf("%s, which must be a letter and then up to %d letters, digits and underscores; try %s.m",
+			why, longestMATLABName-1, name)
+	}
+	return stem, nil
 }
 
 func isMATLABName(name string) bool {

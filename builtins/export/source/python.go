@@ -72,7 +72,8 @@ func shapesInPython(s signature) string {
 	if s.inputs == 1 {
 		return fmt.Sprintf("m points of shape (m, 1) or (m,) give %s. A number gives %s.", many, one)
 	}
-	return fmt.Sprintf("m points of shape (m, %[1]d) give %[2]s. One of shape (%[1]d,) gives %[3]s.", s.inputs, many, one)
+	return fmt.Sprintf("m points of shape (m, %[1]d) give %[2]s. One of shape (%[1]d,) gives %[3]s.",
+		s.inputs, many, one)
 }
 
 // tablesInPython are text, which Python reads in a fraction of the time and memory that it needs for a list.

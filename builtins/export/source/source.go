@@ -7,8 +7,11 @@ package source
 
 import (
 	"context"
+	"math/rand/v2"
 	"path/filepath"
 	"strings"
+
+	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
@@ -72,7 +75,7 @@ func Encode(ctx context.Context, path string, m Model) (string, error) {
 	}
 	s := signature{name: name, column: m.Column}
 	s.inputs, s.outputs = m.Dims()
-	p, err := compile(ctx, l, m.Export(ops.Input(s.inputs)))
+	p, err := compile(ctx, l, m.operations())
 	if err != nil {
 		return "", err
 	}
@@ -82,4 +85,21 @@ func Encode(ctx context.Context, path string, m Model) (string, error) {
 	}
 	prefix := l.file(code, p, s)
 	return head.String() + strings.ReplaceAll(code.String(), "@", prefix), ctx.Err()
+}
+
+// operations returns the model's export: its fused one, if the plain one strays from it among the samples. That happens
+// to a polynomial whose samples fill only a part of its domain, which it cannot know itself.
+func (m Model) operations() *ops.Node {
+	inputs, _ := m.Dims()
+	plain := m.Export(ops.Input(inputs))
+	exporter, hasFused := m.Model.(model.FusedExporter)
+	if !hasFused || len(m.Ranges) == 0 {
+		return plain
+	}
+	X, rng := mat.NewDense(model.Probes, inputs, nil), rand.New(rand.NewPCG(1, 1))
+	X.Apply(func(_, j int, _ float64) float64 { return m.Ranges[j].Quantile(rng.Float64()) }, X)
+	if model.Strays(plain, m.Model, X) {
+		return exporter.ExportFused(ops.Input(inputs))
+	}
+	return plain
 }

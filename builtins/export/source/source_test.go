@@ -77,8 +77,8 @@ func FuzzNamesStayInComments(f *testing.F) {
 			}
 			for line := range strings.SplitSeq(header, "\n") {
 				isComment := line == l.comment || strings.HasPrefix(line, l.comment+" ")
-				isPlain := utf8.ValidString(line) && !strings.ContainsFunc(line, isInvisible) && !active.MatchString(line)
-				if !isComment || !isPlain || len(line) > 132 {
+				isPlain := utf8.ValidString(line) && !strings.ContainsFunc(line, isInvisible)
+				if !isComment || !isPlain || active.MatchString(line) || len(line) > 132 {
 					t.Fatalf("%s has the line %q", extension, line)
 				}
 			}

@@ -52,7 +52,8 @@ func TestSimplifyKeepsTheValuesWithFewerNodes(t *testing.T) {
 func TestFusedOperationsRoundOnce(t *testing.T) {
 	const e = 0x1p-30 // (1 + e)(1 - e) rounds to 1
 	x := Input(1)
-	result := Concat(x.MulAdd(Constant(1-e), Constant(-1)), x.TimesFused(mat.NewDense(1, 1, []float64{1 - e}), x.Fill(-1)))
+	product := x.TimesFused(mat.NewDense(1, 1, []float64{1 - e}), x.Fill(-1))
+	result := Concat(x.MulAdd(Constant(1-e), Constant(-1)), product)
 	got := Eval(result, mat.NewDense(1, 1, []float64{1 + e}))
 	numtest.Close(t, "values", got.RawRowView(0), []float64{-e * e, -e * e}, 0)
 }

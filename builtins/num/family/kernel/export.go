@@ -1,12 +1,12 @@
 package kernel
 
 import (
-	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/ops"
 )
 
@@ -21,8 +21,7 @@ func (m *Machine) Export(x *ops.Node) *ops.Node {
 
 // magnifiesRounding reports whether plain arithmetic might miss the machine's values by 1e-10 of their size.
 func (m *Machine) magnifiesRounding() bool {
-	const probes = 24
-	const tolerated = 1.5e-11 // as a root mean square, of which the worst of many points has some 4 times as much
+	const probes = model.Probes
 	n, d := m.Centres.Dims()
 	X := mat.NewDense(probes, d, nil)
 	for i := range probes {
@@ -30,16 +29,7 @@ func (m *Machine) magnifiesRounding() bool {
 		floats.AddScaled(between, 0.75, m.Centres.RawRowView(i*n/probes))
 		floats.AddScaled(between, 0.25, m.Centres.RawRowView((i*n/probes+1+i)%n))
 	}
-	Y, _ := m.Eval(context.Background(), X) // the points have the right size
-	misses := ops.Eval(m.export(ops.Input(d), arithmetic{}), X)
-	misses.Sub(misses, Y)
-	for k := range m.Mean {
-		size := mat.Norm(Y.ColView(k), math.Inf(1))
-		if mat.Norm(misses.ColView(k), 2) > tolerated*math.Sqrt(probes)*size {
-			return true
-		}
-	}
-	return false
+	return model.Strays(m.export(ops.Input(d), arithmetic{}), m, X)
 }
 
 func (m *Machine) export(x *ops.Node, a arithmetic) *ops.Node {

@@ -114,9 +114,9 @@ func (p *Process) leaveOneOut(ctx context.Context) model.LeftOut {
 	return left
 }
 
-// Export implements model.Model.
+// Export implements model.Model. Plain arithmetic will do, for the tuner keeps the coefficients small.
 func (p *Process) Export(x *ops.Node) *ops.Node {
-	y := p.radial().Export(x)
+	y := p.machine.export(p.embedding.Export(x), arithmetic{})
 	if p.additive != nil {
 		y = y.Combine(ops.Add, p.additive.export(x))
 	}

@@ -67,7 +67,7 @@ func (p *Polynomial) Export(x *ops.Node) *ops.Node {
 	if support == nil {
 		return x.Fill(make([]float64, p.Outputs())...)
 	}
-	table := p.exportTable(x, degree)
+	table := p.exportTable(x, degree, false)
 	factorsAt := func(place int) *ops.Node {
 		columns := make([]int, len(support))
 		for i, t := range support {
@@ -84,8 +84,38 @@ func (p *Polynomial) Export(x *ops.Node) *ops.Node {
 	return product.Times(model.Take(p.Coefficients, support)).Noted("A polynomial of %d terms", len(support))
 }
 
+// ExportFused implements model.FusedExporter. It follows the plan of Eval, with a sum for each group.
+func (p *Polynomial) ExportFused(x *ops.Node) *ops.Node {
+	const mostGroups = 3000 // each is a loop of source code, and more would take long to compile
+	if len(p.plan.sorted) == 0 || len(p.plan.sorted) > mostGroups {
+		return p.Export(x)
+	}
+	degree := 0
+	for j := range p.Inputs {
+		degree = max(degree, int(p.plan.first[j+1]-p.plan.first[j]))
+	}
+	table := p.exportTable(x, degree, true)
+	column := func(f Factor) int { return int(f.Degree)*p.Inputs + int(f.Input) }
+	total := x.Fill(0)
+	for _, g := range p.plan.sorted {
+		prefix := x.Fill(1)
+		for _, f := range g.prefix {
+			prefix = prefix.Combine(ops.Mul, table.Columns(column(f)))
+		}
+		terms, lastFactors := make([]int, len(g.members)), make([]int, len(g.members))
+		for i, m := range g.members {
+			terms[i] = int(m.term)
+			if nu := p.Terms[m.term]; len(nu) > 0 {
+				lastFactors[i] = column(nu[len(nu)-1])
+			}
+		}
+		total = prefix.MulAdd(table.Columns(lastFactors...).TimesFused(model.Take(p.Coefficients, terms), nil), total)
+	}
+	return total.Noted("A polynomial whose terms cancel, so it is summed in groups and rounded as Ersatz does")
+}
+
 // exportTable runs the recurrence on all inputs at once. Degree k of input j is element k d + j.
-func (b Basis) exportTable(x *ops.Node, degree int) *ops.Node {
+func (b Basis) exportTable(x *ops.Node, degree int, fused bool) *ops.Node {
 	coordinates := make([]*ops.Node, b.Inputs)
 	for j, in := range b.Domain {
 		coordinates[j] = in.Coordinate().Export(x.Columns(j))
@@ -98,8 +128,12 @@ func (b Basis) exportTable(x *ops.Node, degree int) *ops.Node {
 			s := b.step(j, k)
 			slopes, shifts, carries = append(slopes, s.slope), append(shifts, s.shift), append(carries, s.carry)
 		}
-		next := t.With(ops.Mul, slopes...).With(ops.Add, shifts...).Combine(ops.Mul, rows[k])
-		rows = append(rows, next.Combine(ops.Add, rows[max(k-1, 0)].With(ops.Mul, carries...)))
+		scaled, carried := t.With(ops.Mul, slopes...), rows[max(k-1, 0)].With(ops.Mul, carries...)
+		next := scaled.With(ops.Add, shifts...).Combine(ops.Mul, rows[k]).Combine(ops.Add, carried)
+		if fused {
+			next = rows[k].MulAdd(ops.Constant(shifts...), scaled.MulAdd(rows[k], carried))
+		}
+		rows = append(rows, next)
 	}
 	return ops.Concat(rows...).Noted("The polynomials of each variable up to degree %d, by degree", degree)
 }
