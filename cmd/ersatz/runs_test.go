@@ -68,6 +68,7 @@ io.write("new.csv", table({"a": [0.5], "b": [-0.5]}))`)
 		"run", "fit", "--data", "runs.csv", "--target", "P_*")
 	run(fitted, "run", "fit", "--data", "runs.csv", "--target", "p_0:p_19")
 	run(fitted, "run", "fit", "--data", "inputs.csv", "--outputs", "outputs.npy")
+	run("Wrote curve.c", "run", "export", "--model", "runs.safetensors", "--output", "curve.c")
 	run("Wrote 1 rows", "run", "predict", "--model", "runs.safetensors", "--data", "new.csv")
 	if _, err := os.Stat(dir + "/new-predicted.png"); err != nil {
 		t.Error(err)
