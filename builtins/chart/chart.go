@@ -1,64 +1,72 @@
-// Package chart draws line, scatter, box, histogram and heat charts, to files or in a terminal.
+// Package chart draws lines, points, bars, boxes, heat maps and contours, to files or in a terminal.
+//
+// Every label may have mathematics between dollar signs. Text that must stay as it is goes through Literal.
 package chart
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 )
 
 // A Kind is a way to draw a series.
 type Kind int
 
-// The kinds of series.
+// The kinds of series. The last three are reference lines.
 const (
-	Line   Kind = iota // with a band from Low to High, if there is one
+	Line   Kind = iota // with a band, if there is one
 	Points             // markers only
+	Trial              // a faint line, which the legend leaves out
+	Band               // the band only
 	Box                // the spread of Y, at the position X[0]
-	Bars               // Y[i] from X[i] to X[i+1]
+	Steps              // Y[i] from X[i] to X[i+1]
+	Bars               // from 0 to Y[i], at X[i]
+	HLine              // at Y[0]
+	VLine              // at X[0]
+	Slope              // a power of x, from X[0] to X[1] and through Y[0]; the data decide what is nil
 )
+
+// A Range is an interval at each point of a series, or nothing.
+type Range struct{ Low, High []float64 }
 
 // A Series is one set of values. Those that an axis cannot show, such as NaN or 0 on a log axis, are left out.
 type Series struct {
-	Kind      Kind
-	Label     string // series with one label share a colour and a legend entry
-	X, Y      []float64
-	Low, High []float64
-	Width     float64 // of a box, in units of X
-}
-
-// An Axis says how one coordinate is shown.
-type Axis struct {
-	Label      string
-	Log        bool
-	Limits     []float64 // none, or the two ends
-	Categories []string  // names for the positions 0, 1, ...
-}
-
-// A Heat is a matrix shown in colour, with its first row at the bottom. It fills the axes' limits.
-type Heat struct {
-	Values *mat.Dense
-	Scale  Axis
+	Kind           Kind
+	Label          string // series with one label share a style and a legend entry
+	X, Y           []float64
+	Band           Range
+	XError, YError Range   // the ends of error bars
+	Width          float64 // of a box or a bar, in units of X
+	Horizontal     bool    // of bars: X runs along the vertical axis, and Y along the other
+	Power          float64 // of a slope
+	Style          Style
 }
 
 // A Panel is one pair of axes.
 type Panel struct {
 	Title  string
 	X, Y   Axis
+	NoGrid bool
+	Fields []Field // under the series
 	Series []Series
-	Heat   *Heat
 }
 
-// A Chart is panels in rows, with one legend beside them.
+// A Chart is panels in rows, with one legend.
 type Chart struct {
 	Title   string
 	Panels  []Panel
 	Columns int
-	// Size is the width and height in inches; nil lets the panels decide.
-	Size []float64
+	// Size is the width and height in inches. The panels decide a height of 0, or both for nil.
+	Size           []float64
+	FontSize       float64 // in points; 0 lets the size decide
+	DPI            float64 // of a PNG file; 0 for the usual
+	Legend         string  // one of LegendPlaces, or "" for beside or below the panels, whichever suits
+	ShareX, ShareY Sharing
+	ShareColour    bool // the fields have one scale and one colour bar
+
+	sharingColumns int // the columns by which axes are shared, if the panels had to be rearranged
 }
 
 // Limits on a chart.
@@ -68,49 +76,15 @@ const (
 	MaxInches = 60
 )
 
-// shows reports whether the axis has a place for a value.
-func (a Axis) shows(x float64) bool { return math.Abs(x) <= 1e300 && (!a.Log || x >= 1e-300) }
+// IsReference reports whether the kind is a line to compare the data with.
+func (k Kind) IsReference() bool { return k >= HLine }
 
-// span returns the ends of the axis that shows the given values, with a margin.
-func (a Axis) span(values ...[]float64) (lo, hi float64) {
-	if a.Limits != nil {
-		return a.Limits[0], a.Limits[1]
+// axes returns the panel's axes for the series' X and for its Y.
+func (s *Series) axes(p *Panel) (x, y Axis) {
+	if s.Horizontal {
+		return p.Y, p.X
 	}
-	if a.Categories != nil {
-		return -0.6, float64(len(a.Categories)) - 0.4
-	}
-	lo, hi = math.Inf(1), math.Inf(-1)
-	for _, list := range values {
-		for _, x := range list {
-			if a.shows(x) {
-				lo, hi = min(lo, x), max(hi, x)
-			}
-		}
-	}
-	if a.Log {
-		lo, hi = math.Log(lo), math.Log(hi)
-	}
-	margin := 0.04 * (hi - lo)
-	switch size := max(-lo, hi); {
-	case a.Log && hi-lo < 1e-9:
-		margin = math.Ln10
-	case size < 1e-290:
-		margin = 1
-	case hi-lo < 1e-11*size:
-		margin = size / 10
-	}
-	if a.Log {
-		return math.Exp(lo - min(margin, 10)), math.Exp(hi + min(margin, 10))
-	}
-	return lo - margin, hi + margin
-}
-
-func (a Axis) check(name string) error {
-	if a.Limits != nil && (len(a.Limits) != 2 || !a.shows(a.Limits[0]) || !a.shows(a.Limits[1]) ||
-		!(a.Limits[1]-a.Limits[0] > 1e-12*math.Abs(a.Limits[0])+1e-300)) {
-		return fmt.Errorf("the limits of %s must be two rising numbers, positive on a log axis, got %v", name, a.Limits)
-	}
-	return nil
+	return p.X, p.Y
 }
 
 // count returns how many of the panel's values can be shown and how many cannot.
@@ -122,19 +96,57 @@ func (p *Panel) count() (shown, hidden int) {
 			hidden++
 		}
 	}
-	if p.Heat != nil {
-		for _, z := range p.Heat.Values.RawMatrix().Data {
-			tally(p.Heat.Scale.shows(z))
+	for _, f := range p.Fields {
+		for _, z := range f.Values.RawMatrix().Data {
+			tally(f.Scale.shows(z))
 		}
 	}
 	for _, s := range p.Series {
-		for i, y := range s.Y {
-			if s.Kind != Bars || y != 0 { // an empty bin is no loss
-				tally(p.Y.shows(y) && p.X.shows(s.X[min(i, len(s.X)-1)]))
+		xAxis, yAxis := s.axes(p)
+		switch s.Kind {
+		case Slope:
+		case HLine:
+			tally(yAxis.shows(s.Y[0]))
+		case VLine:
+			tally(xAxis.shows(s.X[0]))
+		case Band:
+			for i, x := range s.X {
+				tally(xAxis.shows(x) && yAxis.shows(s.Band.High[i]) && !math.IsNaN(s.Band.Low[i]))
+			}
+		default:
+			for i, y := range s.Y {
+				if s.Kind != Steps || y != 0 { // an empty bin is no loss
+					tally(yAxis.shows(y) && xAxis.shows(s.X[min(i, len(s.X)-1)]))
+				}
 			}
 		}
 	}
 	return shown, hidden
+}
+
+func (p *Panel) check() (hidden int, err error) {
+	if len(p.Series) > MaxSeries {
+		return 0, fmt.Errorf("a panel has at most %d series, not %d", MaxSeries, len(p.Series))
+	}
+	err = errors.Join(p.X.check("x"), p.Y.check("y"))
+	anyLog := p.X.Log || p.Y.Log
+	for _, f := range p.Fields {
+		err = cmp.Or(err, f.check(p))
+		anyLog = anyLog || f.Scale.Log
+	}
+	for _, s := range p.Series {
+		if s.Kind == Slope {
+			err = cmp.Or(err, s.checkSlope(p))
+		}
+	}
+	shown, hidden := p.count()
+	switch {
+	case err != nil || shown > 0:
+		return hidden, err
+	case hidden > 0 && anyLog:
+		return 0, errors.New("there is nothing to draw: a log axis needs positive, finite values")
+	}
+	return 0, errors.New("there is nothing to draw: no value is finite")
 }
 
 // Check returns an error if the chart cannot be drawn, and otherwise how many values it leaves out.
@@ -142,55 +154,60 @@ func (c *Chart) Check() (hidden int, err error) {
 	if len(c.Panels) < 1 || len(c.Panels) > MaxPanels {
 		return 0, fmt.Errorf("a chart has 1 to %d panels, not %d", MaxPanels, len(c.Panels))
 	}
-	if c.Size != nil && (len(c.Size) != 2 || !(slices.Min(c.Size) >= 1 && slices.Max(c.Size) <= MaxInches)) {
+	fits := func(inches float64) bool { return inches >= 1 && inches <= MaxInches }
+	if c.Size != nil && (len(c.Size) != 2 || !fits(c.Size[0]) || !fits(c.Size[1]) && c.Size[1] != 0) {
 		return 0, fmt.Errorf("size is a width and a height from 1 to %d inches, got %v", MaxInches, c.Size)
 	}
 	for _, p := range c.Panels {
-		if len(p.Series) > MaxSeries {
-			return 0, fmt.Errorf("a panel has at most %d series, not %d", MaxSeries, len(p.Series))
-		}
-		if err := errors.Join(p.X.check("x"), p.Y.check("y")); err != nil {
+		left, err := p.check()
+		if err != nil {
 			return 0, err
 		}
-		shown, left := p.count()
 		hidden += left
-		if shown > 0 {
-			continue
-		}
-		if left > 0 && (p.X.Log || p.Y.Log || p.Heat != nil && p.Heat.Scale.Log) {
-			return 0, errors.New("there is nothing to draw: a log axis needs positive, finite values")
-		}
-		return 0, errors.New("there is nothing to draw: no value is finite")
 	}
-	return hidden, nil
+	return hidden, c.checkSharing()
 }
 
-// Histograms returns a series of bars for each list of values, over the same bins.
-func Histograms(labels []string, lists [][]float64, bins int, x Axis) []Series {
-	lo, hi := x.span(lists...)
-	identity := func(v float64) float64 { return v }
-	to, from := identity, identity
-	if x.Log {
-		to, from = math.Log, math.Exp
-	}
-	lo, hi = to(lo), to(hi)
-	if x.Limits == nil {
-		const trim = 0.037 // just under the share of the span that is its margin at each end
-		lo, hi = lo+trim*(hi-lo), hi-trim*(hi-lo)
-	}
-	edges := make([]float64, bins+1)
-	for i := range edges {
-		edges[i] = from(lo + (hi-lo)*float64(i)/float64(bins))
-	}
-	var series []Series
-	for k, list := range lists {
-		counts := make([]float64, bins)
-		for _, v := range list {
-			if share := (to(v) - lo) / (hi - lo); x.shows(v) && share >= 0 && share <= 1 {
-				counts[min(bins-1, int(share*float64(bins)))]++
-			}
+// texts returns all the labels in the chart.
+func (c *Chart) texts() []string {
+	texts := []string{c.Title}
+	for _, p := range c.Panels {
+		texts = append(texts, p.Title, p.X.Label, p.Y.Label)
+		texts = append(texts, p.X.Categories...)
+		texts = append(texts, p.Y.Categories...)
+		for _, tick := range slices.Concat(p.X.Ticks, p.Y.Ticks) {
+			texts = append(texts, tick.Label)
 		}
-		series = append(series, Series{Kind: Bars, Label: labels[k], X: edges, Y: counts})
+		for _, f := range p.Fields {
+			texts = append(texts, f.Scale.Label)
+		}
+		for _, s := range p.Series {
+			texts = append(texts, s.Label)
+		}
 	}
-	return series
+	return texts
+}
+
+// Mistake returns the first mistake in the mathematics of the chart's labels. Such a formula is shown as text.
+func (c *Chart) Mistake() error {
+	for _, label := range c.texts() {
+		if _, mistake := readLabel(label); mistake != nil {
+			return mistake
+		}
+	}
+	return nil
+}
+
+// grid returns how the panels are arranged.
+func (c *Chart) grid() (rows, columns int) {
+	n := len(c.Panels)
+	switch {
+	case c.Columns > 0:
+		columns = min(c.Columns, n)
+	case n <= 3:
+		columns = n
+	default:
+		columns = int(math.Ceil(math.Sqrt(float64(n))))
+	}
+	return (n + columns - 1) / columns, columns
 }

@@ -24,10 +24,10 @@ func TestTicks(t *testing.T) {
 	var labels []string
 	for _, tick := range append(linearTicks(-0.1, 1.05, 6), logTicks(0.009, 2, 6)...) {
 		if tick.Label != "" {
-			labels = append(labels, strings.Replace(tick.Label, powerMark, "1e", 1))
+			labels = append(labels, plain(tick.Label))
 		}
 	}
-	if got, want := fmt.Sprint(labels), "[0 0.2 0.4 0.6 0.8 1.0 1e-2 1e-1 1e0]"; got != want {
+	if got, want := fmt.Sprint(labels), "[0 0.2 0.4 0.6 0.8 1.0 10⁻² 10⁻¹ 10⁰]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -70,7 +70,7 @@ func TestTextStaysTextBesideDenseData(t *testing.T) {
 
 func TestALineCoversItsPixelsAndNoOthers(t *testing.T) {
 	r := newRaster(t.Context(), vg.Rectangle{Max: vg.Point{X: 100, Y: 100}}, 1)
-	r.SetColor(palette[0])
+	r.SetColor(Palette[0])
 	r.SetLineWidth(2)
 	var path vg.Path
 	path.Move(vg.Point{X: 10, Y: 90})

@@ -32,20 +32,26 @@ func newCoverage(bounds image.Rectangle) *coverage {
 // A stroke is a line that is being drawn, with round joints. Its lengths are in pixels.
 type stroke struct {
 	radius    float64
-	dash, gap float64 // 0 for a solid line
+	dashes    []float64 // the lengths of dashes and gaps in turn; none for a solid line
+	period    float64   // their sum
 	travelled float64
 }
 
 // share returns how much of a pixel the stroke covers, at a distance from a place along its current segment.
 func (s *stroke) share(distance, along float64) float64 {
 	share := min(s.radius+0.5-distance, 2*s.radius, 1)
-	if s.gap == 0 || share <= 0 {
+	if s.period == 0 || share <= 0 {
 		return share
 	}
-	period := s.dash + s.gap
-	phase := (s.travelled + along - s.dash/2) / period
-	fromMiddle := math.Abs(phase-math.Round(phase)) * period // of the nearest dash
-	return share * min(s.dash/2+0.5-fromMiddle, 1)
+	place := s.travelled + along
+	inside := 0.0 // how much of the pixel's length lies in a dash
+	for i := 0; i < len(s.dashes); i += 2 {
+		phase := (place - s.dashes[i]/2) / s.period
+		fromMiddle := math.Abs(phase-math.Round(phase)) * s.period
+		inside = max(inside, s.dashes[i]/2+0.5-fromMiddle)
+		place -= s.dashes[i] + s.dashes[i+1]
+	}
+	return share * min(inside, 1)
 }
 
 // add covers a segment of a stroke. It steps along the segment's longer axis u, a tile at a time, and at each step

@@ -1,27 +1,21 @@
 package chart
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
-	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"ersatz/builtins/num/limit"
 	"ersatz/builtins/store/atomicfile"
 )
 
-// pngScale is the pixels in a point, at 150 to the inch.
-const pngScale = 150.0 / 72
-
-var fileMarkers = []draw.GlyphDrawer{
-	draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.CrossGlyph{}, draw.SquareGlyph{},
-}
+// usualDPI is the pixels in an inch of a PNG file, unless the chart says otherwise.
+const usualDPI = 150
 
 // Save writes the chart as PNG, SVG or PDF, by the path's extension. It returns the characters that are drawn as
 // boxes, because neither the built-in fonts nor the system's have them.
@@ -29,7 +23,7 @@ func (c *Chart) Save(ctx context.Context, path string) (boxed []rune, err error)
 	if _, err := c.Check(); err != nil {
 		return nil, err
 	}
-	target, err := newPage(ctx, path, c.size())
+	target, err := newPage(ctx, path, c.size(), cmp.Or(c.DPI, usualDPI)/vg.Inch.Points())
 	if err != nil {
 		return nil, err
 	}
@@ -37,14 +31,16 @@ func (c *Chart) Save(ctx context.Context, path string) (boxed []rune, err error)
 	if _, leftToViewer := target.(*svg); !leftToViewer {
 		boxed = fonts.cover(ctx, c.texts(), systemFontFolders())
 	}
-	c.drawPage(ctx, target, fonts)
+	_, isRaster := target.(*raster)
+	m := medium{lettering: typeset{fonts, target}, canvas: target, em: c.fontSize(), vector: !isRaster}
+	c.draw(ctx, m, c.size())
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	return boxed, atomicfile.Write(path, func(w io.Writer) error { return target.encode(stoppable{ctx, w}) })
 }
 
-func newPage(ctx context.Context, path string, size vg.Point) (page, error) {
+func newPage(ctx context.Context, path string, size vg.Point, pngScale float64) (page, error) {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".png":
 		const pixelBytes = 9 // its colour, its coverage by a line, and the sum for filling a shape
@@ -65,16 +61,6 @@ func newPage(ctx context.Context, path string, size vg.Point) (page, error) {
 	return nil, fmt.Errorf("a chart is saved as .png, .svg or .pdf, not as %q", filepath.Base(path))
 }
 
-func (c *Chart) drawPage(ctx context.Context, target page, fonts *fontSet) {
-	_, isRaster := target.(*raster)
-	m := medium{
-		text:    typeset{text.Plain{Fonts: font.DefaultCache}, fonts, target},
-		markers: fileMarkers,
-		vector:  !isRaster,
-	}
-	c.draw(ctx, draw.Canvas{Canvas: target, Rectangle: vg.Rectangle{Max: c.size()}}, m)
-}
-
 // A stoppable is a writer that fails once its context is done.
 type stoppable struct {
 	ctx context.Context
@@ -88,29 +74,29 @@ func (s stoppable) Write(b []byte) (int, error) {
 	return s.Writer.Write(b)
 }
 
-// texts returns all the user's text in the chart.
-func (c *Chart) texts() []string {
-	texts := []string{c.Title}
-	for _, p := range c.Panels {
-		texts = append(texts, p.Title, p.X.Label, p.Y.Label)
-		texts = append(texts, p.X.Categories...)
-		texts = append(texts, p.Y.Categories...)
-		if p.Heat != nil {
-			texts = append(texts, p.Heat.Scale.Label)
-		}
-		for _, s := range p.Series {
-			texts = append(texts, s.Label)
-		}
+func (c *Chart) size() vg.Point {
+	rows, columns := c.grid()
+	width := 2.6 + 3.9*float64(columns)
+	height := 0.8 + 3.2*float64(rows)
+	if c.Size != nil {
+		// A panel is then about three quarters as high as it is wide, with a margin for the text around all.
+		const aspect, margin = 0.68, 0.4
+		width = c.Size[0]
+		height = cmp.Or(c.Size[1], max(1, margin+aspect*width*float64(rows)/float64(columns)))
 	}
-	return texts
+	return vg.Point{X: vg.Length(min(width, MaxInches)), Y: vg.Length(min(height, MaxInches))}.Scale(vg.Inch)
 }
 
-func (c *Chart) size() vg.Point {
-	inches := c.Size
-	if inches == nil {
-		columns := c.columns()
-		rows := (len(c.Panels) + columns - 1) / columns
-		inches = []float64{min(MaxInches, 2.6+3.9*float64(columns)), min(MaxInches, 0.8+3.2*float64(rows))}
+// fontSize returns the size of tick labels and legends. Panels that are narrow enough for a column of a journal get
+// the size of its captions.
+func (c *Chart) fontSize() vg.Length {
+	const usual, journal, narrowPanel = 10, 8, 3.75 * vg.Inch
+	_, columns := c.grid()
+	switch {
+	case c.FontSize > 0:
+		return vg.Length(c.FontSize)
+	case c.size().X/vg.Length(columns) <= narrowPanel:
+		return journal
 	}
-	return vg.Point{X: vg.Length(inches[0]) * vg.Inch, Y: vg.Length(inches[1]) * vg.Inch}
+	return usual
 }

@@ -58,7 +58,7 @@ func TestTextInAPDFCanBeSearched(t *testing.T) {
 // out the right of the image, where the colour bar is.
 func areaOf(img image.Image, rgb [3]float64) (area image.Rectangle, pixels int) {
 	for y := range img.Bounds().Dy() {
-		for x := range img.Bounds().Dx() * 9 / 10 {
+		for x := range img.Bounds().Dx() * 93 / 100 {
 			c := color.NRGBAModel.Convert(img.At(x, y)).(color.NRGBA)
 			if math.Abs(float64(c.R)-rgb[0])+math.Abs(float64(c.G)-rgb[1])+math.Abs(float64(c.B)-rgb[2]) <= 3 {
 				area = area.Union(image.Rect(x, y, x+1, y+1))
@@ -71,12 +71,14 @@ func areaOf(img image.Image, rgb [3]float64) (area image.Rectangle, pixels int) 
 
 // The values are at the start, the middle and the end of the scale, and the fourth cannot be shown.
 func TestAHeatMapHasItsFirstRowAtTheBottom(t *testing.T) {
-	for name, heat := range map[string]*Heat{
-		"linear": {mat.NewDense(2, 2, []float64{-2, 0, 2, math.NaN()}), Axis{Limits: []float64{-2, 2}}},
-		"log":    {mat.NewDense(2, 2, []float64{1, 10, 100, 0}), Axis{Limits: []float64{1, 100}, Log: true}},
+	ramp := ramps[0]
+	for name, heat := range map[string]Field{
+		"linear": {Values: mat.NewDense(2, 2, []float64{-2, 0, 2, math.NaN()})},
+		"log":    {Values: mat.NewDense(2, 2, []float64{1, 10, 100, 0}), Scale: Axis{Log: true}},
 	} {
-		unit := Axis{Limits: []float64{0, 1}}
-		c := &Chart{Panels: []Panel{{X: unit, Y: unit, Heat: heat}}, Size: []float64{4, 2}}
+		heat.X, heat.Y = []float64{0, 1}, []float64{0, 1}
+		heat.Scale.Ticks = []Tick{} // which keeps the colour bar at the very right
+		c := &Chart{Panels: []Panel{{Fields: []Field{heat}}}, Size: []float64{4, 2}}
 		img := numtest.Must(png.Decode(bytes.NewReader(saved(t, c, "a.png"))))(t)
 		var cells []image.Rectangle
 		for _, rgb := range [][3]float64{ramp[0], ramp[len(ramp)/2], ramp[len(ramp)-1]} {

@@ -11,7 +11,10 @@ import (
 	"sync"
 	"unicode"
 
+	"codeberg.org/go-fonts/dejavu/dejavumathtexgyre"
 	"codeberg.org/go-fonts/dejavu/dejavusans"
+	"codeberg.org/go-fonts/liberation/liberationsansbold"
+	"codeberg.org/go-fonts/liberation/liberationsansitalic"
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/sfnt"
@@ -39,12 +42,26 @@ var builtInFonts = sync.OnceValue(func() []*typeface {
 	return faces
 })
 
+// mathFonts have the alphabets of formulas, and are parsed on first use too.
+var mathFonts = sync.OnceValue(func() map[alphabet]*typeface {
+	faces := map[alphabet]*typeface{
+		italic:       {name: "LiberationSansItalic", file: liberationsansitalic.TTF},
+		bold:         {name: "LiberationSansBold", file: liberationsansbold.TTF},
+		calligraphic: {name: "DejaVuMath", file: dejavumathtexgyre.TTF},
+	}
+	for _, face := range faces {
+		face.Font, _ = sfnt.Parse(face.file) // a test draws with each
+	}
+	return faces
+})
+
 // A glyph is the picture of a character, in units of the font's size.
 type glyph struct {
 	char    rune
 	face    *typeface // nil for a box, or for a character that has no picture
 	advance vg.Length
 	outline vg.Path
+	bounds  vg.Rectangle // of the outline
 }
 
 // glyph returns the font's picture of a character, or nil.
@@ -65,6 +82,9 @@ func (t *typeface) glyph(char rune) *glyph {
 	}
 	length := func(x fixed.Int26_6) vg.Length { return vg.Length(x) / vg.Length(fixed.I(em)) }
 	g := &glyph{char: char, face: t, advance: length(advance)}
+	bounds := segments.Bounds()
+	g.bounds.Min = vg.Point{X: length(bounds.Min.X), Y: -length(bounds.Max.Y)}
+	g.bounds.Max = vg.Point{X: length(bounds.Max.X), Y: -length(bounds.Min.Y)}
 	var last vg.Point
 	for _, segment := range segments {
 		var p [3]vg.Point
@@ -91,11 +111,7 @@ func boxGlyph(char rune) *glyph {
 	const low, high, thickness = 0.12, 0.88, 0.06
 	g := &glyph{char: char, advance: 1}
 	square := func(corners ...vg.Point) {
-		g.outline.Move(corners[0])
-		for _, corner := range corners[1:] {
-			g.outline.Line(corner)
-		}
-		g.outline.Close()
+		g.outline = appendPolygon(g.outline, corners...)
 	}
 	at := func(x, y vg.Length) vg.Point { return vg.Point{X: x, Y: y - low} }
 	square(at(low, low), at(high, low), at(high, high), at(low, high))
@@ -113,11 +129,19 @@ func isScript(char rune) bool {
 type fontSet struct {
 	builtIn []*typeface
 	glyphs  map[rune]*glyph
-	missing map[rune]bool // those that have a box
+	letters map[styledChar]*glyph // of formulas
+	missing map[rune]bool         // those that have a box
+}
+
+type styledChar struct {
+	char  rune
+	style alphabet
 }
 
 func newFontSet(builtIn []*typeface) *fontSet {
-	return &fontSet{builtIn: builtIn, glyphs: map[rune]*glyph{}, missing: map[rune]bool{}}
+	return &fontSet{
+		builtIn: builtIn, glyphs: map[rune]*glyph{}, letters: map[styledChar]*glyph{}, missing: map[rune]bool{},
+	}
 }
 
 func (f *fontSet) glyph(char rune) *glyph {
@@ -125,6 +149,21 @@ func (f *fontSet) glyph(char rune) *glyph {
 		f.glyphs[char] = f.find(char)
 	}
 	return f.glyphs[char]
+}
+
+// styled returns a character in an alphabet, or upright if the alphabet lacks it.
+func (f *fontSet) styled(char rune, style alphabet) *glyph {
+	if style == upright {
+		return f.glyph(char)
+	}
+	key := styledChar{char, style}
+	if f.letters[key] == nil {
+		f.letters[key] = mathFonts()[style].glyph(char)
+	}
+	if f.letters[key] == nil {
+		return f.glyph(char)
+	}
+	return f.letters[key]
 }
 
 func (f *fontSet) find(char rune) *glyph {

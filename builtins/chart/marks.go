@@ -2,114 +2,108 @@ package chart
 
 import (
 	"context"
-	"image/color"
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"ersatz/builtins/num/array"
 )
 
-// A mark draws one series, and its entry in the legend.
+// A mark is a series with its pen.
 type mark struct {
 	Series
-	panel  *Panel
-	line   draw.LineStyle
-	glyph  draw.GlyphStyle
-	shade  color.Color // nil where the medium has no shading
-	marked bool        // a line has a marker at each point
-}
-
-func (p *painter) newMark(s Series, panel *Panel, style int) *mark {
-	ink := palette[style%len(palette)]
-	m := &mark{Series: s, panel: panel, marked: s.Kind == Points || len(s.X) <= 30}
-	m.line = draw.LineStyle{Color: ink, Width: 1.4}
-	m.glyph = draw.GlyphStyle{Color: ink, Radius: 2.8, Shape: p.markers[style%len(p.markers)]}
-	if len(s.X) > 100 {
-		m.glyph.Radius = 1.4
-		m.line.Width = 1.1
-	}
-	if !p.coarse {
-		m.shade = color.NRGBA{ink.R, ink.G, ink.B, 50}
-		if s.Label != "" && s.Kind == Line {
-			m.line.Dashes = [][]vg.Length{nil, {5, 2}, {1.5, 1.5}}[style/len(palette)%3]
-		}
-	}
-	return m
+	pen
+	x, y  Axis // for the series' X and Y
+	below bool // a slope's label lies below it
 }
 
 // sketch returns the mark's shapes, or only some of them once the context is done.
-func (m *mark) sketch(ctx context.Context, c draw.Canvas, plt *plot.Plot) *sketch {
-	s := &sketch{Canvas: c, marked: map[[2]int32]bool{}}
-	s.x, s.y = plt.Transforms(&c)
+func (m *mark) sketch(ctx context.Context, f *frame) *sketch {
+	s := f.newSketch(m.pen)
+	s.swapped = m.Horizontal
 	switch {
 	case ctx.Err() != nil:
 	case m.Kind == Box:
 		m.box(s)
+	case m.Kind == Steps:
+		m.steps(s)
 	case m.Kind == Bars:
-		m.bars(s, plt.Y.Min)
+		m.bars(ctx, s)
+	case m.Kind.IsReference():
+		m.reference(s)
 	default:
-		// A value that cannot be shown leaves a gap.
-		for start, i := 0, 0; i <= len(m.X) && ctx.Err() == nil; i++ {
-			if i == len(m.X) || !m.panel.X.shows(m.X[i]) || !m.panel.Y.shows(m.Y[i]) {
-				m.run(ctx, s, start, i, plt.Y.Min)
-				start = i + 1
-			}
-		}
+		m.eachRun(ctx, m.hasBand, func(lo, hi int) { m.band(s, lo, hi) })
+		m.eachRun(ctx, m.hasPoint, func(lo, hi int) { m.line(ctx, s, lo, hi) })
 	}
 	return s
 }
 
-// run sketches the points from lo to hi, all of which can be shown.
-func (m *mark) run(ctx context.Context, s *sketch, lo, hi int, floor float64) {
-	var line, below, above []vg.Point
-	for i := lo; i < hi; i++ {
-		if ctx.Err() != nil {
-			return
-		}
-		point := s.at(m.X[i], m.Y[i])
-		if m.marked || hi-lo == 1 {
-			s.mark(point)
-		}
-		if m.Kind == Line {
-			line = append(line, point)
-		}
-		if m.Low != nil && !math.IsNaN(m.Low[i]) && m.panel.Y.shows(m.High[i]) {
-			below = append(below, s.at(m.X[i], max(m.Low[i], floor)))
-			above = append(above, s.at(m.X[i], m.High[i]))
-		}
-	}
-	if len(below) == 1 {
-		s.stroke(&s.lines, below[0], above[0])
-	}
-	slices.Reverse(above)
-	s.shade(append(thin(below), thin(above)...)...)
-	s.stroke(&s.lines, thin(line)...)
+func (m *mark) hasPoint(i int) bool { return m.Y != nil && m.x.shows(m.X[i]) && m.y.shows(m.Y[i]) }
+
+func (m *mark) hasBand(i int) bool {
+	return m.Band.Low != nil && m.x.shows(m.X[i]) && !math.IsNaN(m.Band.Low[i]) && m.y.shows(m.Band.High[i])
 }
 
-// paint draws a sketch in the mark's style.
-func (m *mark) paint(c draw.Canvas, s *sketch) {
-	if m.shade != nil && s.shaded != nil {
-		c.SetColor(m.shade)
-		c.Fill(s.shaded)
+// eachRun visits each stretch of points that can be shown. The others leave gaps.
+func (m *mark) eachRun(ctx context.Context, shown func(i int) bool, visit func(lo, hi int)) {
+	for start, i := 0, 0; i <= len(m.X) && ctx.Err() == nil; i++ {
+		if i == len(m.X) || !shown(i) {
+			if i > start {
+				visit(start, i)
+			}
+			start = i + 1
+		}
 	}
-	c.SetLineStyle(m.line)
-	if s.lines != nil {
-		c.Stroke(s.lines)
+}
+
+func (m *mark) line(ctx context.Context, s *sketch, lo, hi int) {
+	var line []vg.Point
+	spacing := s.area.Size().X / sparseMarkers
+	untilMarker := spacing * m.stagger
+	for i := lo; i < hi && ctx.Err() == nil; i++ {
+		point := s.at(m.X[i], m.Y[i])
+		if m.Kind != Points {
+			line = append(line, point)
+		}
+		if m.marking == someMarked && len(line) > 1 {
+			untilMarker -= vg.Length(math.Abs(float64(point.X - line[len(line)-2].X)))
+		}
+		if m.marking == allMarked || hi-lo == 1 || untilMarker < 0 {
+			s.mark(point)
+			untilMarker = spacing
+		}
+		m.errorBars(s, i)
 	}
-	if s.heavy != nil {
-		c.SetLineWidth(1.6 * m.line.Width)
-		c.Stroke(s.heavy)
+	if !m.noLine {
+		s.stroke(&s.lines, thin(line)...)
 	}
-	if r, ok := c.Canvas.(*raster); ok {
-		r.stamp(m.glyph, s.markers)
-		return
+}
+
+func (m *mark) band(s *sketch, lo, hi int) {
+	var below, above []vg.Point
+	for i := lo; i < hi; i++ {
+		below = append(below, s.at(m.X[i], m.Band.Low[i]))
+		above = append(above, s.at(m.X[i], m.Band.High[i]))
 	}
-	for _, p := range s.markers {
-		c.DrawGlyph(m.glyph, p)
+	if len(below) == 1 {
+		s.stroke(&s.whiskers, below[0], above[0])
+	}
+	slices.Reverse(above)
+	below, above = thin(below), thin(above)
+	s.shade(slices.Concat(below, above)...)
+	if m.Kind == Band && !m.noLine {
+		s.stroke(&s.lines, below...)
+		s.stroke(&s.lines, above...)
+	}
+}
+
+func (m *mark) errorBars(s *sketch, i int) {
+	if e := m.YError; e.Low != nil {
+		s.whisker(s.at(m.X[i], e.Low[i]), s.at(m.X[i], e.High[i]))
+	}
+	if e := m.XError; e.Low != nil {
+		s.whisker(s.at(e.Low[i], m.Y[i]), s.at(e.High[i], m.Y[i]))
 	}
 }
 
@@ -137,7 +131,7 @@ func thin(points []vg.Point) []vg.Point {
 
 // box sketches the quartiles, whiskers to the last values within 1.5 box heights of them, and the rest as points.
 func (m *mark) box(s *sketch) {
-	values := slices.DeleteFunc(slices.Clone(m.Y), func(y float64) bool { return !m.panel.Y.shows(y) })
+	values := slices.DeleteFunc(slices.Clone(m.Y), func(y float64) bool { return !m.y.shows(y) })
 	slices.Sort(values)
 	if len(values) == 0 {
 		return
@@ -146,19 +140,20 @@ func (m *mark) box(s *sketch) {
 	q1 := array.Quantile(values, 0.25)
 	median := array.Quantile(values, 0.5)
 	q3 := array.Quantile(values, 0.75)
-	reach := 1.5 * (s.y(q3) - s.y(q1))
+	height := m.y.straight
+	reach := 1.5 * (height(q3) - height(q1))
 	low := q1
 	high := q3
 	for _, y := range values {
-		if s.y(y) < s.y(q1)-reach || s.y(y) > s.y(q3)+reach {
+		if height(y) < height(q1)-reach || height(y) > height(q3)+reach {
 			s.mark(s.at(x, y))
 		} else {
 			low, high = min(low, y), max(high, y)
 		}
 	}
-	outline := []vg.Point{s.at(left, q1), s.at(right, q1), s.at(right, q3), s.at(left, q3), s.at(left, q1)}
-	s.shade(outline...)
-	s.stroke(&s.lines, outline...)
+	edge := outline(vg.Rectangle{Min: s.at(left, q1), Max: s.at(right, q3)})
+	s.shade(edge...)
+	s.stroke(&s.lines, edge...)
 	s.stroke(&s.heavy, s.at(left, median), s.at(right, median))
 	for _, whisker := range [][2]float64{{q1, low}, {q3, high}} {
 		s.stroke(&s.lines, s.at(x, whisker[0]), s.at(x, whisker[1]))
@@ -166,26 +161,53 @@ func (m *mark) box(s *sketch) {
 	}
 }
 
-func (m *mark) bars(s *sketch, bottom float64) {
-	floor := max(bottom, 0)
-	outline := []vg.Point{s.at(m.X[0], floor)}
+func (m *mark) steps(s *sketch) {
+	edge := []vg.Point{s.at(m.X[0], 0)}
 	for i, y := range m.Y {
-		outline = append(outline, s.at(m.X[i], max(y, floor)), s.at(m.X[i+1], max(y, floor)))
+		edge = append(edge, s.at(m.X[i], y), s.at(m.X[i+1], y))
 	}
-	outline = append(outline, s.at(m.X[len(m.Y)], floor))
-	s.shade(outline...)
-	s.stroke(&s.lines, outline...)
+	edge = append(edge, s.at(m.X[len(m.Y)], 0))
+	s.shade(edge...)
+	s.stroke(&s.lines, edge...)
 }
 
-// Thumbnail implements plot.Thumbnailer.
-func (m *mark) Thumbnail(c *draw.Canvas) {
-	middle := c.Center()
-	if m.Kind != Points {
-		c.StrokeLine2(m.line, c.Min.X, middle.Y, c.Max.X, middle.Y)
-	}
-	if m.marked && m.Kind <= Points {
-		glyph := m.glyph
-		glyph.Radius = 2.8
-		c.DrawGlyph(glyph, middle)
+func (m *mark) bars(ctx context.Context, s *sketch) {
+	for i, x := range m.X {
+		if ctx.Err() == nil && m.hasPoint(i) {
+			s.bar(s.at(x-m.Width/2, 0), s.at(x+m.Width/2, m.Y[i]))
+			m.errorBars(s, i)
+		}
 	}
 }
+
+// thumbnail returns the mark as the legend shows it, within a rectangle.
+func (m *mark) thumbnail(area vg.Rectangle) *sketch {
+	s := &sketch{pen: m.pen, area: area, marked: map[[2]int32]bool{}}
+	middle := centre(area)
+	if m.Kind == Bars {
+		s.bar(area.Min, area.Max)
+		return s
+	}
+	isArea := m.Kind == Band || m.Kind == Box || m.Kind == Steps
+	if isArea || m.spread() {
+		s.shade(outline(area)...)
+	}
+	switch {
+	case m.noLine:
+	case isArea && !m.coarse:
+		s.stroke(&s.lines, outline(area)...)
+	default:
+		s.stroke(&s.lines, vg.Point{X: area.Min.X, Y: middle.Y}, vg.Point{X: area.Max.X, Y: middle.Y})
+	}
+	if m.YError.Low != nil && !m.coarse {
+		s.whisker(vg.Point{X: middle.X, Y: area.Min.Y}, vg.Point{X: middle.X, Y: area.Max.Y})
+	}
+	if m.marking != noneMarked {
+		s.glyph.Radius = max(s.glyph.Radius, markerRadius*m.unit)
+		s.mark(middle)
+	}
+	return s
+}
+
+// spread reports whether the series has a band of any width.
+func (s *Series) spread() bool { return !slices.Equal(s.Band.Low, s.Band.High) }

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 // A page is a canvas that becomes a file.
@@ -88,3 +89,50 @@ func appendLengths(out []byte, lengths ...vg.Length) []byte {
 func encodePNG(w io.Writer, img image.Image) error {
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, img)
 }
+
+// appendMoved appends a path with each of its points moved.
+func appendMoved(out, path vg.Path, move func(vg.Point) vg.Point) vg.Path {
+	for _, part := range path {
+		moved := vg.PathComp{Type: part.Type, Pos: move(part.Pos)}
+		for _, control := range part.Control {
+			moved.Control = append(moved.Control, move(control))
+		}
+		out = append(out, moved)
+	}
+	return out
+}
+
+func appendLine(path vg.Path, points ...vg.Point) vg.Path {
+	for i, p := range points {
+		if i == 0 {
+			path.Move(p)
+		} else {
+			path.Line(p)
+		}
+	}
+	return path
+}
+
+func appendPolygon(path vg.Path, corners ...vg.Point) vg.Path {
+	path = appendLine(path, corners...)
+	path.Close()
+	return path
+}
+
+// outline returns the corners of a rectangle, with the first again at the end.
+func outline(r vg.Rectangle) []vg.Point {
+	return []vg.Point{r.Min, {X: r.Max.X, Y: r.Min.Y}, r.Max, {X: r.Min.X, Y: r.Max.Y}, r.Min}
+}
+
+func distance(a, b vg.Point) vg.Length {
+	return vg.Length(math.Hypot(float64(a.X-b.X), float64(a.Y-b.Y)))
+}
+
+func grown(r vg.Rectangle, by vg.Length) vg.Rectangle {
+	return vg.Rectangle{Min: r.Min.Sub(vg.Point{X: by, Y: by}), Max: r.Max.Add(vg.Point{X: by, Y: by})}
+}
+
+func centre(r vg.Rectangle) vg.Point { return r.Min.Add(r.Max).Scale(0.5) }
+
+// clipper returns a canvas that is good only for clipping to a rectangle.
+func clipper(r vg.Rectangle) *draw.Canvas { return &draw.Canvas{Rectangle: r} }

@@ -102,8 +102,9 @@ func (r *raster) Stroke(path vg.Path) {
 		r.cover = newCoverage(r.pixels.Rect)
 	}
 	line := stroke{radius: r.width.Points() * r.scale / 2}
-	if len(r.dashes) == 2 {
-		line.dash, line.gap = r.dashes[0].Points()*r.scale, r.dashes[1].Points()*r.scale
+	for _, length := range r.dashes {
+		line.dashes = append(line.dashes, length.Points()*r.scale)
+		line.period += length.Points() * r.scale
 	}
 	r.eachSegment(path, false, func(from, to spot) { r.cover.add(&line, from, to) })
 	r.cover.flush(r.pixels, r.ink)
@@ -150,7 +151,7 @@ func (r *raster) stamp(style draw.GlyphStyle, points []vg.Point) {
 
 // newStamp returns the picture of a marker that lies in the pixel (0, 0).
 func (r *raster) newStamp(key stampKey) *image.Alpha {
-	const overhang = 1.25 // of a triangle's tip, in radii
+	const overhang = 1.7 // of a star's tip, in radii
 	reach := int(overhang*key.radius.Points()*r.scale) + 2
 	half := vg.Length(float64(reach) / r.scale)
 	small := newRaster(r.ctx, vg.Rectangle{Min: vg.Point{X: -half, Y: -half}, Max: vg.Point{X: half, Y: half}}, r.scale)

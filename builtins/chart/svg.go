@@ -71,8 +71,9 @@ func (s *svg) DrawImage(area vg.Rectangle, img image.Image) {
 }
 
 func (s *svg) write(line textLine) {
-	fmt.Fprintf(&s.out, `<text transform="translate(%.2f %.2f) rotate(%.4g)" font-size="%.3g" %s>`,
-		line.start.X, s.height-line.start.Y, 0-line.angle*180/math.Pi, line.size, s.paint("fill"))
+	style := map[alphabet]string{italic: ` font-style="italic"`, bold: ` font-weight="bold"`}[line.alphabet]
+	fmt.Fprintf(&s.out, `<text transform="translate(%.2f %.2f) rotate(%.4g)" font-size="%.3g" %s%s>`,
+		line.start.X, s.height-line.start.Y, 0-line.angle*180/math.Pi, line.size, s.paint("fill"), style)
 	_ = xml.EscapeText(&s.out, []byte(line.text))
 	s.out.WriteString("</text>\n")
 }

@@ -7,10 +7,7 @@ import (
 	"image/color"
 	"math"
 	"strings"
-	"unicode"
 
-	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -30,20 +27,24 @@ func (c *Chart) Text(ctx context.Context, columns int, colour bool) (string, err
 	narrow := *c
 	// The sizes of a panel and of the whole, in characters.
 	const narrowestPanel, widestPanel, panelHeight, narrowestScreen = 55, 100, 20, 30
-	narrow.Columns = min(c.columns(), max(1, columns/narrowestPanel))
-	panelRows := (len(c.Panels) + narrow.Columns - 1) / narrow.Columns
+	rows, across := c.grid()
+	narrow.Columns = min(across, max(1, columns/narrowestPanel))
+	if narrow.Columns < across {
+		narrow.sharingColumns = across
+		rows, _ = narrow.grid()
+	}
+	if narrow.Legend != NoLegend { // text cannot lie over the data
+		narrow.Legend = ""
+	}
 	s := &screen{
 		ctx:     ctx,
 		columns: max(narrowestScreen, min(columns, widestPanel*narrow.Columns)),
-		rows:    panelHeight * panelRows,
+		rows:    panelHeight * rows,
 		colour:  colour,
 	}
 	s.cells = make([]cell, s.columns*s.rows)
-	m := medium{text: lettering{screen: s}, coarse: true}
-	for _, symbol := range "●■▲◆×○" {
-		m.markers = append(m.markers, marker{s, symbol})
-	}
-	narrow.draw(ctx, draw.NewCanvas(s, vg.Length(s.columns*cellWidth), vg.Length(s.rows*cellHeight)), m)
+	size := vg.Point{X: vg.Length(s.columns * cellWidth), Y: vg.Length(s.rows * cellHeight)}
+	narrow.draw(ctx, medium{lettering: s, canvas: s, em: 10, coarse: true}, size)
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
@@ -63,6 +64,12 @@ type cell struct {
 	symbol rune // hides the dots
 	dots   rune
 	ink    color.Color
+}
+
+// lastDot returns the top right dot of the cell under a point. Axes that meet there leave whole cells to the data.
+func lastDot(p vg.Point) vg.Point {
+	last := func(x, side vg.Length) vg.Length { return vg.Length(math.Floor(float64(x/side))+1)*side - dotSize/2.0 }
+	return vg.Point{X: last(p.X, cellWidth), Y: last(p.Y, cellHeight)}
 }
 
 func (*screen) Fill(vg.Path) {}
@@ -99,7 +106,7 @@ func (s *screen) DrawImage(area vg.Rectangle, img image.Image) {
 	size := area.Size()
 	pixels := img.Bounds().Size()
 	for y := vg.Length(cellHeight / 2); y < size.Y; y += cellHeight {
-		for x := vg.Length(cellWidth); x < size.X; x += cellWidth {
+		for x := vg.Length(cellWidth / 2); x < size.X; x += cellWidth {
 			ink := img.At(int(x/size.X*vg.Length(pixels.X)), int((1-y/size.Y)*vg.Length(pixels.Y)))
 			symbol := '█'
 			if grey := color.GrayModel.Convert(ink).(color.Gray).Y; grey == 255 {
@@ -154,57 +161,34 @@ func (s *screen) String() string {
 	return strings.Trim(strings.Join(lines, "\n"), "\n")
 }
 
-// A marker is a character that stands for a point. Small points, as in a dense scatter, become dots.
-type marker struct {
-	*screen
-	symbol rune
-}
-
-func (m marker) DrawGlyph(_ *draw.Canvas, style draw.GlyphStyle, p vg.Point) {
-	if style.Radius < 2 && m.colour {
-		m.SetColor(style.Color)
-		m.Stroke(vg.Path{{Type: vg.MoveComp, Pos: p}, {Type: vg.LineComp, Pos: p}})
-	} else {
-		*m.at(p) = cell{symbol: m.symbol, ink: style.Color}
-	}
-}
-
-// lettering measures and writes text in character cells.
-type lettering struct {
-	text.Plain
-	screen *screen
-}
-
-func letters(txt string) []rune { return []rune(strings.Replace(txt, powerMark, "1e", 1)) }
-
-func (lettering) Cache() *font.Cache { return font.DefaultCache }
-
-func (lettering) Extents(font.Font) font.Extents {
-	return font.Extents{Ascent: cellHeight, Height: cellHeight}
-}
-
-func (lettering) Box(txt string, _ font.Font) (width, height, depth vg.Length) {
-	return vg.Length(len(letters(txt)) * cellWidth), cellHeight, 0
-}
-
-func (l lettering) Draw(_ vg.Canvas, txt string, style text.Style, at vg.Point) {
-	runes := letters(txt)
-	n := vg.Length(len(runes))
-	step := vg.Point{X: cellWidth}
-	if style.Rotation != 0 { // written downwards
-		at = vg.Point{X: at.X - cellWidth, Y: at.Y + (n-1)*cellHeight/2}
-		step = vg.Point{Y: -cellHeight}
-	} else {
-		at = at.Add(vg.Point{
-			X: (vg.Length(style.XAlign)*n + 0.5) * cellWidth,
-			Y: (vg.Length(style.YAlign) + 0.5) * cellHeight,
-		})
-	}
-	for _, r := range runes {
-		if unicode.IsControl(r) {
-			r = ' '
+// stamp draws a character for each point. Small points, as in a dense scatter, become dots.
+func (s *screen) stamp(style draw.GlyphStyle, points []vg.Point) {
+	s.SetColor(style.Color)
+	for _, p := range points {
+		if style.Radius < 2 && s.colour {
+			s.Stroke(appendLine(nil, p, p))
+		} else {
+			*s.at(p) = cell{symbol: style.Shape.(marker).symbol, ink: s.ink}
 		}
-		*l.screen.at(at) = cell{symbol: r}
+	}
+}
+
+func (*screen) measure(label string, _ vg.Length) vg.Point {
+	return vg.Point{X: vg.Length(len([]rune(plain(label))) * cellWidth), Y: cellHeight}
+}
+
+// write writes a caption across, or downwards if it is turned.
+func (s *screen) write(c caption) {
+	letters := []rune(printable(plain(c.label)))
+	n := vg.Length(len(letters))
+	step := vg.Point{X: cellWidth}
+	at := c.at.Add(vg.Point{X: (0.5 - c.align.X*n) * cellWidth, Y: (0.5 - c.align.Y) * cellHeight})
+	if c.angle != 0 {
+		at = c.at.Add(vg.Point{X: (c.align.Y - 0.5) * cellHeight, Y: (n - 1) * cellHeight / 2})
+		step = vg.Point{Y: -cellHeight}
+	}
+	for _, letter := range letters {
+		*s.at(at) = cell{symbol: letter}
 		at = at.Add(step)
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/bidi"
-	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 )
 
@@ -56,11 +54,12 @@ func visualOrder(txt string) []rune {
 
 // A textLine is a line of text that is ready to be drawn.
 type textLine struct {
-	text   string
-	glyphs []*glyph // from left to right
-	size   vg.Length
-	start  vg.Point // on the baseline
-	angle  float64
+	text     string
+	glyphs   []*glyph // from left to right
+	alphabet alphabet
+	size     vg.Length
+	start    vg.Point // on the baseline
+	angle    float64
 }
 
 func (l textLine) width() (width vg.Length) {
@@ -83,72 +82,146 @@ func (l textLine) outline() (path vg.Path) {
 	var pen vg.Point
 	place := func(p vg.Point) vg.Point { return l.place(pen.Add(p.Scale(l.size))) }
 	for _, g := range l.glyphs {
-		for _, part := range g.outline {
-			moved := vg.PathComp{Type: part.Type, Pos: place(part.Pos)}
-			for _, control := range part.Control {
-				moved.Control = append(moved.Control, place(control))
-			}
-			path = append(path, moved)
-		}
+		path = appendMoved(path, g.outline, place)
 		pen.X += g.advance * l.size
 	}
 	return path
 }
 
-// typeset writes text exactly as it is given, but for the powers of ten on log axes.
-type typeset struct {
-	text.Plain // for the heights of lines
-	fonts      *fontSet
-	page       page
+// A block is text that has been set, about the start of its baseline.
+type block struct {
+	runs            []textLine
+	shapes          vg.Path // to be filled
+	width           vg.Length
+	ascent, descent vg.Length
+	overhang        vg.Length // how far the last letter leans past the width
 }
 
-// An exponent is this much smaller than its base, and raised by this much of the base's size.
+// run sets a text in one style. Its ascent and descent are those of its ink.
+func (f *fontSet) run(txt string, style alphabet, size vg.Length) block {
+	line := textLine{text: printable(txt), alphabet: style, size: size}
+	var b block
+	for _, char := range visualOrder(line.text) {
+		g := f.styled(char, style)
+		line.glyphs = append(line.glyphs, g)
+		b.ascent = max(b.ascent, g.bounds.Max.Y*size)
+		b.descent = max(b.descent, -g.bounds.Min.Y*size)
+		b.overhang = max(0, g.bounds.Max.X-g.advance) * size
+	}
+	if txt != "" {
+		b.runs = []textLine{line}
+		b.width = line.width()
+	}
+	return b
+}
+
+// place adds another block at an offset, and leaves the width as it is.
+func (b *block) place(other block, at vg.Point) {
+	for _, run := range other.runs {
+		run.start = run.start.Add(at)
+		if n := len(b.runs); n > 0 && b.runs[n-1].continuesWith(run) {
+			last := &b.runs[n-1]
+			last.text += run.text
+			last.glyphs = slices.Concat(last.glyphs, run.glyphs)
+		} else {
+			b.runs = append(b.runs, run)
+		}
+	}
+	b.shapes = appendMoved(b.shapes, other.shapes, at.Add)
+	b.ascent = max(b.ascent, other.ascent+at.Y)
+	b.descent = max(b.descent, other.descent-at.Y)
+}
+
+// continuesWith reports whether another run can be part of this one, which keeps numbers and names whole for those who
+// search the file.
+func (l textLine) continuesWith(next textLine) bool {
+	const rounding = 1e-6
+	return l.alphabet == next.alphabet && l.size == next.size && l.start.Y == next.start.Y &&
+		l.glyphs[0].face == next.glyphs[0].face && math.Abs(float64(l.start.X+l.width()-next.start.X)) < rounding
+}
+
+// append adds another block at the end, with its baseline raised.
+func (b *block) append(other block, rise vg.Length) {
+	b.place(other, vg.Point{X: b.width, Y: rise})
+	b.width += other.width
+	b.overhang = other.overhang
+}
+
+// rule adds a line through some points.
+func (b *block) rule(thickness vg.Length, points ...vg.Point) {
+	for i, to := range points[1:] {
+		from := points[i]
+		along := to.Sub(from).Scale(thickness / 2 / distance(from, to))
+		across := vg.Point{X: -along.Y, Y: along.X}
+		joint := along.Scale(0.5) // an overlap that closes the corners
+		from, to = from.Sub(joint), to.Add(joint)
+		b.shapes = appendPolygon(b.shapes, from.Add(across), to.Add(across), to.Sub(across), from.Sub(across))
+		b.ascent = max(b.ascent, from.Y+thickness/2, to.Y+thickness/2)
+		b.descent = max(b.descent, -from.Y, -to.Y)
+	}
+}
+
+// A typeset is the lettering of a page.
+type typeset struct {
+	fonts *fontSet
+	page  page
+}
+
+// A line of text has at least this ascent and descent, as shares of its size, so that labels line up.
 const (
-	exponentScale = 0.75
-	exponentRise  = 0.38
+	lineAscent  = 0.88
+	lineDescent = 0.22
 )
 
-// set returns a line of text in pieces, each starting along and above the baseline, and their whole width.
-func (t typeset) set(txt string, size vg.Length) (pieces []textLine, width vg.Length) {
-	add := func(txt string, size, rise vg.Length) {
-		piece := textLine{text: printable(txt), size: size, start: vg.Point{X: width, Y: rise}}
-		for _, char := range visualOrder(piece.text) {
-			piece.glyphs = append(piece.glyphs, t.fonts.glyph(char))
+// set returns a label's lines one below the other, about the left end of the first baseline. align is 0 to line them
+// up at the left, and 1 at the right.
+func (t typeset) set(label string, size, align vg.Length) (out block) {
+	passages, _ := readLabel(strings.TrimRight(label, "\n"))
+	empty := block{ascent: lineAscent * size, descent: lineDescent * size}
+	lines := []block{empty}
+	for _, p := range passages {
+		if p.formula != nil {
+			formula := mathSetter{t.fonts, size}.set(p.formula, size)
+			formula.width += formula.overhang
+			lines[len(lines)-1].append(formula, 0)
 		}
-		pieces = append(pieces, piece)
-		width += piece.width()
-	}
-	if exponent, isPower := strings.CutPrefix(txt, powerMark); isPower {
-		add("10", size, 0)
-		add(exponent, exponentScale*size, exponentRise*size)
-	} else {
-		add(txt, size, 0)
-	}
-	return pieces, width
-}
-
-// Box implements text.Handler.
-func (t typeset) Box(txt string, f font.Font) (width, height, depth vg.Length) {
-	_, width = t.set(txt, f.Size)
-	extents := t.Extents(f)
-	return width, extents.Ascent, extents.Descent
-}
-
-// Draw implements text.Handler.
-func (t typeset) Draw(_ vg.Canvas, txt string, style text.Style, at vg.Point) {
-	t.page.SetColor(style.Color)
-	lines := t.Lines(txt)
-	frame := textLine{start: at, angle: style.Rotation}
-	bottom := style.Height(txt)*vg.Length(style.YAlign) - t.Extents(style.Font).Ascent
-	for i, line := range lines {
-		pieces, width := t.set(line, style.Font.Size)
-		start := vg.Point{X: vg.Length(style.XAlign) * width, Y: bottom + vg.Length(len(lines)-i)*style.Font.Size}
-		for _, piece := range pieces {
-			piece.start = frame.place(start.Add(piece.start))
-			piece.angle = style.Rotation
-			if piece.text != "" {
-				t.page.write(piece)
+		for i, text := range strings.Split(p.text, "\n") {
+			if i > 0 {
+				lines = append(lines, empty)
 			}
+			lines[len(lines)-1].append(t.fonts.run(text, upright, size), 0)
 		}
+	}
+	for _, line := range lines {
+		out.width = max(out.width, line.width)
+	}
+	for i, line := range lines {
+		at := vg.Point{X: align * (out.width - line.width)}
+		if i > 0 {
+			at.Y = -out.descent - line.ascent
+		}
+		out.place(line, at)
+	}
+	return out
+}
+
+func (t typeset) measure(label string, size vg.Length) vg.Point {
+	b := t.set(label, size, 0)
+	return vg.Point{X: b.width, Y: b.ascent + b.descent}
+}
+
+func (t typeset) write(c caption) {
+	t.page.SetColor(c.ink)
+	b := t.set(c.label, c.size, c.align.X)
+	frame := textLine{start: c.at, angle: c.angle}
+	origin := vg.Point{X: -c.align.X * b.width, Y: b.descent - c.align.Y*(b.ascent+b.descent)}
+	place := func(p vg.Point) vg.Point { return frame.place(origin.Add(p)) }
+	for _, run := range b.runs {
+		run.start = place(run.start)
+		run.angle = c.angle
+		t.page.write(run)
+	}
+	if b.shapes != nil {
+		t.page.Fill(appendMoved(nil, b.shapes, place))
 	}
 }

@@ -21,6 +21,7 @@ var hints = []struct{ message, line, advice string }{
 			`and load("file.star", "name") reads another script`,
 	},
 	{syntaxError, `\b[fF]["']`, `there are no f-strings: write "%.3g" % x or "{:.3g}".format(x)`},
+	{`^invalid escape sequence`, ``, `a string with backslashes needs an r in front, as in r"$\sigma$"`},
 	{syntaxError, `^\s*%`, `comments start with #`},
 	{syntaxError, `\.[*/^]`, `*, / and ** already work element by element; @ is the matrix product`},
 	{syntaxError, `~=`, `"not equal" is !=`},
