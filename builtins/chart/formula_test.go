@@ -65,8 +65,11 @@ func TestSpacingIsTeXs(t *testing.T) {
 	for _, c := range []struct {
 		formula, text string
 		space         vg.Length
-	}{{"$1-2$", "1−2", 8}, {"$1=2$", "1=2", 10}, {"$-2$", "−2", 0}, {"$1=-2$", "1=−2", 10}, {`$\log 2$`, "log2", 3}} {
-		if space := setter.measure(c.formula, 18).X - setter.measure(c.text, 18).X; math.Abs(float64(space-c.space)) > 1e-9 {
+	}{
+		{"$1-2$", "1−2", 8}, {"$1=2$", "1=2", 10}, {"$-2$", "−2", 0}, {"$1=-2$", "1=−2", 10}, {`$\log 2$`, "log2", 3},
+	} {
+		space := setter.measure(c.formula, 18).X - setter.measure(c.text, 18).X
+		if math.Abs(float64(space-c.space)) > 1e-9 {
 			t.Errorf("%s has %g of space, want %g", c.formula, space, c.space)
 		}
 	}

@@ -29,8 +29,8 @@ func (t *terrain) isWhole(row, column int) bool {
 	return !math.IsNaN(t.heights[k] + t.heights[k+1] + t.heights[k+n] + t.heights[k+n+1])
 }
 
-// trace returns the contours at a level, by marching squares. If closed, they go on along the rim of the grid and of its
-// holes, and so enclose the ground that is at least that high.
+// trace returns the contours at a level, by marching squares. If closed, they go on along the rim of the grid and of
+// its holes, and so enclose the ground that is at least that high.
 func (t *terrain) trace(ctx context.Context, level float64, closed bool) [][]vg.Point {
 	var links []link
 	n := len(t.x)

@@ -86,7 +86,8 @@ func (s *sketch) bar(a, b vg.Point) {
 	if !(r.Size().X > 0 && r.Size().Y > 0) {
 		return
 	}
-	if isShort := s.swapped && r.Size().X < cellWidth/2 || !s.swapped && r.Size().Y < cellHeight/2; s.coarse && isShort {
+	isShort := s.swapped && r.Size().X < cellWidth/2 || !s.swapped && r.Size().Y < cellHeight/2
+	if s.coarse && isShort {
 		s.stroke(&s.lines, outline(r)...)
 		return
 	}
@@ -108,7 +109,8 @@ func (s *sketch) bar(a, b vg.Point) {
 		across := vg.Point{X: -along.Y, Y: along.X}
 		for offset := -reach; offset < reach; offset += hatchSpacing * s.unit {
 			p := middle.Add(across.Scale(offset))
-			for _, line := range clipper(r).ClipLinesXY([]vg.Point{p.Sub(along.Scale(reach)), p.Add(along.Scale(reach))}) {
+			whole := []vg.Point{p.Sub(along.Scale(reach)), p.Add(along.Scale(reach))}
+			for _, line := range clipper(r).ClipLinesXY(whole) {
 				s.stroke(&s.hatching, line...)
 			}
 		}

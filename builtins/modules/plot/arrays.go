@@ -32,13 +32,18 @@ func givenOf(c *bind.Call, names ...string) (values []starlark.Value) {
 	return values
 }
 
+// labelsArg returns the labels that the call gives, or else n empty ones.
+func labelsArg(c *bind.Call, n int) []string {
+	if !c.Has("label") {
+		return make([]string, n)
+	}
+	return bind.ListOf("label", c.Value("label"), func(_ string, v starlark.Value) string { return dialect.Text(v) })
+}
+
 // columnSeries returns a series for each column of Y, with its label, its style and its error bars.
 func columnSeries(c *bind.Call, kind chart.Kind, x []float64, Y *mat.Dense) (series []chart.Series) {
 	m, n := Y.Dims()
-	labels := make([]string, n)
-	if c.Has("label") {
-		labels = bind.ListOf("label", c.Value("label"), func(_ string, v starlark.Value) string { return dialect.Text(v) })
-	}
+	labels := labelsArg(c, n)
 	if len(labels) == 1 { // such as the trials of one method
 		labels = slices.Repeat(labels, n)
 	}

@@ -95,7 +95,8 @@ func plotBars(c *bind.Call) (any, error) {
 	return plotTable(c, t, empty, func(p *chart.Panel, panel *table.Table, parts []part) {
 		kinds := categoriesOf(c, t, panel, "share"+along)
 		for _, rows := range parts {
-			sum := summary{c.Context(), rows.Table, tabular.ColumnsOf(c, rows.Table, "x").Groups(rows.Len()), c.Text("stat"), y}
+			groups := tabular.ColumnsOf(c, rows.Table, "x").Groups(rows.Len())
+			sum := summary{c.Context(), rows.Table, groups, c.Text("stat"), y}
 			s := chart.Series{Kind: chart.Bars, Label: rows.label, Style: rows.style, Y: sum.reduce(y, sum.statistic)}
 			for _, group := range sum.groups {
 				s.X = append(s.X, kinds.place(rows.Table, group[0]))
@@ -161,13 +162,15 @@ func plotBoxes(c *bind.Call) (any, error) {
 		p := newPanel(c, "", "")
 		labels, lists := namedLists(c)
 		for i, list := range lists {
-			style := styleArg(c, i, labels[i])
-			p.Series = append(p.Series, chart.Series{Kind: chart.Box, X: []float64{float64(i)}, Y: list, Width: 0.5, Style: style})
+			s := chart.Series{Kind: chart.Box, X: []float64{float64(i)}, Y: list, Width: 0.5}
+			s.Style = styleArg(c, i, labels[i])
+			p.Series = append(p.Series, s)
 		}
 		p.X.Categories = labels
 		return finishPanel(c, p)
 	}
-	return plotTable(c, t, newPanel(c, c.Text("x"), c.Text("y")), func(p *chart.Panel, panel *table.Table, parts []part) {
+	empty := newPanel(c, c.Text("x"), c.Text("y"))
+	return plotTable(c, t, empty, func(p *chart.Panel, panel *table.Table, parts []part) {
 		kinds := categoriesOf(c, t, panel, "sharex")
 		p.X.Categories = kinds.names
 		for k, rows := range parts {

@@ -45,17 +45,17 @@ func plotContours(c *bind.Call) (any, error) {
 	if t, ok := tableArg(c); ok {
 		return plotGrids(c, t, field, c.Text("z"))
 	}
-	switch arrays := givenOf(c, "data", "x", "y", "z"); {
-	case len(arrays) == 1:
+	arrays := givenOf(c, "data", "x", "y", "z")
+	if len(arrays) == 1 {
 		return plotField(c, field, arrays[0], starlark.None, starlark.None)
-	case len(arrays) != 3:
-		bind.Failf("give a matrix or a function alone, or x, y and z")
-	case bind.ArrayLike(arrays[2]) && bind.ToArray("z", arrays[2]).Axes() < 2: // contour(Z, x=..., y=...)
-		return plotField(c, field, arrays[0], arrays[1], arrays[2])
-	default:
-		return plotField(c, field, arrays[2], arrays[0], arrays[1])
 	}
-	return nil, nil
+	if len(arrays) != 3 {
+		bind.Failf("give a matrix or a function alone, or x, y and z")
+	}
+	if bind.ArrayLike(arrays[2]) && bind.ToArray("z", arrays[2]).Axes() < 2 { // contour(Z, x=..., y=...)
+		return plotField(c, field, arrays[0], arrays[1], arrays[2])
+	}
+	return plotField(c, field, arrays[2], arrays[0], arrays[1])
 }
 
 func newField(c *bind.Call, kind chart.FieldKind) chart.Field {
@@ -186,7 +186,8 @@ func evaluate(c *bind.Call, f starlark.Value, x, y []float64) *mat.Dense {
 	return values
 }
 
-// plotGrids draws a column of a table whose rows lie on a grid. Repeated points give their mean, and missing ones holes.
+// plotGrids draws a column of a table whose rows lie on a grid. Repeated points give their mean, and missing
+// ones leave holes.
 func plotGrids(c *bind.Call, t *table.Table, field chart.Field, column string) (any, error) {
 	if field.Scale.Label == "" {
 		field.Scale.Label = chart.Literal(column)
@@ -203,7 +204,8 @@ func plotGrids(c *bind.Call, t *table.Table, field chart.Field, column string) (
 		field.Y = slices.Compact(slices.Sorted(slices.Values(y)))
 		const sparsest = 4 // places of a grid for each run, beyond which the runs are scattered
 		if len(z) == 0 || len(field.X)*len(field.Y) > sparsest*len(z) {
-			bind.Failf("the rows do not lie on a grid of %s and %s: fit a model to them, and draw that", c.Text("x"), c.Text("y"))
+			bind.Failf("the rows do not lie on a grid of %s and %s: fit a model to them, and draw that",
+				c.Text("x"), c.Text("y"))
 		}
 		field.Values = newGrid(field.X, field.Y)
 		field.Values.Apply(func(_, _ int, _ float64) float64 { return math.NaN() }, field.Values)

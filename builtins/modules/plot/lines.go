@@ -10,13 +10,13 @@ import (
 	"ersatz/builtins/bind"
 	"ersatz/builtins/bind/tabular"
 	"ersatz/builtins/chart"
-	"ersatz/builtins/dialect"
 	"ersatz/builtins/table"
 )
 
 func plotXY(c *bind.Call, kind chart.Kind) (any, error) {
 	if t, ok := tableArg(c); ok {
-		return plotTable(c, t, newPanel(c, c.Text("x"), c.Text("y")), func(p *chart.Panel, _ *table.Table, parts []part) {
+		empty := newPanel(c, c.Text("x"), c.Text("y"))
+		return plotTable(c, t, empty, func(p *chart.Panel, _ *table.Table, parts []part) {
 			for _, rows := range parts {
 				p.Series = append(p.Series, trials(c, rows)...)
 			}
@@ -35,7 +35,8 @@ func plotXY(c *bind.Call, kind chart.Kind) (any, error) {
 	}
 	p.Series = columnSeries(c, kind, x, Y)
 	if kind == chart.Line && c.Value("band").Truth() {
-		setBands(p.Series, bind.ListOf("band", c.Value("band"), bind.ToMatrix), "band is (low, high), each in the shape of y")
+		ends := bind.ListOf("band", c.Value("band"), bind.ToMatrix)
+		setBands(p.Series, ends, "band is (low, high), each in the shape of y")
 	}
 	p.Series = append(p.Series, slopesArg(c)...)
 	return finishPanel(c, p)
@@ -98,8 +99,10 @@ func plotBand(c *bind.Call) (any, error) {
 		return plotTable(c, t, newPanel(c, c.Text("x"), ""), func(p *chart.Panel, _ *table.Table, parts []part) {
 			for _, rows := range parts {
 				sum := alongX(c, rows.Table, "median", "")
-				s := chart.Series{Kind: chart.Band, Label: rows.label, Style: rows.style, X: sum.reduce(c.Text("x"), "min")}
-				s.Band = chart.Range{Low: sum.reduce(c.Text("low"), "median"), High: sum.reduce(c.Text("high"), "median")}
+				s := chart.Series{Kind: chart.Band, Label: rows.label, Style: rows.style}
+				s.X = sum.reduce(c.Text("x"), "min")
+				s.Band.Low = sum.reduce(c.Text("low"), sum.statistic)
+				s.Band.High = sum.reduce(c.Text("high"), sum.statistic)
 				p.Series = append(p.Series, s)
 			}
 		})
@@ -135,10 +138,7 @@ func plotReferences(
 	c *bind.Call, argument string, line func(name string, v starlark.Value) chart.Series,
 ) (any, error) {
 	series := bind.ListOf(argument, c.Value(argument), line)
-	labels := make([]string, len(series))
-	if c.Has("label") {
-		labels = bind.ListOf("label", c.Value("label"), func(_ string, v starlark.Value) string { return dialect.Text(v) })
-	}
+	labels := labelsArg(c, len(series))
 	if len(series) == 0 || len(labels) != len(series) {
 		bind.Failf("there are %d lines and %d labels", len(series), len(labels))
 	}

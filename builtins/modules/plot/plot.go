@@ -89,21 +89,22 @@ slope=-2 adds a reference slope, as plot.slope does. ` + errorsDoc + `
 In a table, rows with the same x are summarised by stat and shaded between their quartiles; band may name two
 other statistics, such as ("min", "max"), or two columns, or be False. Instead, yerr may be "std", "sem" or two such
 statistics, or each="trial" draws a faint line for each value of that column.`,
-			Example: tabular.ExampleResults + `chart = plot.line(results, "m", "error", by="method", logy=True)`,
+			Example: tabular.ExampleResults + `plot.line(results, "m", "error", by="method", logy=True, out="line.svg")`,
 			Fn:      func(c *bind.Call) (any, error) { return plotXY(c, chart.Line) },
 		},
 		{
 			Sig: "scatter(data, x=None, y=None, " + tableParams + panelParams + "slope=None, " + errorParams +
 				shadeParams + pointParams + lastParams,
 			Doc:     "Points: scatter(x, y) or scatter(table, x, y).\n\n" + errorsDoc,
-			Example: `chart = plot.scatter([1, 2, 3], [2.1, 3.9, 6.2], yerr=0.3, marker="s")`,
+			Example: `plot.scatter([1, 2, 3], [2.1, 3.9, 6.2], yerr=0.3, marker="s", out="scatter.svg")`,
 			Fn:      func(c *bind.Call) (any, error) { return plotXY(c, chart.Points) },
 		},
 		{
-			Sig: "band(data, x=None, low=None, high=None, " + tableParams + panelParams + lineParams + ", " + lastParams,
+			Sig: "band(data, x=None, low=None, high=None, " + tableParams + panelParams + lineParams + ", " +
+				lastParams,
 			Doc: "A shaded range: band(x, low, high) or band(table, x, low, high).\n\n" +
 				"linestyle draws its edges. In a table, rows with the same x give their medians.",
-			Example: `chart = plot.band([0, 1, 2], [0, 1, 1], [1, 3, 2], label="90%")`,
+			Example: `plot.band([0, 1, 2], [0, 1, 1], [1, 3, 2], label="90%", out="band.svg")`,
 			Fn:      plotBand,
 		},
 		{
@@ -114,20 +115,20 @@ statistics, or each="trial" draws a faint line for each value of that column.`,
 Heights with several columns, or by, give groups of bars. ` + errorsDoc + ` There, rows with the same x
 are summarised by stat, and yerr may be "std", "sem" or two statistics such as ("min", "max"). For horizontal bars, x
 still names the categories, but xlabel, logx and xlim belong to the horizontal axis.`,
-			Example: `chart = plot.bar(["load", "width"], [0.7, 0.2], yerr=[0.05, 0.03], horizontal=True)`,
+			Example: `plot.bar(["load", "width"], [0.7, 0.2], yerr=[0.05, 0.03], horizontal=True, out="bar.svg")`,
 			Fn:      plotBars,
 		},
 		{
 			Sig: "box(data, x=None, y=None, " + tableParams + panelParams + shadeParams + lastParams,
 			Doc: "Box plots: box(table, x, y) has a box for each value of x, and box(dict) one for each " +
 				"named list.\n\nWhiskers reach the last values within 1.5 box heights.",
-			Example: `chart = plot.box({"wide": sample.normal(50), "narrow": sample.normal(50, std=0.2)})`,
+			Example: `plot.box({"wide": sample.normal(50), "narrow": sample.normal(50, std=0.2)}, out="box.svg")`,
 			Fn:      plotBoxes,
 		},
 		{
 			Sig:     "hist(data, x=None, " + tableParams + "bins=30, " + panelParams + lineParams + ", " + lastParams,
 			Doc:     "Histograms: hist(values), hist(dict) or hist(table, x).",
-			Example: `chart = plot.hist(sample.normal(1000))`,
+			Example: `plot.hist(sample.normal(1000), out="hist.svg")`,
 			Fn:      plotHistograms,
 		},
 		{
@@ -138,7 +139,7 @@ still names the categories, but xlabel, logx and xlim belong to the horizontal a
 bounds gives the ranges of x and y, or x and y give the places of the columns and rows. With a table of runs on a grid,
 x, y and value name its columns. label names the colour bar, log and clim set its scale, and cmap is "viridis", "magma",
 "gray" or "coolwarm". With sharecolor, panels have one scale and one bar.`,
-			Example: `chart = plot.heatmap([[1, 2], [3, 4]], bounds=(0, 1), label="depth")`,
+			Example: `plot.heatmap([[1, 2], [3, 4]], bounds=(0, 1), label="depth", out="heatmap.svg")`,
 			Fn:      plotHeat,
 		},
 		{
@@ -149,7 +150,7 @@ x, y and value name its columns. label names the colour bar, log and clim set it
 Z has a row for each y, f is a function or a model of two inputs, and a table holds runs on a grid. NaN leaves a hole.
 levels is a list, or about how many to choose. Lines show their levels; with labels=False, or filled, a colour bar does.
 The colours are set as for plot.heatmap.`,
-			Example: `chart = plot.contour([[0, 1, 0], [1, 3, 1], [0, 1, 0]], levels=[0.5, 2], filled=True)`,
+			Example: `plot.contour([[0, 1, 0], [1, 3, 1], [0, 1, 0]], levels=[0.5, 2], filled=True, out="contour.svg")`,
 			Fn:      plotContours,
 		},
 		{
@@ -177,7 +178,7 @@ is the power of the x axis's label, if that is a symbol such as m.`,
 			Sig: "overlay(charts, " + chartParams + "legend=None, " + printParams,
 			Doc: "Draws several charts on the axes of the first.\n\n" +
 				"If that has panels, each gets the same panel of the others, or their only one.",
-			Example: `chart = plot.overlay([plot.scatter([0, 1], [0, 1], label="data"), plot.line([0, 1], label="fit")])`,
+			Example: `plot.overlay([plot.scatter([0, 1], label="data"), plot.line([0, 1])], out="fit.svg")`,
 			Fn:      plotOverlay,
 		},
 		{

@@ -93,7 +93,8 @@ func toColour(v starlark.Value) color.NRGBA {
 		return color.NRGBA{parts[0], parts[1], parts[2], 255}
 	}
 	letters := map[string]string{
-		"r": "red", "g": "green", "b": "blue", "c": "darkcyan", "m": "darkmagenta", "y": "gold", "k": "black", "w": "white",
+		"r": "red", "g": "green", "b": "blue", "c": "darkcyan", "m": "darkmagenta", "y": "gold",
+		"k": "black", "w": "white",
 	}
 	if named, ok := colornames.Map[cmp.Or(letters[name], strings.ToLower(name))]; ok {
 		return color.NRGBA(named)
