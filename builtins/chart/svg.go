@@ -8,6 +8,8 @@ import (
 	"image"
 	"io"
 	"math"
+	"slices"
+	"unicode"
 
 	"gonum.org/v1/plot/vg"
 )
@@ -22,9 +24,9 @@ type svg struct {
 func newSVG(size vg.Point) *svg {
 	s := &svg{height: size.Y}
 	fmt.Fprintf(&s.out, `<?xml version="1.0" encoding="UTF-8"?>
-<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" xml:space="preserve"
+<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"
  width="%.6[1]gpt" height="%.6[2]gpt" viewBox="0 0 %.6[1]g %.6[2]g" stroke-linejoin="round"
- font-family="Liberation Sans, Arial, Helvetica, DejaVu Sans, sans-serif">
+ text-rendering="geometricPrecision" font-family="Liberation Sans, Arial, Helvetica, DejaVu Sans, sans-serif">
 `, size.X, size.Y)
 	return s
 }
@@ -72,6 +74,13 @@ func (s *svg) DrawImage(area vg.Rectangle, img image.Image) {
 
 func (s *svg) write(line textLine) {
 	style := map[alphabet]string{italic: ` font-style="italic"`, bold: ` font-weight="bold"`}[line.alphabet]
+	// A viewer with other fonts must keep to our widths, or the parts of a formula would collide. We do not know the
+	// width of letters that we lack, or that the viewer will join.
+	isUnknown := func(g *glyph) bool { return g.face == nil || unicode.In(g.char, unicode.Arabic, unicode.Nko) }
+	if !slices.ContainsFunc(line.glyphs, isUnknown) {
+		style += fmt.Sprintf(` textLength="%.2f" lengthAdjust="spacingAndGlyphs"`, line.width())
+	}
+	style += ` xml:space="preserve"` // browsers do not inherit it
 	fmt.Fprintf(&s.out, `<text transform="translate(%.2f %.2f) rotate(%.4g)" font-size="%.3g" %s%s>`,
 		line.start.X, s.height-line.start.Y, 0-line.angle*180/math.Pi, line.size, s.paint("fill"), style)
 	_ = xml.EscapeText(&s.out, []byte(line.text))

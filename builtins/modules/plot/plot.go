@@ -89,8 +89,9 @@ slope=-2 adds a reference slope, as plot.slope does. ` + errorsDoc + `
 In a table, rows with the same x are summarised by stat and shaded between their quartiles; band may name two
 other statistics, such as ("min", "max"), or two columns, or be False. Instead, yerr may be "std", "sem" or two such
 statistics, or each="trial" draws a faint line for each value of that column.`,
-			Example: tabular.ExampleResults + `plot.line(results, "m", "error", by="method", logy=True, out="line.svg")`,
-			Fn:      func(c *bind.Call) (any, error) { return plotXY(c, chart.Line) },
+			Example: tabular.ExampleResults +
+				`plot.line(results, "m", "error", by="method", logy=True, out="line.svg")`,
+			Fn: func(c *bind.Call) (any, error) { return plotXY(c, chart.Line) },
 		},
 		{
 			Sig: "scatter(data, x=None, y=None, " + tableParams + panelParams + "slope=None, " + errorParams +
@@ -104,7 +105,7 @@ statistics, or each="trial" draws a faint line for each value of that column.`,
 				lastParams,
 			Doc: "A shaded range: band(x, low, high) or band(table, x, low, high).\n\n" +
 				"linestyle draws its edges. In a table, rows with the same x give their medians.",
-			Example: `plot.band([0, 1, 2], [0, 1, 1], [1, 3, 2], label="90%", out="band.svg")`,
+			Example: `chart = plot.band([0, 1, 2], [0, 1, 1], [1, 3, 2], label="90%")`,
 			Fn:      plotBand,
 		},
 		{
