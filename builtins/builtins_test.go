@@ -46,7 +46,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 // The Python blocks of a page run in order, as one script.
 func TestDocsRun(t *testing.T) {
 	block := regexp.MustCompile("(?s)```python\n(.*?)```")
-	pages := []string{"tutorial", "from-numpy", "sweeps", "files", "calibration", "optimization", "prompt"}
+	pages := []string{"charts", "tutorial", "from-numpy", "sweeps", "files", "calibration", "optimization", "prompt"}
 	for _, page := range pages {
 		text := numtest.Must(os.ReadFile("../docs/" + page + ".md"))(t)
 		t.Run(page, func(t *testing.T) {
