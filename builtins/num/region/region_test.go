@@ -10,10 +10,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"ersatz/builtins/files"
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/numtest"
 	"ersatz/builtins/num/sample"
+	"ersatz/builtins/table"
 )
 
 func random(seed uint64, rows, d int) *mat.Dense {
@@ -149,21 +151,11 @@ func TestAllowanceIsForWhatMatters(t *testing.T) {
 	numtest.Near(t, "of normal runs", allowance(numtest.Must(Survey(t.Context(), X, normal, []bool{true}))(t)), 0, 0)
 }
 
-// Twelve buildings (Tsanas and Xifara, 2012) are so few that a steep polynomial ties their walls to the other inputs.
+// The table has twelve shapes of building, so few that a steep polynomial ties their walls to the other inputs.
 func TestDrawsKeepTiedInputsWithinTheirRange(t *testing.T) {
-	compactness := []float64{0.98, 0.9, 0.86, 0.82, 0.79, 0.76, 0.74, 0.71, 0.69, 0.66, 0.64, 0.62}
-	walls := []float64{294, 318.5, 294, 318.5, 343, 416.5, 245, 269.5, 294, 318.5, 343, 367.5}
-	roofs := []float64{110.25, 122.5, 147, 147, 147, 122.5, 220.5, 220.5, 220.5, 220.5, 220.5, 220.5}
-	X := mat.NewDense(12*16, 7, nil)
-	for i := range 12 * 16 {
-		k, height := i%12, 7.0
-		if k >= 6 {
-			height = 3.5
-		}
-		surface := walls[k] + 2*roofs[k]
-		facing, glazing := float64(i/12%4), float64(i/48)
-		X.SetRow(i, []float64{compactness[k], surface, walls[k], roofs[k], height, facing, glazing})
-	}
+	read := numtest.Must(files.Read(t.Context(), numtest.Reference(t, "tables/ENB2012_data.xlsx"), files.TextOptions{}))
+	inputs := numtest.Must(read(t).(*table.Table).Drop("Y2"))(t)
+	X := numtest.Must(inputs.Array())(t).Dense()
 	r := numtest.Must(Survey(t.Context(), X, dist.Guess(X), nil))(t)
 	drawn := numtest.Must(r.Draw(t.Context(), sample.Latin(sample.Source(1)), 1000))(t)
 	if least, greatest := mat.Min(drawn.ColView(2)), mat.Max(drawn.ColView(2)); least < 244 || greatest > 417 {
