@@ -92,7 +92,7 @@ func (s *Surrogate) Predict(
 			for i, variance := range p.Variance {
 				variance += ignorance[i] * unknown * unknown
 				row := table.RawRowView(i)[columns*k:]
-				if ignorance[i] > region.Unsupported || s.isAdrift(k, b, math.Sqrt(variance)) {
+				if ignorance[i] > region.Unsupported || !(math.Sqrt(variance) <= s.adrift(k, b)) {
 					row[2] = 1
 				}
 				if noise {
@@ -122,11 +122,11 @@ func (s *Surrogate) Predict(
 	return p, nil
 }
 
-// isAdrift reports whether a standard deviation of output k, in its blend's unit, is that of a hole among the runs:
-// far above the usual, and a good part of the spread.
-func (s *Surrogate) isAdrift(k int, b *blend, std float64) bool {
+// adrift returns the standard deviation of output k, in its blend's unit, above which a point is in a hole among the
+// runs: far above the usual, and a good part of the spread.
+func (s *Surrogate) adrift(k int, b *blend) float64 {
 	const farAbove, goodPart = 8, 0.1
-	return !(std <= max(farAbove*s.Reports[k].SupportedRMSE/math.Abs(b.Unit), goodPart*b.Spread, exact))
+	return max(farAbove*s.Reports[k].SupportedRMSE/math.Abs(b.Unit), goodPart*b.Spread, exact)
 }
 
 // Variance implements model.Uncertain.

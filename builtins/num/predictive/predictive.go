@@ -126,7 +126,7 @@ func (d *Distribution) Predict(
 
 // fill sets the standard deviations and the intervals of output k.
 func (s Scale) fill(p *model.Prediction, k int, shape []float64, level float64, noise bool) {
-	halfWidth := distuv.StudentsT{Sigma: 1, Nu: s.Freedom}.Quantile((1 + level) / 2)
+	halfWidth := s.halfWidth(level)
 	floor := s.Misfit
 	if noise {
 		floor += s.Noise
@@ -139,11 +139,21 @@ func (s Scale) fill(p *model.Prediction, k int, shape []float64, level float64, 
 	}
 }
 
-// markHoles marks the points in holes among the runs. There the doubt is far above the usual, and a good part of the
-// output's spread.
-func (s Scale) markHoles(outside []bool, shape []float64, spread float64) {
+// halfWidth returns that of the interval at a level, in standard deviations.
+func (s Scale) halfWidth(level float64) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: s.Freedom}.Quantile((1 + level) / 2)
+}
+
+// adrift returns the doubt, in Units, above which a point is in a hole among the runs: far above the usual, and a good
+// part of the output's spread.
+func (s Scale) adrift(spread float64) float64 {
 	const farAbove, goodPart, exact = 8, 0.1, 1e-9
-	most := max(farAbove*s.Typical, goodPart*spread/s.Unit, exact)
+	return max(farAbove*s.Typical, goodPart*spread/s.Unit, exact)
+}
+
+// markHoles marks the points in holes among the runs.
+func (s Scale) markHoles(outside []bool, shape []float64, spread float64) {
+	most := s.adrift(spread)
 	for i, x := range shape {
 		outside[i] = outside[i] || !(s.Gain*x <= most*most)
 	}

@@ -45,7 +45,7 @@ const mostValues = 1 << 18
 // Survey returns the region of the rows of X. declared says which marginals of the domain were given; nil means none.
 func Survey(ctx context.Context, X *mat.Dense, domain dist.Joint, declared []bool) (*Region, error) {
 	rows, d := X.Dims()
-	r := &Region{Domain: domain, Points: model.Take(X, sample.Subset(rows, max(1000, mostValues/d)))}
+	r := &Region{Domain: domain, Points: model.Take(X, sample.Subset(rows, mostPoints(d)))}
 	for j := range d {
 		r.Inputs = append(r.Inputs, describe(mat.Col(nil, j, X), declared != nil && declared[j]))
 	}
@@ -264,3 +264,9 @@ func (r *Region) Open(reader *model.Reader, first int) error {
 }
 
 var errUnsound = errors.New("the model's region does not suit it")
+
+// KeptAll reports whether Points surely has every run.
+func (r *Region) KeptAll() bool { return r.Points.RawMatrix().Rows < mostPoints(len(r.Inputs)) }
+
+// mostPoints returns how many runs of d inputs a region keeps.
+func mostPoints(d int) int { return max(1000, mostValues/d) }

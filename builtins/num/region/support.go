@@ -21,6 +21,14 @@ const Unsupported = 1e-3
 // ignorance is 1.
 const UnknownEffects = 1.5
 
+// Distances are in halves of the runs' range.
+const (
+	unseenCurvature = 0.1  // the share of an unseen square term, half way between two levels
+	strayGrowth     = 0.25 // of the ignorance, with the square of the distance past what the runs support
+	farthestStray   = 100  // where it stops growing
+	spanRounding    = 1e-9 // the distance that is no more than rounding
+)
+
 // Ignorance returns, for each row of X, the variance of effects that no run could have shown, in the square of
 // UnknownEffects. It is 0 where the runs support a point. These are guesses of an order of size, as nothing measures
 // them.
@@ -45,7 +53,6 @@ func (r *Region) Allowance(ctx context.Context, X *mat.Dense) (float64, error) {
 
 // ignorance counts the straying of input j from the runs' values only if that matters.
 func (r *Region) ignorance(ctx context.Context, X *mat.Dense, matters func(j int) bool) ([]float64, error) {
-	const curvature = 0.1 // the share of an unseen square term, half way between two levels
 	ignorance := make([]float64, X.RawMatrix().Rows)
 	for j, in := range r.Inputs {
 		stray, counts := r.strayOf(j), matters(j)
@@ -55,7 +62,7 @@ func (r *Region) ignorance(ctx context.Context, X *mat.Dense, matters func(j int
 				ignorance[i] += stray(x)
 			}
 			if r.hasTwoValues(j) {
-				ignorance[i] += curvature * math.Pow(r.offset(j, x, in.Least)*r.offset(j, x, in.Greatest), 2)
+				ignorance[i] += unseenCurvature * math.Pow(r.offset(j, x, in.Least)*r.offset(j, x, in.Greatest), 2)
 			}
 		}
 	}
@@ -93,14 +100,13 @@ func (r *Region) offset(j int, x, from float64) float64 {
 
 // beyond returns the ignorance at a distance past what the runs support, which is 0 for a negative one.
 func beyond(distance float64) float64 {
-	const growth, farthest = 0.25, 100
 	if distance <= 0 {
 		return 0
 	}
-	if !(distance < farthest) {
-		distance = farthest
+	if !(distance < farthestStray) {
+		distance = farthestStray
 	}
-	return 2*Unsupported + growth*distance*distance
+	return 2*Unsupported + strayGrowth*distance*distance
 }
 
 // strayOf returns the ignorance that a value of input j brings by itself.
@@ -116,8 +122,7 @@ func (r *Region) strayOf(j int) func(x float64) float64 {
 	}
 	low, high := r.Span(j)
 	return func(x float64) float64 {
-		const rounding = 1e-9
-		return beyond(max(r.offset(j, x, high), r.offset(j, low, x)) - rounding)
+		return beyond(max(r.offset(j, x, high), r.offset(j, low, x)) - spanRounding)
 	}
 }
 
