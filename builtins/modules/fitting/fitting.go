@@ -170,7 +170,7 @@ func surrogateAttrs() []bind.Attr {
 		}),
 		bind.NewAttr("leaderboard", "A table of the best models that were tried, and their weights in the blend.",
 			surrogate.leaderboard),
-		bind.NewAttr("held_out", "A table of the held-out rows: row, actual and predicted. It is not saved.",
+		bind.NewAttr("held_out", "A table of the held-out rows: row, actual and predicted.",
 			surrogate.heldOut),
 		bind.NewAttr("rank", "How many outputs were fitted, of which the others are combinations; None if all were.",
 			surrogate.rank),
@@ -259,11 +259,14 @@ func Fit(c *bind.Call, only []string) surrogate {
 	if c.Takes("gradients") {
 		o.Gradients, o.Cheap = models.Gradients(c, X, Y), cheapRuns(c, a, X, Y)
 	}
+	var lines []int32
 	if t, ok := bind.DataOf[*table.Table](c.Value("X")); ok && t.Lines != nil {
-		o.RowName = func(i int) string { return fmt.Sprint("line ", t.Lines[i]) }
+		lines = slices.Clone(t.Lines)
+		o.RowName = func(i int) string { return fmt.Sprint("line ", lines[i]) }
 	}
 	s := surrogate{Surrogate: bind.Must(fit.Fit(c.ReleaseLock(), X, Y, o)), About: a}
 	c.AcquireLock()
+	s.Lines = lines
 	s.Samples = s.Region.Points // as it will have once it is saved and opened
 	if !c.Takes("warn") || c.Bool("warn") {
 		for _, warning := range s.Warnings {

@@ -75,12 +75,17 @@ func Fit(ctx context.Context, X, Y *mat.Dense, o Options) (*Surrogate, error) {
 	}
 	s := &Surrogate{Domain: o.Domain, Region: r, Warnings: r.Warnings(o.inputName)}
 	j := &job{Options: o, X: X, Y: Y, region: r, probes: probes, quiet: quiet}
+	reduced := false
 	if Y.RawMatrix().Cols > mostSeparate {
-		if suits, err := j.fitReduced(ctx, s); suits || err != nil {
-			return s, err
-		}
+		reduced, err = j.fitReduced(ctx, s)
 	}
-	return s, j.fitSeparately(ctx, s)
+	if err == nil && !reduced {
+		err = j.fitSeparately(ctx, s)
+	}
+	if err != nil {
+		return s, err
+	}
+	return s, s.noteOutliers(ctx, X, Y)
 }
 
 // A job is what the fits of all the outputs share.

@@ -24,7 +24,7 @@ type Report struct {
 	Outliers      []int   `json:"outliers,omitempty"` // the rows that were set aside, ascending
 	Leaderboard   []Entry `json:"leaderboard"`
 
-	// The held-out rows, their values, and what was predicted before they were seen. They are not saved.
+	// The held-out rows, their values, and what was predicted before they were seen. They are saved as notes.
 	Rows              []int     `json:"-"`
 	Actual, Predicted []float64 `json:"-"`
 
@@ -131,6 +131,9 @@ func (s *Surrogate) Renumber(numbers []int) {
 	for k := range s.Reports {
 		renumber(&s.Reports[k].Outliers)
 		renumber(&s.Reports[k].Rows)
+	}
+	if s.SetAside != nil {
+		renumber(&s.SetAside.Rows)
 	}
 	if s.Reduced != nil {
 		renumber(&s.Reduced.Outliers)

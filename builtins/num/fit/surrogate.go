@@ -29,6 +29,9 @@ type Surrogate struct {
 	Reports     []Report       `json:"reports,omitempty"` // by output, or if it is reduced by component
 	Reduced     *Reduction     `json:"reduced,omitempty"`
 	Warnings    []string       `json:"warnings,omitempty"`
+
+	SetAside *HeldOut `json:"-"` // the outliers, and the model's values there; nil if there are none
+	Lines    []int32  `json:"-"` // of each row in its file; may be nil
 }
 
 // NeedsRefit returns an error if the surrogate was saved without its distribution.
@@ -143,6 +146,7 @@ func (s *Surrogate) Variance(ctx context.Context, X *mat.Dense) (*mat.Dense, err
 func (s *Surrogate) Save(w *model.Writer) {
 	w.Describe("fit", s)
 	w.Part(s.Model)
+	s.saveNotes(w)
 	if s.Region != nil {
 		s.Region.Save(w)
 	}
@@ -164,9 +168,14 @@ func open(r *model.Reader) (part model.Part, err error) {
 		return nil, err
 	}
 	if s.Reduced != nil {
-		return s, s.openReduction(r)
+		err = s.openReduction(r)
+	} else {
+		err = s.check()
 	}
-	return s, s.check()
+	if err != nil {
+		return nil, err
+	}
+	return s, s.openNotes(r)
 }
 
 func (s *Surrogate) check() error {

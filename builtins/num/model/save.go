@@ -20,6 +20,9 @@ type Record struct {
 	Arrays      []*array.Array
 }
 
+// NotePrefix starts the name of an array that tells how a model fared, and is no part of what it computes.
+const NotePrefix = "notes."
+
 // Save returns the record of a part.
 func Save(p Part) (*Record, error) {
 	record := &Record{}

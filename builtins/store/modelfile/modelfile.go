@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -120,7 +121,7 @@ func (m *Model) tensors() (*files.Tensors, error) {
 	return t, err
 }
 
-// Digest stands for all that would be saved of a model, but for the release that saves it.
+// Digest stands for all that would be saved of a model, but for its notes and the release that saves it.
 func (m *Model) Digest() (string, error) {
 	t, err := m.tensors()
 	if err != nil {
@@ -130,7 +131,9 @@ func (m *Model) Digest() (string, error) {
 }
 
 func digest(t *files.Tensors) (string, error) {
-	anonymous := files.Tensors{Entries: t.Entries, Metadata: maps.Clone(t.Metadata)}
+	isNote := func(entry files.Named) bool { return strings.Contains(entry.Name, model.NotePrefix) }
+	entries := slices.DeleteFunc(slices.Clone(t.Entries), isNote)
+	anonymous := files.Tensors{Entries: entries, Metadata: maps.Clone(t.Metadata)}
 	anonymous.Metadata[releaseKey] = ""
 	hash := sha256.New()
 	err := anonymous.Write(hash)
