@@ -1,4 +1,4 @@
-# Fits a surrogate to a table of runs, reports its error and the inputs' importance, and saves it.
+# Fits a surrogate to a table of runs, reports its error and the inputs' importance, and saves it with a report.
 #
 #   ersatz run fit --data runs.csv --target y
 #   ersatz run fit --data runs.csv --target p1:p200
@@ -16,14 +16,17 @@ pairs = param("correlation", "", "pairs of inputs, as in speed:mass=0.6,speed:lo
 effort = param("effort", 1.0, "scales the time that networks get")
 saved = param("model", "", "where to save the model; by default the data's name with .safetensors")
 chart = param("chart", "", "where to draw the held-out runs; by default the data's name with -fit.png")
+page = param("report", "", "where to write the report for a browser; by default the model's name with -report.html")
 saved = saved or stem(path) + ("-model" if path.lower().endswith(".safetensors") else "") + ".safetensors"
 chart = chart or stem(path) + "-fit.png"
+page = page or stem(saved) + "-report.html"
 
 runs, outputs = read(path, target), []
 if outputs_path:
     runs, outputs = with_outputs(runs, path, outputs_path)
 targets = columns(runs, target) or outputs or runs.columns[-1:]
-io.protect({saved: "the model of %s from %s" % (listed(targets), path.removeprefix("./")), chart: ""}, overwrite)
+io.protect({saved: "the model of %s from %s" % (listed(targets), path.removeprefix("./")), chart: "", page: ""},
+           overwrite)
 bounds = {column(runs, name): entry for name, entry in given.items()}
 inputs = columns(runs, chosen) or runs.drop(list(set(targets + outputs + columns(runs, ignored)))).columns
 inputs = useful(runs.select(inputs), path, wanted=inputs if chosen else list(bounds))
@@ -66,4 +69,5 @@ for k in [] if charts else argsort(ravel(model.r2))[:12]:  # the worst outputs
     points = plot.scatter(held, "actual", "predicted", xlabel="held-out " + targets[k], ylabel="predicted")
     charts.append(plot.overlay([points, plot.line(ends, ends)]))
 plot.panels(charts, out=chart)
-print("\nSaved the model as " + saved)
+io.write(page, model)
+print("\nSaved the model as %s, and its report as %s" % (saved, page))

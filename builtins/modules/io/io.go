@@ -46,8 +46,9 @@ so, and sep (" " for any blanks), decimal or header settles it.`,
 				Sig: "write(path, value, sheet=None)",
 				Doc: `Writes a file atomically, by its extension, with every digit.
 
-  a model                  .safetensors, which io.read opens again; .html, a report; .onnx; or source code with a
-                           function named after the file: .c, .py, .m, .f90, .js (docs/export.md)
+  a model                  .safetensors, which io.read opens again; .onnx; or source code with a function
+                           named after the file: .c, .py, .m, .f90, .js (docs/export.md)
+  a report on a model      .html, with its error, its inputs' importance and a live profiler
   a table                  .csv, .tsv, .txt, .dat, .xlsx, .json, .md, .tex, .npz, .mat
   an array                 .npy, .csv, .tsv, .txt, .dat, .xlsx, .json
   a dict of arrays         .npz, .mat (version 7), .safetensors, .json
@@ -105,6 +106,9 @@ func readFile(c *bind.Call) (any, error) {
 func writeFile(c *bind.Call) (any, error) {
 	name := c.Text("path")
 	if m, ok := bind.DataOf[models.Data](c.Value("value")); ok {
+		if isPage(name) {
+			return nil, writeReport(c, name, m)
+		}
 		outputs.Write(c, name, func(path string) error { return modelfile.Write(c.Context(), path, models.Saved(m)) })
 		return nil, nil
 	}

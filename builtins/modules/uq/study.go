@@ -1,6 +1,7 @@
 package uq
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"ersatz/builtins/bind"
 	"ersatz/builtins/bind/bounds"
 	"ersatz/builtins/bind/models"
+	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/uq"
 )
 
@@ -25,18 +27,25 @@ func studyOf(c *bind.Call, name string) (*uq.Study, models.About) {
 	} else if c.Has("bounds") {
 		declared = bounds.Declared(c, len(d.Marginals), about.InputNames)
 	}
-	ctx := c.ReleaseLock()
-	r := bind.Must(models.RegionOf(ctx, m, d.Marginals))
-	study := uq.Over(f, d)
-	if r != nil {
-		study = bind.Must(uq.OfFitted(ctx, m.Core(), d, r, declared))
-	}
+	study := bind.Must(studyOfModel(c.ReleaseLock(), m, d, declared))
 	c.AcquireLock()
 	if study.Unsupported > 0 {
 		c.Warn("%s: the runs do not support %.0f%% of the inputs' distribution, so the result rests on a guess "+
 			"there, and its errors are large", name, 100*study.Unsupported)
 	}
 	return study, about
+}
+
+// studyOfModel returns the study of a model, which heeds its runs if it has kept them.
+func studyOfModel(ctx context.Context, m models.Data, d dist.Distribution, declared []bool) (*uq.Study, error) {
+	r, err := models.RegionOf(ctx, m, d.Marginals)
+	if err != nil {
+		return nil, err
+	}
+	if r == nil {
+		return uq.Over(m.Core(), d), nil
+	}
+	return uq.OfFitted(ctx, m.Core(), d, r, declared)
 }
 
 // warnOfTies names the inputs whose shares the runs cannot tell apart.

@@ -210,6 +210,7 @@ whose outputs have the same unit.`,
 					study, about := studyOf(c, "uq.sobol")
 					e := bind.Must(study.Sobol(c.ReleaseLock()))
 					s := indices{result{e, study.Law != nil}, about, study.Dependent()}
+					remember(c, study, e)
 					warnOfTies(c, study, about)
 					warnUnbounded(c, "uq.sobol", s.Estimate)
 					s.warnOfConstants(c)
