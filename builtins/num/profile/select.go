@@ -1,19 +1,11 @@
 package profile
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/ops"
 )
-
-// elementwise are the operations whose element i needs only element i of their arguments.
-var elementwise = []ops.Op{
-	ops.Abs, ops.Exp, ops.Log, ops.Neg, ops.Relu, ops.Sin, ops.Sqrt, ops.Tanh,
-	ops.Add, ops.Sub, ops.Mul, ops.Div, ops.Min, ops.Max, ops.Pow,
-}
 
 // only returns some elements of a result, ascending, without the numbers that only the others need.
 func only(result *ops.Node, kept []int) *ops.Node {
@@ -34,10 +26,15 @@ func only(result *ops.Node, kept []int) *ops.Node {
 		case n.Op == ops.OpConstant || n.Op == ops.OpFill:
 			out.Values = model.Pick(n.Values, kept)
 		case n.Op == ops.OpTimes:
-			out.Matrix = columns(n.Matrix, kept)
+			out.Matrix, out.Fused, out.Args = columns(n.Matrix, kept), n.Fused, n.Args[:1:1]
+			for _, start := range n.Args[1:] {
+				out.Args = append(out.Args, narrow(start))
+			}
+		case n.Op == ops.OpCall:
+			out.Body, out.Role = only(n.Body, kept), n.Role
 		case n.Op == ops.OpConcat && len(n.Args) == n.Width:
 			out.Args = model.Pick(n.Args, kept)
-		case slices.Contains(elementwise, n.Op):
+		case n.OnElements():
 			out.Args = nil
 			for _, arg := range n.Args {
 				out.Args = append(out.Args, narrow(arg))
@@ -74,6 +71,9 @@ func Size(result *ops.Node) (size int) {
 		size += 1 + len(n.Values) + len(n.Indices)
 		if n.Matrix != nil {
 			size += n.Matrix.RawMatrix().Rows * n.Width
+		}
+		if n.Body != nil {
+			size += Size(n.Body)
 		}
 		if n.Sparse != nil {
 			size += 2 * len(n.Sparse.Weights)
