@@ -20,12 +20,14 @@ function digitsFor(x, step) {
   return x === 0 || !(step > 0) ? 1 : clamp(exponent(x) - exponent(step) + 1, 1, 15);
 }
 
+const formats = []; // by digits, since they are slow to make
+
 // Returns x to so many significant digits, which are plain up to the given size.
 function format(x, digits, plainBelow = 1e9) {
   if (!Number.isFinite(x)) return "undefined";
   const size = Math.abs(x);
   const text = size === 0 || (size >= 1e-4 && size < plainBelow)
-    ? (x + 0).toLocaleString("en-US", {maximumSignificantDigits: digits})
+    ? (formats[digits] ??= new Intl.NumberFormat("en-US", {maximumSignificantDigits: digits})).format(x + 0)
     : Number(x.toPrecision(digits)).toExponential().replace("e+", "e");
   return text.replaceAll("-", "−");
 }

@@ -3,7 +3,7 @@
 
 const SLIDER_STEPS = 200;
 const CURVE_POINTS = 49;
-const FEWEST_CURVE_POINTS = 17; // for a model that is slow to evaluate
+const FEWEST_CURVE_POINTS = 21; // for a model that is slow to evaluate
 const MOST_LEVELS = 25; // a whole number with more is drawn as a line
 const MOST_TILES = 8; // more outputs get a menu
 const FRAME = 30; // milliseconds of work, after which the page gets a turn
@@ -49,7 +49,7 @@ function axisOf(input) {
 // Returns a range that holds the points, and their band unless that dwarfs them. It keeps the former range while that
 // still suits, so that curves move and their axes do not.
 function rangeOf(points, former) {
-  const bandReach = 1, leastFilled = 0.5;
+  const bandReach = 0.3, leastFilled = 0.5;
   const [floor, ceiling] = padded(extent(points.map(p => p.y)), bandReach);
   const [low, high] = extent(points.flatMap(p => {
     const half = p.half || 0;
@@ -59,6 +59,11 @@ function rangeOf(points, former) {
   return suits ? former : padded([low, high], 0.08);
 }
 
+// Returns how many panels go in a row of a wide page, so that the last row is not left nearly empty.
+function columnsFor(panels) {
+  return [5, 6, 9].includes(panels) ? 3 : clamp(panels, 2, 4);
+}
+
 class Profiler {
   constructor(data, evaluate) {
     Object.assign(this, data, {evaluate});
@@ -66,8 +71,7 @@ class Profiler {
     this.point = [];
     this.panels = this.inputs.map((input, j) => this.addPanel(input, j));
     this.charted = this.panels.filter(panel => panel.plot);
-    const count = this.charted.length;
-    byId("profiler").style.setProperty("--columns", count <= 4 ? Math.max(count, 2) : [5, 6, 9].includes(count) ? 3 : 4);
+    byId("profiler").style.setProperty("--columns", columnsFor(this.charted.length));
     this.addOutputs();
     if (this.isCurve) this.addCurve();
     byId("reset").addEventListener("click", () => this.reset());
@@ -201,7 +205,7 @@ class Profiler {
 
   // Evaluates each input's curve through a point. A curve stays as it is while only its own input moves.
   async trace(point) {
-    const patience = 250; // milliseconds for all the curves, beyond which they get fewer points
+    const patience = 80; // milliseconds for all the curves, beyond which they get fewer points
     const count = clamp(Math.floor(patience / this.cost / this.charted.length), FEWEST_CURVE_POINTS, CURVE_POINTS);
     let turn = performance.now() + FRAME;
     for (const panel of this.charted) {
@@ -239,7 +243,10 @@ class Profiler {
   draw() {
     if (!this.shown) return;
     const {point, result} = this.shown, k = this.chosen;
-    const curves = this.charted.map(panel => panel.results.map(({x, result}) => this.pointOf(result, k, x)));
+    const curves = this.charted.map(({j, results}) => {
+      const through = [...results.filter(({x}) => x !== point[j]), {x: point[j], result}];
+      return through.sort((a, b) => a.x - b.x).map(({x, result}) => this.pointOf(result, k, x));
+    });
     this.range = rangeOf([...curves.flat(), this.pointOf(result, k)], this.range);
     this.charted.forEach((panel, at) => this.drawPanel(panel, curves[at], this.pointOf(result, k, point[panel.j])));
     if (!this.isCurve) return;

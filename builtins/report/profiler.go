@@ -97,14 +97,14 @@ func (s *Subject) addBand(ctx context.Context, p *profile.Profile, axes []profil
 func describe(f *profile.Fidelity) string {
 	text := fmt.Sprintf("The curves are the model’s own values. The band is an approximation that errs on the wide "+
 		"side: at %s it was at least as wide as the model’s in %.0f%% of cases, typically by a factor of %.2f, and "+
-		"the least factor was %.2f.", count(f.Points, "test point"), math.Floor(100*f.Covered), f.Typical,
+		"the least factor was %.2f.", count(f.Compared, "test point"), math.Floor(100*f.Covered), f.Typical,
 		math.Floor(100*f.Narrowest)/100)
 	if f.Floored {
 		text += " Where the model’s band is far too thin to see, a floor stands for it."
 	}
 	if f.Missed+f.Extra == 0 {
-		return text + " The hatching agreed with the model at every point."
+		return text + " The hatching agreed with the model’s in every test."
 	}
-	return text + fmt.Sprintf(" The hatching missed %s without support, and marked %d too many.",
+	return text + fmt.Sprintf(" In its tests the hatching missed %s, and marked %d too many.",
 		count(f.Missed, "point"), f.Extra)
 }

@@ -148,10 +148,10 @@ func visits(ctx context.Context, axes []Axis, r *region.Region, count int) (*mat
 	return model.Take(X, model.Pick(rows, rng.Perm(count))), nil
 }
 
-// move gives at least one input a new value.
+// move gives at least one input a new value, and more often a few than many.
 func move(axes []Axis, x []float64, rng *rand.Rand) {
 	const overshoot = 0.05 // so many moves stop at each end, as sliders do
-	chance, surely := rng.Float64(), rng.IntN(len(axes))
+	chance, surely := math.Pow(rng.Float64(), 2), rng.IntN(len(axes))
 	for j, a := range axes {
 		if j == surely || rng.Float64() < chance {
 			x[j] = a.at((1+2*overshoot)*rng.Float64() - overshoot)

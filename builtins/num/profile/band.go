@@ -35,7 +35,7 @@ const (
 
 // A Fidelity says how a band compared with the model's own intervals, at visits that it was not made from.
 type Fidelity struct {
-	Points    int
+	Compared  int     // the points at which the widths were compared
 	Covered   float64 // the share of its half-widths that were at least the model's own
 	Typical   float64 // the median ratio of the two
 	Narrowest float64 // and the least
@@ -90,14 +90,31 @@ func (s *standIn) eval(ctx context.Context, F *mat.Dense) (*mat.Dense, error) {
 	return T, nil
 }
 
-// widen raises each source until it is no less than the logarithms T at nearly all of the features F.
-func (s *standIn) widen(ctx context.Context, F, T *mat.Dense) error {
+// judged returns the points at which a stand-in is held to account. Where there is ignorance, that exact part is most
+// of the band and would flatter the rest, so these are the others unless they are too few.
+func judged(ignorance []float64) []int {
+	const fewest = 32
+	all := Evenly(len(ignorance), len(ignorance))
+	supported := slices.DeleteFunc(slices.Clone(all), func(i int) bool { return !(ignorance[i] <= region.Unsupported) })
+	if len(supported) < fewest {
+		return all
+	}
+	return supported
+}
+
+// widen raises each source until it is no less than the logarithms T at nearly all rows of X, whose features are F.
+func (s *standIn) widen(ctx context.Context, X, F, T *mat.Dense) error {
 	const margin = 0.005 // keeps a size that is fitted exactly from falling short by rounding
+	ignorance, err := s.widths.Region.Ignorance(ctx, X)
+	if err != nil {
+		return err
+	}
 	shortfalls, err := s.eval(ctx, F)
 	if err != nil {
 		return err
 	}
 	shortfalls.Sub(T, shortfalls)
+	shortfalls = model.Take(shortfalls, judged(ignorance))
 	for source := range s.centres {
 		sorted := slices.Sorted(slices.Values(mat.Col(nil, source, shortfalls)))
 		s.centres[source] += stat.Quantile(covered, stat.Empirical, sorted, nil) + margin
@@ -155,12 +172,15 @@ func (s *standIn) measure(ctx context.Context, outputs []int, X, F, T *mat.Dense
 	}
 	drawn, own := bandAt(approximate), bandAt(T)
 
-	f := Fidelity{Points: len(ignorance), Floored: mat.Min(T) == math.Log(leastSize)}
+	f := Fidelity{Floored: mat.Min(T) == math.Log(leastSize)}
 	var ratios []float64
-	for i := range ignorance {
+	for _, i := range judged(ignorance) {
+		f.Compared++
 		for k := range outputs {
 			ratios = append(ratios, finiteOr(drawn.At(i, k)/own.At(i, k), 1))
 		}
+	}
+	for i := range ignorance {
 		marked, outside := drawn.At(i, len(outputs)) > 0, own.At(i, len(outputs)) > 0
 		if outside && !marked {
 			f.Missed++

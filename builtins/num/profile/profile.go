@@ -59,7 +59,7 @@ func (p *Profile) AddBand(ctx context.Context, w *region.Widths, axes []Axis) er
 	if least := math.Log(leastSize); mat.Max(T) == least { // the model is all but exact, so there is nothing to fit
 		logs := p.input.Fill(slices.Repeat([]float64{least}, len(w.Adrift))...)
 		p.Result = ops.Concat(p.Result, exportBand(w, p.outputs, ignorance, logs))
-		p.Fidelity = &Fidelity{Points: X.RawMatrix().Rows, Covered: 1, Typical: 1, Narrowest: 1, Floored: true}
+		p.Fidelity = &Fidelity{Compared: X.RawMatrix().Rows, Covered: 1, Typical: 1, Narrowest: 1, Floored: true}
 		return nil
 	}
 	featured := Evenly(len(p.outputs), mostValues)
@@ -82,7 +82,7 @@ func (p *Profile) AddBand(ctx context.Context, w *region.Widths, axes []Axis) er
 	if err := s.train(ctx, first(F), first(T)); err != nil {
 		return err
 	}
-	if err := s.widen(ctx, second(F), second(T)); err != nil {
+	if err := s.widen(ctx, second(X), second(F), second(T)); err != nil {
 		return err
 	}
 	fidelity, err := s.measure(ctx, p.outputs, third(X), third(F), third(T))
