@@ -87,7 +87,8 @@ func (s *Subject) heldPoints(m *fit.Surrogate, k int) heldChart {
 		c.Places = append(c.Places, place(m, row))
 		c.Actual, c.Predicted = append(c.Actual, number(actual)), append(c.Predicted, number(predicted))
 		if named {
-			c.Named = append(c.Named, run{place(m, row), figure(actual, digits), figure(math.Abs(predicted-actual), 2), setAside})
+			miss := figure(math.Abs(predicted-actual), 2)
+			c.Named = append(c.Named, run{place(m, row), figure(actual, digits), miss, setAside})
 		}
 	}
 	for at := 0; m.SetAside != nil && at < len(m.SetAside.Rows) && c.SetAside < mostPoints; at++ {

@@ -3,6 +3,7 @@
 
 const SLIDER_STEPS = 200;
 const CURVE_POINTS = 49;
+const ROW_POINTS = 192; // a row of fewer, wider panels shares so many
 const FEWEST_CURVE_POINTS = 21; // for a model that is slow to evaluate
 const MOST_LEVELS = 25; // a whole number with more is drawn as a line
 const MOST_TILES = 8; // more outputs get a menu
@@ -61,7 +62,7 @@ function rangeOf(points, former) {
 
 // Returns how many panels go in a row of a wide page, so that the last row is not left nearly empty.
 function columnsFor(panels) {
-  return [5, 6, 9].includes(panels) ? 3 : clamp(panels, 2, 4);
+  return [5, 6, 9].includes(panels) ? 3 : Math.min(panels, 4);
 }
 
 class Profiler {
@@ -206,13 +207,14 @@ class Profiler {
   // Evaluates each input's curve through a point. A curve stays as it is while only its own input moves.
   async trace(point) {
     const patience = 80; // milliseconds for all the curves, beyond which they get fewer points
-    const count = clamp(Math.floor(patience / this.cost / this.charted.length), FEWEST_CURVE_POINTS, CURVE_POINTS);
+    const most = Math.max(CURVE_POINTS, 1 + ROW_POINTS / columnsFor(this.charted.length));
+    const count = clamp(Math.floor(patience / this.cost / this.charted.length), FEWEST_CURVE_POINTS, most);
     let turn = performance.now() + FRAME;
     for (const panel of this.charted) {
       const others = String(point.filter((_, j) => j !== panel.j));
       if (panel.others === others) continue;
       const moved = [...point], results = [];
-      for (const x of gridOf(panel.input, this.shown ? count : CURVE_POINTS)) {
+      for (const x of gridOf(panel.input, this.shown ? count : most)) {
         moved[panel.j] = x;
         results.push({x, result: this.evaluate(moved)});
         if (performance.now() > turn) {
@@ -263,7 +265,7 @@ class Profiler {
 
   drawPanel({input, plot, slide}, points, here) {
     const description = `${this.outputs[this.chosen]} against ${input.name}`;
-    const axes = drawAxes(plot, 160, axisOf(input), {range: this.range}, description);
+    const axes = drawAxes(plot, this.charted.length > 2 ? 160 : 230, axisOf(input), {range: this.range}, description);
     drawUnsupported(axes, points);
     if (hasLevels(input)) {
       drawLevels(axes, points);

@@ -19,6 +19,7 @@ type profiler struct {
 	Missing  string // why there is none
 	Notes    []string
 	Fidelity string // empty without a band
+	Others   int    // inputs without a curve
 	Data     *profilerData
 
 	function string // in JavaScript
@@ -47,11 +48,11 @@ func (s *Subject) profiler(ctx context.Context, ranking []int) (profiler, error)
 	shown := profile.Evenly(s.outputs(), mostOutputs)
 	p := profile.New(s.Model, shown)
 	if size := profile.Size(p.Result); size > mostNumbers {
-		return profiler{Missing: fmt.Sprintf("The model is too large to put in a report: it has %s, and the limit is %s.",
+		return profiler{Missing: fmt.Sprintf("The model is too large for a report: it has %s, and the limit is %s.",
 			count(size, "number"), withCommas(fmt.Sprint(mostNumbers)))}, nil
 	}
 	data := &profilerData{IsCurve: s.isCurve()}
-	section := profiler{Data: data}
+	section := profiler{Data: data, Others: max(0, len(s.Domain)-mostCurves)}
 	axes := profile.Axes(s.Domain, s.Region)
 	for j, start := range profile.Start(axes, s.Region) {
 		data.Inputs = append(data.Inputs, input{axes[j], s.inputName(j), start, slices.Index(ranking, j) < mostCurves})
@@ -62,9 +63,6 @@ func (s *Subject) profiler(ctx context.Context, ranking []int) (profiler, error)
 	if len(shown) < s.outputs() {
 		section.Notes = append(section.Notes, fmt.Sprintf("Of the %s, %d evenly spaced ones are shown.",
 			count(s.outputs(), "output"), len(shown)))
-	}
-	if len(axes) > mostCurves {
-		section.Notes = append(section.Notes, fmt.Sprintf("The %d most important inputs have curves.", mostCurves))
 	}
 	if err := s.addBand(ctx, p, axes); err != nil {
 		section.Notes = append(section.Notes,

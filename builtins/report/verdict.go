@@ -94,7 +94,9 @@ func (s *Subject) detailed() []int {
 func (s *Subject) verdict(detailed []int) verdict {
 	const namedOutputs = 3
 	v := verdict{Title: list(namesOf(s.outputs(), s.outputName), namedOutputs), Grade: unchecked}
-	if s.isCurve() {
+	if s.Outputs == nil {
+		v.Title = "A model of " + count(s.outputs(), "output")
+	} else if s.isCurve() {
 		v.Title = s.outputName(0) + " to " + s.outputName(s.outputs()-1)
 	}
 	v.Subtitle = s.subtitle()
@@ -109,7 +111,7 @@ func (s *Subject) verdict(detailed []int) verdict {
 		})
 		v.Grade.Words = "Partly checked"
 		v.Lead = "Its estimated error is " + percent(worst.ErrorEstimate) + " of the size of the output."
-		v.Basis = []string{"It was saved by Ersatz 0.1.0, which kept no more than that. Fit it again for a full report."}
+		v.Basis = []string{"It was saved by Ersatz 0.1.0, which kept only that. Fit it again for a full report."}
 	case s.isCurve():
 		s.judgeCurve(&v, m)
 	default:
@@ -134,7 +136,7 @@ func (s *Subject) subtitle() string {
 	if !s.Region.KeptAll() {
 		runs = "at least " + runs
 	}
-	return text + ", by a model of " + runs + "."
+	return text + ", and fitted to " + runs + "."
 }
 
 // sentence returns the verdict on a score alone.
@@ -159,7 +161,7 @@ func (s *Subject) judgeOutputs(v *verdict, m *fit.Surrogate, detailed []int) {
 	switch {
 	case len(v.Scores) == 1:
 	case worst.Grade == unlearnt:
-		v.Lead = fmt.Sprintf("Do not rely on %s: it is predicted no better than by the average of the runs.", worst.Name)
+		v.Lead = fmt.Sprintf("Do not rely on %s: the average of the runs predicts it as well.", worst.Name)
 	case worst.Grade != constant:
 		v.Lead = fmt.Sprintf("Of the %s, %s is predicted least well. Expect it to be off by about %s, which is %s of "+
 			"its spread among the runs.", count(s.outputs(), "output"), worst.Name, worst.Error, worst.Share)
@@ -181,8 +183,8 @@ func (s *Subject) judgeCurve(v *verdict, m *fit.Surrogate) {
 	}
 	v.Scores = []score{whole, scoreOf("Largest error: "+s.outputName(worst), figures[worst], spreads[worst])}
 	v.Grade, v.Lead = whole.Grade, whole.sentence("the "+count(s.outputs(), "output"))
-	v.Basis = append(basisOf(v.Scores), fmt.Sprintf("The model fits %d of the outputs, and derives the others from those.",
-		len(m.Reports)))
+	reduction := fmt.Sprintf("The model fits %d of the outputs, and derives the others from those.", len(m.Reports))
+	v.Basis = append(basisOf(v.Scores), reduction)
 }
 
 // basisOf says what the scores rest on.

@@ -10,6 +10,7 @@ import (
 	"ersatz/builtins/files"
 	"ersatz/builtins/num/family"
 	"ersatz/builtins/num/fit"
+	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/numtest"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/store/modelfile"
@@ -21,7 +22,7 @@ func TestNotesAreSavedAndLeaveTheDigestAlone(t *testing.T) {
 	Y.Scale(2, X)
 	s := numtest.Must(fit.Fit(t.Context(), X, Y, fit.Options{Families: family.Standard(), Effort: 0.01}))(t)
 	s.Lines = make([]int32, 20)
-	s.SetAside = &fit.HeldOut{Rows: []int{3}, Actual: mat.NewDense(1, 1, []float64{5}), Predicted: mat.NewDense(1, 1, nil)}
+	s.SetAside = &fit.HeldOut{Rows: []int{3}, Actual: model.Column([]float64{5}), Predicted: model.Column([]float64{4})}
 	saved, path := &modelfile.Model{Model: s}, filepath.Join(t.TempDir(), "m.safetensors")
 	if err := modelfile.Write(t.Context(), path, saved); err != nil {
 		t.Fatal(err)

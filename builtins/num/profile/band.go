@@ -128,7 +128,7 @@ func exportBand(w *region.Widths, outputs []int, ignorance, logs *ops.Node) *ops
 	sources := len(w.Adrift)
 	unknown := make([]float64, sources)
 	for source, adrift := range w.Adrift {
-		unknown[source] = math.Pow(w.Unknown[source]/adrift, 2)
+		unknown[source] = square(w.Unknown[source] / adrift)
 	}
 	squares := logs.With(ops.Mul, 2).Apply(ops.Exp).Combine(ops.Add, ignorance.With(ops.Mul, unknown...))
 
@@ -140,9 +140,9 @@ func exportBand(w *region.Widths, outputs []int, ignorance, logs *ops.Node) *ops
 		floats.Mul(factors, w.Adrift)
 		unit := math.Hypot(linalg.Norm(factors), floor) + 1e-300
 		for source, factor := range factors {
-			weights.Set(source, k, math.Pow(factor/unit, 2))
+			weights.Set(source, k, square(factor/unit))
 		}
-		units, floors = append(units, unit), append(floors, math.Pow(floor/unit, 2))
+		units, floors = append(units, unit), append(floors, square(floor/unit))
 	}
 	halfWidths := squares.Times(weights).With(ops.Add, floors...).Apply(ops.Sqrt).With(ops.Mul, units...)
 	excesses := ops.Concat(ignorance.With(ops.Sub, region.Unsupported), squares.With(ops.Sub, 1))
@@ -195,3 +195,5 @@ func (s *standIn) measure(ctx context.Context, outputs []int, X, F, T *mat.Dense
 	f.Typical, f.Narrowest = ratios[len(ratios)/2], ratios[0]
 	return f, nil
 }
+
+func square(x float64) float64 { return x * x }

@@ -137,11 +137,11 @@ func (f *features) nearness(Z *mat.Dense) *mat.Dense {
 		z, sums := slices.Clone(Z.RawRowView(i)), measures.RawRowView(i)
 		floats.Mul(z, f.weights)
 		for run := range f.runs.RawMatrix().Rows {
-			square := touching
+			distance := touching // squared
 			for j, c := range f.runs.RawRowView(run) {
-				square += (z[j] - c) * (z[j] - c)
+				distance += square(z[j] - c)
 			}
-			power := 1 / square
+			power := 1 / distance
 			for k := range sums {
 				sums[k] += power
 				power *= power
