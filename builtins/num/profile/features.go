@@ -103,6 +103,12 @@ func (f *features) coordinates(x *ops.Node) *ops.Node {
 	return ops.Concat(parts...)
 }
 
+// ofPlace returns the coordinates, and how near each is to an end, where the variance of a polynomial soars.
+func ofPlace(z *ops.Node) *ops.Node {
+	const small = 1e-3
+	return ops.Concat(z, z.Combine(ops.Mul, z).With(ops.Sub, 1).Apply(ops.Abs).With(ops.Add, small).Apply(ops.Log))
+}
+
 // ofValues returns the values and their logarithms, since an error may be in proportion to its value.
 func (f *features) ofValues(y *ops.Node) *ops.Node {
 	const small = 1e-3
@@ -114,7 +120,7 @@ func (f *features) ofValues(y *ops.Node) *ops.Node {
 func (f *features) eval(X, Y *mat.Dense) *mat.Dense {
 	Z := ops.Eval(f.coordinates(ops.Input(len(f.axes))), X)
 	var place, F mat.Dense
-	place.Augment(Z, f.nearness(Z))
+	place.Augment(ops.Eval(ofPlace(ops.Input(len(f.weights))), Z), f.nearness(Z))
 	F.Augment(&place, ops.Eval(f.ofValues(ops.Input(len(f.sizes))), Y))
 	F.Apply(func(_, _ int, x float64) float64 { return finiteOr(x, 0) }, &F)
 	for j := len(f.centres); j < F.RawMatrix().Cols; j++ {
@@ -175,5 +181,5 @@ func (f *features) exportNearness(z *ops.Node) *ops.Node {
 // export returns the features at x, where the values are y.
 func (f *features) export(x, y *ops.Node) *ops.Node {
 	z := f.coordinates(x)
-	return f.standardize(ops.Concat(z, f.exportNearness(z), f.ofValues(y)))
+	return f.standardize(ops.Concat(ofPlace(z), f.exportNearness(z), f.ofValues(y)))
 }
