@@ -19,7 +19,7 @@ type layer struct{ name, packages, on string }
 
 var layers = []layer{
 	// The mathematics.
-	{"base", "num/accurate num/formula num/limit num/par num/work", ""},
+	{"base", "lazy num/accurate num/formula num/limit num/par num/work", ""},
 	{"simd", "num/simd num/simd/gen", "base"},
 	{"linalg", "num/linalg num/numtest num/ops num/ortho", "simd"},
 	{"arrays", "num/array num/coord num/l1", "linalg"},

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"ersatz/builtins/lazy"
 )
 
 // pointText returns a point as the program gets it. Numbers of ordinary size have no exponent, at which a reader
@@ -27,16 +28,16 @@ func pointText(coordinates []float64) string {
 
 var (
 	// braces matches a word in single or double braces, and a dollar sign before it.
-	braces = regexp.MustCompile(`\{\{[\pL\pN_]+\}\}|\$?\{[\pL\pN_]+\}`)
+	braces = lazy.Regexp(`\{\{[\pL\pN_]+\}\}|\$?\{[\pL\pN_]+\}`)
 	// pythonFormat matches the start of an f-string, whose braces are Python's.
-	pythonFormat = regexp.MustCompile(`[(,=\s]f["']`)
+	pythonFormat = lazy.Regexp(`[(,=\s]f["']`)
 	// awkActions are whole actions of one word.
 	awkActions = []string{"print", "next", "nextfile", "exit", "getline", "break", "continue"}
 )
 
 // fill puts coordinates in place of an argument's placeholders, and returns their columns.
 func (s Spec) fill(arg string, coordinates []string) (filled string, placed []int, err error) {
-	filled = braces.ReplaceAllStringFunc(arg, func(mark string) string {
+	filled = braces().ReplaceAllStringFunc(arg, func(mark string) string {
 		name := strings.Trim(mark, "${}")
 		column, notNumber := strconv.Atoi(name)
 		if notNumber != nil {
@@ -49,7 +50,7 @@ func (s Spec) fill(arg string, coordinates []string) (filled string, placed []in
 		case column >= 0:
 			placed = append(placed, column)
 			return strings.Replace(mark, "{"+name+"}", coordinates[column], 1)
-		case pythonFormat.MatchString(arg):
+		case pythonFormat().MatchString(arg):
 		case strings.HasPrefix(mark, "{{"):
 			return "{" + name + "}"
 		case !strings.HasPrefix(mark, "$") && !slices.Contains(awkActions, name):

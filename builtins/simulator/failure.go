@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"ersatz/builtins/lazy"
 )
 
 // A Cause is the kind of a failure. It decides whether the point is tried again.
@@ -39,7 +40,7 @@ var errInterrupted = failure{errors.New("it was interrupted"), CauseInterrupted}
 
 // setupTrouble matches the last words of a program that could have run at no point. A banner that only mentions a
 // licence, or says that one was returned, does not match.
-var setupTrouble = regexp.MustCompile(`(?i)no space left|disk quota|error while loading shared|` +
+var setupTrouble = lazy.Regexp(`(?i)no space left|disk quota|error while loading shared|` +
 	`\b(no|not|cannot|can't|unable|failed|invalid|expired)\b[^.;:]{0,30}\blicen[cs]es?\b|` +
 	`\blicen[cs](es?|ing)\b[^.;]{0,30}\b(error|fail\w*|expired|unavailable|not|down|denied|unreachable|in use)\b`)
 
@@ -55,7 +56,7 @@ func exitFailure(err error, complaint, printed string) error {
 	switch {
 	case !started || exit.ExitCode() == cannotExecute || exit.ExitCode() == notFound:
 		return failure{described, CauseSetup}
-	case setupTrouble.MatchString(complaint) || setupTrouble.MatchString(printed):
+	case setupTrouble().MatchString(complaint) || setupTrouble().MatchString(printed):
 		return failure{described, CauseSetup}
 	case wasKilled(exit):
 		return failure{described, CauseKilled}

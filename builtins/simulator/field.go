@@ -3,9 +3,10 @@ package simulator
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"ersatz/builtins/lazy"
 )
 
 // A field is how a value is written in a deck. The zero field has every digit.
@@ -17,10 +18,10 @@ type field struct {
 	verb      string // as in printf; "n" is Nastran's exponent without a letter
 }
 
-var fieldSyntax = regexp.MustCompile(`^%?([<>]?)(0?)([1-9]\d{0,2})?(?:(\.\d{1,2})?([eEfgG])|([dns]?))$`)
+var fieldSyntax = lazy.Regexp(`^%?([<>]?)(0?)([1-9]\d{0,2})?(?:(\.\d{1,2})?([eEfgG])|([dns]?))$`)
 
 func parseField(text string) (field, error) {
-	parts := fieldSyntax.FindStringSubmatch(text)
+	parts := fieldSyntax().FindStringSubmatch(text)
 	if parts == nil || parts[6] == "n" && parts[3] == "" || parts[1] == "<" && parts[2] != "" {
 		return field{}, fmt.Errorf("%.20q is no format; write a width such as 8, <8 or 8n, or 10.3f, .6e or 5d", text)
 	}

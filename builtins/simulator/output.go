@@ -10,11 +10,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ersatz/builtins/files"
+	"ersatz/builtins/lazy"
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/table"
 )
@@ -249,7 +249,7 @@ func tableOfObject(text files.JSON) (*table.Table, error) {
 }
 
 // brokenRow matches a line of numbers, stars and NaN alone, with at least one that is not stars.
-var brokenRow = regexp.MustCompile(`(?i)^[\s,;|*]*(?:[-+.]*\d|[-+]?nan|[-+]?inf)(?:[-+.\d\s,;|*de]|nan|inf|inity)*$`)
+var brokenRow = lazy.Regexp(`(?i)^[\s,;|*]*(?:[-+.]*\d|[-+]?nan|[-+]?inf)(?:[-+.\d\s,;|*de]|nan|inf|inity)*$`)
 
 // checkEnd refuses a table whose last row the reader has set aside as a footer, which would pass an earlier row off
 // as the result.
@@ -264,7 +264,7 @@ func checkEnd(path string, t *table.Table) error {
 		line = strings.TrimSpace(line)
 		isWide := len(strings.FieldsFunc(line, isSeparator)) == len(t.Columns)
 		isOverflow := isWide && strings.Trim(line, "*,;| \t") == ""
-		if number > int(t.Lines[len(t.Lines)-1]) && (isOverflow || brokenRow.MatchString(line)) {
+		if number > int(t.Lines[len(t.Lines)-1]) && (isOverflow || brokenRow().MatchString(line)) {
 			return fmt.Errorf("line %d is a broken row, or the sum of those above: %.60q", number, line)
 		}
 	}

@@ -11,15 +11,16 @@ import (
 	"strconv"
 	"strings"
 
+	"ersatz/builtins/lazy"
 	"ersatz/builtins/num/limit"
 )
 
 // number matches what C and Fortran print, the latter with D for E, or with neither before three digits.
-var number = regexp.MustCompile(`^([-+]?(?:\d+\.?\d*|\.\d+))(?:[eEdD]([-+]?\d+)|([-+]\d{3}))?$`)
+var number = lazy.Regexp(`^([-+]?(?:\d+\.?\d*|\.\d+))(?:[eEdD]([-+]?\d+)|([-+]\d{3}))?$`)
 
 // parseNumber returns NaN for any text but a finite number.
 func parseNumber(text string) float64 {
-	parts := number.FindStringSubmatch(strings.TrimSpace(text))
+	parts := number().FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil || parts[3] != "" && !strings.Contains(parts[1], ".") {
 		return math.NaN()
 	}
@@ -65,9 +66,9 @@ func CompilePattern(pattern string) (*regexp.Regexp, error) {
 
 var (
 	// afterLabel matches the word after a label, past a unit in brackets, a row of dots, and = or a colon.
-	afterLabel = regexp.MustCompile(`^[ \t]*(?:\([^)\n]*\)|\[[^\]\n]*\])?(?:\.*[ \t]|\.{2,})*[=:]?[ \t]*([^\s;]*)`)
+	afterLabel = lazy.Regexp(`^[ \t]*(?:\([^)\n]*\)|\[[^\]\n]*\])?(?:\.*[ \t]|\.{2,})*[=:]?[ \t]*([^\s;]*)`)
 	// restOfNumber matches what a group such as ([\d.]+) has left of 1.0D+03, -nan or 1.#IND.
-	restOfNumber = regexp.MustCompile(`^(?:\d*\.?\d+)?(?:[eEdD][-+]?\d+|[-+]\d{3}\b|#\w+|(?i:nan|inf))?`)
+	restOfNumber = lazy.Regexp(`^(?:\d*\.?\d+)?(?:[eEdD][-+]?\d+|[-+]\d{3}\b|#\w+|(?i:nan|inf))?`)
 )
 
 // search returns the text of each match in a file.
@@ -99,11 +100,11 @@ func matches(pattern *regexp.Regexp, text string) (cells []string) {
 		rest := text[at[1]:]
 		switch {
 		case pattern.NumSubexp() == 0:
-			cells = append(cells, strings.TrimSuffix(afterLabel.FindStringSubmatch(rest)[1], ","))
+			cells = append(cells, strings.TrimSuffix(afterLabel().FindStringSubmatch(rest)[1], ","))
 		case at[2] < 0:
 			cells = append(cells, "")
 		case at[3] == at[1] && !hasFixedWidth(pattern):
-			cells = append(cells, text[at[2]:at[3]]+restOfNumber.FindString(rest))
+			cells = append(cells, text[at[2]:at[3]]+restOfNumber().FindString(rest))
 		default:
 			cells = append(cells, text[at[2]:at[3]])
 		}

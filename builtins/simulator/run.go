@@ -98,7 +98,7 @@ func (c *Command) run(ctx context.Context, r *Run) (folder string, err error) {
 		return folder, err
 	}
 	r.Values, r.Spans, err = c.results(context.WithoutCancel(ctx), folder, printed)
-	if err != nil && (setupTrouble.MatchString(complaint) || setupTrouble.MatchString(printed)) {
+	if err != nil && (setupTrouble().MatchString(complaint) || setupTrouble().MatchString(printed)) {
 		err = failure{fmt.Errorf("%w, after %.300q", err, cmp.Or(complaint, printed)), CauseSetup}
 	}
 	return folder, err

@@ -6,11 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"ersatz/builtins/lazy"
 	"ersatz/builtins/store/digest"
 )
 
@@ -84,7 +84,7 @@ func (s snapshot) digestAll(ctx context.Context, earlier snapshot) {
 const mostEntries = 20_000
 
 // bookkeeping matches the names in a folder that belong to tools, Ersatz among them, and not to the simulation.
-var bookkeeping = regexp.MustCompile(
+var bookkeeping = lazy.Regexp(
 	`^(\.git|__pycache__|\.ersatz.*|(cells|adopted)-\d{8}T.*\.jsonl|code-[0-9a-f]{16}\.json)$`)
 
 // isOutput reports whether the user has said that the program only writes a path.
@@ -156,7 +156,7 @@ func (w *walk) folder(dir string, info fs.FileInfo) {
 		path := filepath.Join(dir, entry.Name())
 		info, err := os.Stat(path)
 		switch {
-		case err != nil || bookkeeping.MatchString(entry.Name()) || w.isOutput(path) || w.isOldResult(path):
+		case err != nil || bookkeeping().MatchString(entry.Name()) || w.isOutput(path) || w.isOldResult(path):
 		case info.IsDir():
 			w.folder(path, info)
 		case info.Mode().IsRegular():

@@ -2,10 +2,11 @@ package simulator
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"ersatz/builtins/lazy"
 )
 
 // A template is a text with placeholders. All else in it is bytes, of whatever encoding.
@@ -29,9 +30,9 @@ const literalBraces = `"{{"`
 
 var (
 	// placeholder also matches one that lacks its last brace.
-	placeholder = regexp.MustCompile(`\{\{ *("\{\{"|[^{}\r\n]+?) *\}(\}?)`)
+	placeholder = lazy.Regexp(`\{\{ *("\{\{"|[^{}\r\n]+?) *\}(\}?)`)
 	// nameLike tells a misspelt placeholder from a deck's own nested lists, such as {{1, 2}}.
-	nameLike = regexp.MustCompile(`^[\pL_\x{FFFD}][\pL\pN_\x{FFFD} .()/-]*(:.*)?$`)
+	nameLike = lazy.Regexp(`^[\pL_\x{FFFD}][\pL\pN_\x{FFFD} .()/-]*(:.*)?$`)
 )
 
 // parseTemplate finds the placeholders in a file's text: {{name}} or {{name:format}}, or without names {{0}}.
@@ -39,7 +40,7 @@ func parseTemplate(path, text string, names []string) (*template, error) {
 	t := &template{path: path}
 	var before strings.Builder
 	done, counted, line := 0, 0, 1
-	for _, at := range placeholder.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range placeholder().FindAllStringSubmatchIndex(text, -1) {
 		line += strings.Count(text[counted:at[0]], "\n")
 		counted = at[0]
 		body := text[at[2]:at[3]]
@@ -61,7 +62,7 @@ func parseTemplate(path, text string, names []string) (*template, error) {
 			t.places = append(t.places, place{before.String() + text[done:at[0]], line, name, column, f})
 			before.Reset()
 			done = at[1]
-		case nameLike.MatchString(body):
+		case nameLike().MatchString(body):
 			return nil, fmt.Errorf(`%s, line %d: {{%.60s}} names no input: %s. Write {{"{{"}} for two plain braces`,
 				path, line, body, knownNames(names))
 		}

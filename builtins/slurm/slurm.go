@@ -8,12 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"ersatz/builtins/lazy"
 	"ersatz/builtins/store/atomicfile"
 )
 
@@ -135,12 +135,12 @@ func Find(ctx context.Context, script string) (Queued, error) {
 	return Queued{}, nil
 }
 
-var maxArraySizeLine = regexp.MustCompile(`(?m)^MaxArraySize\s*=\s*(\d+)`)
+var maxArraySizeLine = lazy.Regexp(`(?m)^MaxArraySize\s*=\s*(\d+)`)
 
 // maxArraySize returns the most tasks that the cluster allows an array, or 0 if it does not say.
 func maxArraySize(ctx context.Context) int {
 	config, _ := slurmCommand(ctx, "scontrol", "show", "config").Output() // sbatch's complaint then stands
-	match := maxArraySizeLine.FindSubmatch(config)
+	match := maxArraySizeLine().FindSubmatch(config)
 	if match == nil {
 		return 0
 	}
@@ -149,7 +149,7 @@ func maxArraySize(ctx context.Context) int {
 }
 
 // jobLine matches sbatch's answer, with --parsable or from a site's wrapper that drops it.
-var jobLine = regexp.MustCompile(`(?m)^\s*(?:Submitted batch job )?(\d+)(?:(?:;| on cluster )(\S+))?\s*$`)
+var jobLine = lazy.Regexp(`(?m)^\s*(?:Submitted batch job )?(\d+)(?:(?:;| on cluster )(\S+))?\s*$`)
 
 func (j Job) submit(ctx context.Context) (Queued, error) {
 	output := filepath.Join(strings.ReplaceAll(j.Logs, "%", "%%"), "slurm-%A_%a.log")
@@ -176,7 +176,7 @@ func (j Job) submit(ctx context.Context) (Queued, error) {
 	}
 	// An sbatch that waits has the exit status of its tasks, so a failure alone is no refusal.
 	refused := err != nil && strings.Contains(complaints.String(), "error")
-	matches := jobLine.FindAllStringSubmatch(string(answer), -1)
+	matches := jobLine().FindAllStringSubmatch(string(answer), -1)
 	if refused || matches == nil {
 		said := strings.TrimSpace(complaints.String() + string(answer))
 		return Queued{}, fmt.Errorf("sbatch did not submit the job: %s", said)

@@ -3,7 +3,6 @@ package main
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,10 +10,11 @@ import (
 
 	"ersatz/builtins"
 	"ersatz/builtins/dialect"
+	"ersatz/builtins/lazy"
 )
 
 // dotted matches the name, with any attributes, that a text ends with.
-var dotted = regexp.MustCompile(`[\pL_][\pL\d_.]*$`)
+var dotted = lazy.Regexp(`[\pL_][\pL\d_.]*$`)
 
 // complete returns the part of a line that stays, and the words that could follow it. It runs no code.
 func complete(in *builtins.Interpreter, line string) (head string, words []string) {
@@ -22,7 +22,7 @@ func complete(in *builtins.Interpreter, line string) (head string, words []strin
 	if quote >= 0 {
 		return completePath(line, quote+1)
 	}
-	name := dotted.FindString(line)
+	name := dotted().FindString(line)
 	owner, start := "", name
 	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
 		owner, start = name[:dot], name[dot+1:]
@@ -39,7 +39,7 @@ func complete(in *builtins.Interpreter, line string) (head string, words []strin
 	default:
 		before := strings.TrimSpace(head)
 		if call >= 0 && (strings.HasSuffix(before, ",") || len(before) == call+1) {
-			for _, parameter := range in.Parameters(lookUp(in, dotted.FindString(line[:call]))) {
+			for _, parameter := range in.Parameters(lookUp(in, dotted().FindString(line[:call]))) {
 				words = append(words, parameter+"=")
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"regexp"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 
 	"ersatz/builtins"
 	"ersatz/builtins/dialect"
+	"ersatz/builtins/lazy"
 	"ersatz/builtins/version"
 )
 
@@ -64,10 +64,10 @@ func (r *repl) leaves(command string) bool {
 }
 
 // continuation matches the lines that belong to the block above them.
-var continuation = regexp.MustCompile(`^(\s|#|$|else\b|elif\b)`)
+var continuation = lazy.Regexp(`^(\s|#|$|else\b|elif\b)`)
 
 // oneLineIf matches a statement that an else on the next line would continue.
-var oneLineIf = regexp.MustCompile(`^if\b`)
+var oneLineIf = lazy.Regexp(`^if\b`)
 
 // statement reads lines until they make a statement. A block ends at a line that is not indented, or at an
 // empty one that was typed: in pasted or piped code an empty line means nothing.
@@ -85,7 +85,7 @@ func (r *repl) statement() (string, error) {
 		if state == dialect.OpenBlock && strings.TrimSpace(line) == "" && !waiting {
 			return text.String(), nil
 		}
-		if state == dialect.OpenBlock && !continuation.MatchString(line) {
+		if state == dialect.OpenBlock && !continuation().MatchString(line) {
 			r.held = &line
 			return text.String(), nil
 		}
@@ -100,7 +100,7 @@ func (r *repl) statement() (string, error) {
 		if state == dialect.OpenLine {
 			continue
 		}
-		if settled > 0 || waiting && oneLineIf.MatchString(text.String()) {
+		if settled > 0 || waiting && oneLineIf().MatchString(text.String()) {
 			state = dialect.OpenBlock
 		}
 		settled = text.Len()
@@ -147,13 +147,13 @@ func (r *repl) run(text string) error {
 const promptCommands = "%who lists the variables, %time CODE times it, %run FILE runs it, and NAME? describes it"
 
 // question matches a request for help.
-var question = regexp.MustCompile(`^([\w.]+)\?$|^\?\s*([\w.]+)$`)
+var question = lazy.Regexp(`^([\w.]+)\?$|^\?\s*([\w.]+)$`)
 
 func (r *repl) dispatch(ctx context.Context, text string) error {
 	r.count++
 	name := fmt.Sprintf("<input %d>", r.count)
 	trimmed := strings.TrimSpace(text)
-	if match := question.FindStringSubmatch(trimmed); match != nil {
+	if match := question().FindStringSubmatch(trimmed); match != nil {
 		return r.in.Exec(ctx, name, "help("+match[1]+match[2]+")")
 	}
 	command, argument, _ := strings.Cut(trimmed, " ")

@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"unicode/utf16"
 
 	"ersatz/builtins/formats/raw"
+	"ersatz/builtins/lazy"
 	"ersatz/builtins/num/array"
 )
 
-var matName = regexp.MustCompile(`^[A-Za-z]\w{0,62}$`)
+var matName = lazy.Regexp(`^[A-Za-z]\w{0,62}$`)
 
 // Write writes version 7. A vector becomes a column.
 func Write(w io.Writer, entries []raw.Named) error {
@@ -25,7 +25,7 @@ func Write(w io.Writer, entries []raw.Named) error {
 		return err
 	}
 	for _, entry := range entries {
-		if !matName.MatchString(entry.Name) {
+		if !matName().MatchString(entry.Name) {
 			return fmt.Errorf("%q is not a name that MATLAB allows: "+
 				"a letter, and then up to 62 letters, digits and underscores", entry.Name)
 		}

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"ersatz/builtins/formats/raw"
+	"ersatz/builtins/lazy"
 	"ersatz/builtins/num/array"
 )
 
@@ -27,9 +27,9 @@ const (
 )
 
 var (
-	typeField    = regexp.MustCompile(`'descr':\s*'([<>|=])([biuf])(\d{1,2})'`)
-	fortranOrder = regexp.MustCompile(`'fortran_order':\s*True`)
-	shapeField   = regexp.MustCompile(`'shape':\s*\(([\d,\sL]*)\)`)
+	typeField    = lazy.Regexp(`'descr':\s*'([<>|=])([biuf])(\d{1,2})'`)
+	fortranOrder = lazy.Regexp(`'fortran_order':\s*True`)
+	shapeField   = lazy.Regexp(`'shape':\s*\(([\d,\sL]*)\)`)
 
 	errNotNumbers = errors.New("not an array of real numbers")
 )
@@ -57,8 +57,8 @@ func Read(r io.Reader, size float64) (*array.Array, error) {
 	if err := raw.ReadFull(r, header); err != nil {
 		return nil, err
 	}
-	kind := typeField.FindSubmatch(header)
-	sizes := shapeField.FindSubmatch(header)
+	kind := typeField().FindSubmatch(header)
+	sizes := shapeField().FindSubmatch(header)
 	if kind == nil || sizes == nil {
 		return nil, fmt.Errorf("%w: its header is %.80q", errNotNumbers, strings.TrimSpace(string(header)))
 	}
@@ -69,7 +69,7 @@ func Read(r io.Reader, size float64) (*array.Array, error) {
 		n, _ := strconv.Atoi(digits) // the largest int if it overflows, which is then refused
 		shape = append(shape, n)
 	}
-	if !fortranOrder.Match(header) {
+	if !fortranOrder().Match(header) {
 		return raw.ReadArray(r, e, shape, size)
 	}
 	a, err := raw.ReadArray(r, e, raw.Reversed(shape), size)
