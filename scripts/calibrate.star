@@ -4,7 +4,7 @@
 #   ersatz run calibrate --model runs.safetensors --observed tests.csv --noise 0.05
 #   ersatz run calibrate --data runs.csv --target p1:p200 --observed tests.csv
 load("ersatz:surrogates.star", "spelt", "surrogate")
-load("ersatz:tables.star", "named_bounds", "named_correlation", "overwrite", "read", "stem")
+load("ersatz:tables.star", "literal", "named_bounds", "named_correlation", "overwrite", "read", "stem")
 
 path = param("observed", "", "the measurements: a row for each, with columns named as the outputs and the conditions")
 target = param("target", "", "the outputs' columns in --data, or a range p1:p200, or a pattern p_*; by default the last")
@@ -40,8 +40,9 @@ shown = [j for j, centre in enumerate(p.table["mean"]) if isfinite(centre)] or r
 strength = abs(p.correlation)
 pairs = sorted([(-strength[j, k], j, k) for k in shown for j in shown if j < k and isfinite(strength[j, k])])[:3]
 some = p.draws[::len(p.draws) // 1000]
-plot.panels([plot.hist(p.draws[:, j], xlabel=p.inputs[j]) for j in shown[:12]] +
-            [plot.scatter(some[:, j], some[:, k], xlabel=p.inputs[j], ylabel=p.inputs[k]) for _, j, k in pairs], out=chart)
+labels = [literal(name) for name in p.inputs]
+plot.panels([plot.hist(p.draws[:, j], xlabel=labels[j]) for j in shown[:12]] +
+            [plot.scatter(some[:, j], some[:, k], xlabel=labels[j], ylabel=labels[k]) for _, j, k in pairs], out=chart)
 print("Wrote %d draws to %s" % (len(p.draws), output))
 if not p.converged:
     fail("the chains have not converged; try a larger --effort")

@@ -1,9 +1,10 @@
 # How the scripts fit and predict draw many outputs; it does nothing itself.
+load("ersatz:tables.star", "literal")
 
 def curve(title, names, predicted, low, high, actual=None):
     """One run's outputs in their order, with a band."""
     x = arange(1, len(predicted) + 1)
-    xlabel = "output, from %s to %s" % (names[0], names[-1])
+    xlabel = "output, from %s to %s" % (literal(names[0]), literal(names[-1]))
     chart = plot.line(x, predicted, band=(low, high), label="predicted, with its band", title=title, xlabel=xlabel)
     return chart if actual == None else plot.overlay([chart, plot.line(x, actual, label="actual")])
 

@@ -3,8 +3,8 @@
 #   ersatz run fit --data runs.csv --target y
 #   ersatz run fit --data runs.csv --target p1:p200
 load("ersatz:curves.star", "held_out_curves")
-load("ersatz:tables.star", "column", "columns", "complete", "listed", "named_bounds", "named_correlation", "overwrite",
-     "read", "stem", "useful", "with_outputs")
+load("ersatz:tables.star", "column", "columns", "complete", "listed", "literal", "named_bounds", "named_correlation",
+     "overwrite", "read", "stem", "useful", "with_outputs")
 
 path = param("data", "", "the table: a row per run, and a column per input and output")
 target = param("target", "", "the output's column, or several, or a range p1:p200, or a pattern p_*; by default the last")
@@ -58,15 +58,15 @@ if any(ravel(model.r2) > 0) and any(ravel(model.rmse) > 0):
     importance = importance.filter(isfinite(importance[shares[0]]))
     print("\nImportance, as a share of the variance: " + ("with dependent inputs, the Shapley effects sum to 1"
           if "shapley" in shares else "alone (first) and with other inputs (total)"))
-    print(importance.assign({name: round(maximum(importance[name], 0), 3) for name in shares}))
+    print(importance.assign({name: round(maximum(importance[name], 0), 3) for name in shares}).text())
 if not model.rank:
-    print("\n" + str(model.leaderboard))
+    print("\n" + model.leaderboard.text())
 
 charts = held_out_curves(model, runs) if model.held_out_curves else []
 for k in [] if charts else argsort(ravel(model.r2))[:12]:  # the worst outputs
     held = model.held_out.filter(output=targets[k]) if len(targets) > 1 else model.held_out
     ends = [min(held["actual"]), max(held["actual"])]
-    points = plot.scatter(held, "actual", "predicted", xlabel="held-out " + targets[k], ylabel="predicted")
+    points = plot.scatter(held, "actual", "predicted", xlabel="held-out " + literal(targets[k]), ylabel="predicted")
     charts.append(plot.overlay([points, plot.line(ends, ends)]))
 plot.panels(charts, out=chart)
 io.write(page, model)

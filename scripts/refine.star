@@ -5,7 +5,7 @@
 #   ersatz run refine --data runs.csv --target lift --rmse 0.01
 load("ersatz:simulators.star", "simulator")
 load("ersatz:surrogates.star", "data", "runs_of", "saved", "spelt", "surrogate")
-load("ersatz:tables.star", "named_bounds", "named_correlation", "named_texts", "overwrite", "read", "split_failed")
+load("ersatz:tables.star", "literal", "named_bounds", "named_correlation", "named_texts", "overwrite", "read", "split_failed")
 
 bounds = named_bounds(param("bounds", "", "each input's range, as in speed=1:20,n=integer:1:8,material=category:steel:brass"))
 pairs = param("correlation", "", "pairs of inputs, as in speed:mass=0.6, or a file with the matrix")
@@ -24,7 +24,7 @@ def automatically(f, output):
                    correlation=named_correlation(pairs, f.inputs), runs=read(data) if data else None, seed=seed)
     io.write(output, model.runs)
     io.write(path, model)
-    plot.panels([plot.line(model.rounds, "runs", name, ylabel="RMSE of " + name, logy=True) for name in model.rounds.columns[1:13]], out=chart)
+    plot.panels([plot.line(model.rounds, "runs", name, ylabel="RMSE of " + literal(name), logy=True) for name in model.rounds.columns[1:13]], out=chart)
     print("%sWrote %d runs to %s, and the model to %s" % ("The error is met. " if model.converged else "", len(model.runs), output, path))
 
 def by_hand(model, output):

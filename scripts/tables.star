@@ -107,6 +107,10 @@ def listed(names):
     """Some names with commas between them, or the ends of many."""
     return ", ".join(names) if len(names) <= 12 else "%s ... %s (%d columns)" % (names[0], names[-1], len(names))
 
+def literal(name):
+    """A name as a chart's label, in which it stays text."""
+    return name.replace("$", r"\$")
+
 def lines(rows):
     """Says where some rows are in their file."""
     if rows.lines == None:

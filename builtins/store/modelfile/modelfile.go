@@ -97,7 +97,8 @@ func (m *Model) encode(ctx context.Context, path string) (any, error) {
 		encoded, err := onnx.Encode(m.Model, m.Inputs, m.Outputs)
 		return string(encoded), err
 	}
-	return nil, errors.New("a model goes in .safetensors or .onnx, or as source code in .c, .py, .m, .f90 or .js")
+	return nil, errors.New("a model goes in .safetensors or .onnx, as source code in .c, .py, .m, .f90 or .js, " +
+		"or as a report in .html")
 }
 
 func (m *Model) tensors() (*files.Tensors, error) {
