@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import harness
 import numpy as np
 import torch
 from botorch.acquisition import LogExpectedImprovement
@@ -22,8 +23,6 @@ from botorch.models import SingleTaskGP
 from botorch.optim import optimize_acqf
 from gpytorch.mlls import ExactMarginalLogLikelihood
 from scipy.optimize import differential_evolution
-
-import harness
 
 SOURCE = Path(__file__).with_name("objectives.star").read_text()
 LEAST_REGRET = 1e-6
@@ -37,7 +36,7 @@ def botorch(f: Callable[[Any], Any], bounds: list[tuple[float, float]], budget: 
     d = len(bounds)
     cube = torch.tensor([[0.0] * d, [1.0] * d], dtype=torch.double)
 
-    def gain(U: Any) -> Any:
+    def gain(U: torch.Tensor) -> torch.Tensor:
         return -torch.tensor(f(low + (high - low) * U.numpy())).unsqueeze(1)
 
     design = torch.quasirandom.SobolEngine(d, scramble=True, seed=seed).draw(2 * d + 1, dtype=torch.double)
