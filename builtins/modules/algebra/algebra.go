@@ -3,6 +3,7 @@ package algebra
 
 import (
 	"errors"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -19,7 +20,7 @@ func Module() bind.Module {
 		Global: true,
 		Doc: "Linear algebra. A @ B is the matrix product.\n\n" +
 			"Solvers work in double precision, and round the result if both operands are single.",
-		Defs: []bind.Def{
+		Defs: slices.Concat([]bind.Def{
 			{
 				Sig:     "dot(a, b)",
 				Doc:     "a @ b.",
@@ -72,7 +73,7 @@ Of a whole matrix it is the Frobenius norm, or with ord 1, 2 or inf the operator
 				Example: "assert.close(svdvals(diag([-3, 4])), [4, 3])",
 				Fn:      func(c *bind.Call) (any, error) { return singularValues(c, c.Matrix("A")), nil },
 			},
-		},
+		}, factorDefs, lookupDefs),
 	}
 }
 
