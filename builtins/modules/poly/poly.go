@@ -116,10 +116,11 @@ The model keeps it for its statistics. The basis is that of the marginals, and i
 				},
 			},
 			{
-				Sig: "lstsq(X, y, I, basis=None, bounds=None, gradients=None, correlation=None)",
+				Sig: "lstsq(X, y, I, basis=None, bounds=None, gradients=None, correlation=None, weights=None)",
 				Doc: `The polynomial with the least squared error at the samples.
 
-If the points do not determine the terms, it warns, and returns the polynomial of least norm.
+If the points do not determine the terms, it warns, and returns the polynomial of least norm. weights multiply the
+squared residuals, as those of sample.christoffel should; such a fit has no intervals.
 
 ` + gradientsDoc + "\n\n" + cubeDoc,
 				Example: models.ExampleSamples +
@@ -275,7 +276,8 @@ func samplesAndBasis(c *bind.Call) (s model.Samples, b poly.Basis, a models.Abou
 
 func leastSquares(c *bind.Call) (any, error) {
 	s, b, a := samplesAndBasis(c)
-	p, rank, err := poly.LeastSquaresAndRank(c.ReleaseLock(), s, b)
+	weights := c.VectorOrNil("weights")
+	p, rank, err := poly.WeightedLeastSquares(c.ReleaseLock(), s, weights, b)
 	if err != nil {
 		return nil, err
 	}
@@ -287,6 +289,9 @@ func leastSquares(c *bind.Call) (any, error) {
 	}
 	warnContradiction(c, "poly.lstsq", s, b, a)
 	intervals := leastSquaresIntervals(p, a, kept(a, s))
+	if weights != nil {
+		intervals = models.NoIntervals("it was fitted with weights; for intervals, use fit")
+	}
 	return Polynomial{Polynomial: p, About: a, Intervals: intervals, method: "least squares"}, nil
 }
 

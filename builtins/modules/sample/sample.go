@@ -9,6 +9,7 @@ import (
 
 	"ersatz/builtins/bind"
 	"ersatz/builtins/bind/bounds"
+	polymodule "ersatz/builtins/modules/poly"
 	"ersatz/builtins/num/array"
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/sample"
@@ -24,7 +25,8 @@ func Module() bind.Module {
 		return rng
 	}
 	return bind.Module{
-		Name: "sample",
+		Name:  "sample",
+		Types: []*bind.Type{polymodule.WeightedPointsType()},
 		Doc: `Points, one per row, by default in [-1, 1]^d.
 
 A seed fixes the points. Calls without one draw different points from a stream that is the same in every run.
@@ -87,6 +89,15 @@ vector, as noise needs. sample.table turns points into a table, with the names o
 						return sample.Halton(scrambling(c, rng))
 					}))
 				},
+			},
+			{
+				Sig: "christoffel(m, I, seed=None, bounds=None)",
+				Doc: "Optimal points for least squares on an index set: .points, and .weights for poly.lstsq.\n\n" +
+					"A few points for each term then give a stable fit, at any degree and for any distribution.",
+				Example: "I = poly.total_degree(2, 3)\ns = sample.christoffel(40, I)\n" +
+					"p = poly.lstsq(s.points, s.points[:, 0]**3, I, weights=s.weights)\n" +
+					"assert.close(p([0.5, 0]), 0.125)",
+				Fn: func(c *bind.Call) (any, error) { return polymodule.Christoffel(c, source(c, "christoffel")) },
 			},
 			nextDef,
 			tableDef,

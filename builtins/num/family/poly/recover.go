@@ -3,8 +3,10 @@ package poly
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -74,19 +76,56 @@ func LeastSquares(ctx context.Context, X, Y *mat.Dense, b Basis) (*Polynomial, e
 
 // LeastSquaresAndRank also returns how many combinations of the terms the samples determine, with any derivatives.
 func LeastSquaresAndRank(ctx context.Context, s model.Samples, b Basis) (p *Polynomial, rank int, err error) {
+	return WeightedLeastSquares(ctx, s, nil, b)
+}
+
+// WeightedLeastSquares is LeastSquaresAndRank with a weight for each sample's squared residual, unless those are nil.
+func WeightedLeastSquares(ctx context.Context, s model.Samples, weights []float64, b Basis) (*Polynomial, int, error) {
 	a, err := b.system(ctx, s)
 	if err != nil {
 		return nil, 0, err
 	}
+	rhs := b.rightSides(s)
+	if weights != nil {
+		roots, err := rootsOf(weights, s)
+		if err != nil {
+			return nil, 0, err
+		}
+		for t := range b.Len() {
+			simd.Mul(a.Columns.Row(t, len(roots)), a.Columns.Row(t, len(roots)), roots)
+		}
+		for k := range rhs.RawMatrix().Rows {
+			simd.Mul(rhs.RawRowView(k), rhs.RawRowView(k), roots)
+		}
+	}
 	if size := linalg.Norm(a.Columns.Data); !(size < math.Inf(1)) {
 		return nil, 0, fmt.Errorf("the polynomials overflow at these points: %w", b.checkInside(s.X))
 	}
-	coefficients, rank, err := linalg.LeastSquaresAndRank(ctx, a.View(), linalg.ViewOf(b.rightSides(s)).T())
+	coefficients, rank, err := linalg.LeastSquaresAndRank(ctx, a.View(), linalg.ViewOf(rhs).T())
 	if err != nil {
 		return nil, 0, err
 	}
-	p, err = New(b, coefficients)
+	p, err := New(b, coefficients)
 	return p, rank, err
+}
+
+// rootsOf returns the square roots of the samples' weights, relative to the greatest.
+func rootsOf(weights []float64, s model.Samples) ([]float64, error) {
+	switch {
+	case s.G != nil:
+		return nil, errors.New("weights and gradients cannot be given together")
+	case len(weights) != s.Len():
+		return nil, fmt.Errorf("there are %d weights for %d points", len(weights), s.Len())
+	}
+	greatest := slices.Max(weights)
+	if !(slices.Min(weights) >= 0 && greatest > 0 && greatest < math.Inf(1)) {
+		return nil, errors.New("the weights must be finite and not negative, and some must be positive")
+	}
+	roots := make([]float64, len(weights))
+	for i, weight := range weights {
+		roots[i] = math.Sqrt(weight / greatest)
+	}
+	return roots, nil
 }
 
 // Sensing says how Sense poses and solves its problem.
