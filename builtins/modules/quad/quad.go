@@ -62,19 +62,25 @@ func Module() bind.Module {
 		Types: []*bind.Type{rule, distance},
 		Defs: []bind.Def{
 			{
-				Sig: "sparse_grid(d, level, bounds=None, correlation=None)",
+				Sig: "sparse_grid(d, level, bounds=None, correlation=None, anisotropy=None)",
 				Doc: `The Clenshaw-Curtis sparse grid.
 
 Levels count from 0, which is the centre alone. The paper tests at levels 16, 15, 12 and 9 for d = 1, 2, 4 and 8.
 
 Unless all inputs are uniform or log-uniform, and independent, it is made of Gauss rules with 1, 2, 3, ... points.
-Either way it is exact to the total degree 2 level + 1.`,
+Either way it is exact to the total degree 2 level + 1.
+
+With anisotropy, a level of input j costs a[j] >= 1 of the total, as a degree does in poly.total_degree.`,
 				Example: "grid = quad.sparse_grid(2, level=3)\n" +
 					"assert.close(grid.weights @ grid.points[:, 0]**2, 1 / 3)",
 				Fn: func(c *bind.Call) (any, error) {
 					d, level := smoothlyCoupled(c), c.Int("level")
+					anisotropy := c.VectorOrNil("anisotropy")
 					ctx := c.ReleaseLock()
 					return quad.Through(d, func(dom dist.Joint) (*quad.Rule, error) {
+						if anisotropy != nil {
+							return quad.AnisotropicGrid(ctx, dom, level, anisotropy)
+						}
 						return quad.SparseGrid(ctx, dom, level)
 					})
 				},
@@ -100,6 +106,22 @@ Either way it is exact to the total degree 2 level + 1.`,
 					d, n := bounds.Distribution(c), c.Int("n")
 					ctx := c.ReleaseLock()
 					return quad.Through(d, func(dom dist.Joint) (*quad.Rule, error) { return quad.Sobol(ctx, dom, n) })
+				},
+			},
+			{
+				Sig: "rule(points, weights, bounds=None, correlation=None)",
+				Doc: "A rule of your own, for the mean over the bounds, by default [-1, 1]^d.\n\n" +
+					"The weights are scaled to sum to 1.",
+				Example: "simpson = quad.rule([-1, 0, 1], [1, 4, 1])\n" +
+					"assert.close(simpson.weights @ simpson.points[:, 0]**2, 1 / 3)",
+				Fn: func(c *bind.Call) (any, error) {
+					points := c.Matrix("points")
+					dom := bounds.Domain(c, points.RawMatrix().Cols)
+					if dom == nil {
+						dom = dist.Cube(points.RawMatrix().Cols)
+					}
+					d := dist.Distribution{Marginals: dom, Copula: bounds.Copula(c, dom)}
+					return quad.Given(points, c.Vector("weights"), d)
 				},
 			},
 			{

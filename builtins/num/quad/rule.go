@@ -13,6 +13,7 @@ import (
 
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/limit"
+	"ersatz/builtins/num/linalg"
 	"ersatz/builtins/num/ortho"
 	"ersatz/builtins/num/sample"
 	"ersatz/builtins/num/simd"
@@ -122,4 +123,21 @@ func gauss1D(in dist.Marginal, n int) (x, w []float64, err error) {
 		x[k] = dist.At(in, t)
 	}
 	return x, w, nil
+}
+
+// Given returns the rule of some points and weights, which it scales to sum to 1.
+func Given(points *mat.Dense, weights []float64, d dist.Distribution) (*Rule, error) {
+	if rows := points.RawMatrix().Rows; rows != len(weights) {
+		return nil, fmt.Errorf("there are %d weights for %d points", len(weights), rows)
+	}
+	if err := cmp.Or(linalg.CheckFinite("points", points), d.Marginals.CheckInside(points)); err != nil {
+		return nil, err
+	}
+	total := floats.SumCompensated(weights)
+	if !(total > 0 && total < math.Inf(1)) {
+		return nil, fmt.Errorf("the weights must have a positive and finite sum, got %g", total)
+	}
+	r := &Rule{Name: "given rule", Domain: d.Marginals, Copula: d.Copula, Points: mat.DenseCopyOf(points)}
+	r.Weights = floats.ScaleTo(make([]float64, len(weights)), 1/total, weights)
+	return r, nil
 }

@@ -57,20 +57,11 @@ type smolyak struct {
 // SparseGrid returns the isotropic Clenshaw-Curtis sparse grid. Levels count from 0. Its weights are those of uniform
 // coordinates, so with any other input the grid is made of Gauss rules.
 func SparseGrid(ctx context.Context, dom dist.Joint, level int) (*Rule, error) {
-	if err := dom.Check(); err != nil {
+	if err := checkGrid(dom, level); err != nil {
 		return nil, err
 	}
-	if level < 0 || level > MaxLevel {
-		return nil, fmt.Errorf("level must be from 0 to %d, got %d", MaxLevel, level)
-	}
-	for j, in := range dom {
-		if dist.Count(in) > 0 {
-			return nil, fmt.Errorf("sparse grids need continuous inputs, but input %d is %s; use a Gauss rule",
-				j, in.Spec().Kind)
-		}
-	}
-	if slices.ContainsFunc(dom, func(in dist.Marginal) bool { return in.Polynomials() != (ortho.Legendre{}) }) {
-		return gaussGrid(ctx, dom, level)
+	if !hasUniformCoordinates(dom) {
+		return AnisotropicGrid(ctx, dom, level, slices.Repeat([]float64{1}, len(dom)))
 	}
 	counts := gridSizes(len(dom), level)
 	rule, err := newRule("sparse grid", dom, counts[0][level])
@@ -105,6 +96,29 @@ func SparseGrid(ctx context.Context, dom dist.Joint, level int) (*Rule, error) {
 	return s.Rule, ctx.Err()
 }
 
+func checkGrid(dom dist.Joint, level int) error {
+	if err := dom.Check(); err != nil {
+		return err
+	}
+	if level < 0 || level > MaxLevel {
+		return fmt.Errorf("level must be from 0 to %d, got %d", MaxLevel, level)
+	}
+	for j, in := range dom {
+		if dist.Count(in) > 0 {
+			return fmt.Errorf("sparse grids need continuous inputs, but input %d is %s; use a Gauss rule",
+				j, in.Spec().Kind)
+		}
+	}
+	return nil
+}
+
+func hasUniformCoordinates(dom dist.Joint) bool {
+	return !slices.ContainsFunc(dom, func(in dist.Marginal) bool { return in.Polynomials() != (ortho.Legendre{}) })
+}
+
+// clenshawCurtisNode returns node k of the rule with n + 1. It has the same bits in every rule that has it.
+func clenshawCurtisNode(k, n int) float64 { return math.Sin(math.Pi * float64(2*k-n) / float64(2*n)) }
+
 func gridSizes(d, level int) [][]float64 {
 	counts := make([][]float64, d+1)
 	for j := d; j >= 0; j-- {
@@ -136,7 +150,7 @@ func (s *smolyak) nodesOf(level int) []node {
 		if level > 1 && k%2 == 0 {
 			nodes[k] = s.nodes[level-1][k/2]
 		} else {
-			nodes[k] = node{math.Sin(math.Pi * float64(2*k-n) / float64(2*n)), level, k << (s.level - level)}
+			nodes[k] = node{clenshawCurtisNode(k, n), level, k << (s.level - level)}
 		}
 	}
 	if level == 1 {
