@@ -18,6 +18,7 @@ import (
 	"ersatz/builtins/num/work"
 	"ersatz/builtins/simulator"
 	"ersatz/builtins/slurm"
+	"ersatz/builtins/store/digest"
 	"ersatz/builtins/sweep"
 )
 
@@ -84,6 +85,11 @@ func (s *sweepRun) open(dir string, opaque []map[string]starlark.Value) {
 	s.reached = map[string]bool{}
 	s.store = &sweep.Store{Dir: dir}
 	s.store.Code, s.store.Format1Code = s.fingerprints(s.fn)
+	if s.same != nil { // it changes the seeds
+		for _, code := range []digest.Set{s.store.Code, s.store.Format1Code} {
+			code["same="] = fmt.Sprintf("%q", s.same)
+		}
+	}
 	s.digest = s.store.Code.Digest()
 	known := map[string]sweep.Identity{} // by setting and label, since each value comes in many combinations
 	for k, values := range opaque {

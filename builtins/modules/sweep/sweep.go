@@ -31,12 +31,15 @@ const maxCells = 5_000_000
 // Def declares the builtin.
 func Def() bind.Def {
 	return bind.Def{
-		Sig: "sweep(fn, params, trials=1, out=None, batch=False, changed=None)",
+		Sig: "sweep(fn, params, trials=1, out=None, batch=False, changed=None, same=None)",
 		Doc: `Calls fn(seed=..., **settings) for every combination of params and every trial, on all cores.
 
 params is a dict of lists. In place of a list, a dict gives each value a label for the table. fn returns a dict
 of numbers and strings, or a list of them for several rows; it also gets trial= if it has that parameter. The
 seed depends on the settings and the trial alone. The result is a table.
+
+same names the settings that are being compared, such as the method. They then have no part in the seed, so all their
+values meet the same points and noise.
 
 out names a folder in which each finished cell is stored, so that a rerun computes only what is missing. If fn
 or anything it reads has changed since, the sweep stops and asks: changed="reuse" or --reuse takes the old
@@ -59,6 +62,7 @@ type sweepRun struct {
 	cells   []sweep.Cell
 	kwargs  [][]starlark.Tuple // by combination; cell i belongs to combination i / trials
 	trials  int
+	same    []string        // the settings that have no part in a seed, sorted
 	records []*sweep.Record // by cell; nil while missing
 
 	store    *sweep.Store // nil without out
@@ -72,6 +76,7 @@ type sweepRun struct {
 func runSweep(c *bind.Call) (any, error) {
 	s := &sweepRun{Call: c, fn: c.Callable("fn"), batch: c.Bool("batch"), trials: c.IntIn("trials", 1, maxCells)}
 	opaque := s.expand()
+	s.readSame()
 	s.records = make([]*sweep.Record, len(s.cells))
 	if celltrace.Of(c) != nil && c.Has("out") {
 		bind.Failf("a sweep inside a cell cannot have out")
@@ -87,6 +92,25 @@ func runSweep(c *bind.Call) (any, error) {
 		s.restore(false)
 	}
 	return s.finish(s.distribute())
+}
+
+func (s *sweepRun) readSame() {
+	if !s.Has("same") {
+		return
+	}
+	names, _ := bind.ToItems("params", s.Value("params"))
+	for _, name := range bind.ListOf("same", s.Value("same"), bind.ToString) {
+		s.same = append(s.same, bind.Choose("each name in same", name, names...))
+	}
+	s.same = slices.Compact(slices.Sorted(slices.Values(s.same)))
+}
+
+// seed returns that of cell i.
+func (s *sweepRun) seed(i int) int {
+	cell := s.cells[i]
+	isCompared := func(f table.Field) bool { return slices.Contains(s.same, f.Name) }
+	cell.Settings = slices.DeleteFunc(slices.Clone(cell.Settings), isCompared)
+	return cell.Seed()
 }
 
 // expand lists the cells. It returns the settings whose labels do not say all about their values.
@@ -249,7 +273,7 @@ func (s *sweepRun) compute(jobs [][]int) (err error) {
 func (s *sweepRun) call(job []int) (cells []*sweep.Record, failure *string) {
 	for _, i := range job {
 		cells = append(cells, &sweep.Record{
-			Header: records.Header{Format: sweep.Format}, Cell: s.cells[i], Seed: s.cells[i].Seed(), Code: s.digest,
+			Header: records.Header{Format: sweep.Format}, Cell: s.cells[i], Seed: s.seed(i), Code: s.digest,
 		})
 	}
 	trace := &celltrace.Trace{Inputs: map[string]string{}}
@@ -284,7 +308,7 @@ func (s *sweepRun) call(job []int) (cells []*sweep.Record, failure *string) {
 func (s *sweepRun) invoke(ctx context.Context, job []int, trace *celltrace.Trace, use func([]starlark.Value)) error {
 	var seeds, trials []int
 	for _, i := range job {
-		seeds = append(seeds, s.cells[i].Seed())
+		seeds = append(seeds, s.seed(i))
 		trials = append(trials, s.cells[i].Trial)
 	}
 	stream := sample.Source(uint64(seeds[0]))
