@@ -21,6 +21,13 @@ def test_it_meets_its_target_and_keeps_away_from_failures():
     assert.lt(mean(failed[argmax(failed > 0) + 1:]) / 8, 0.15)  # once it has met the first
     assert.contains(model.warnings[-1], "runs failed")
 
+    io.write("steep.safetensors", model)
+    opened = io.read("steep.safetensors")
+    assert.eq(opened.predict([[0.95, 0.95], [0, 0]]).outside, [True, False])
+    best = minimize(opened, maximize=True)
+    assert.lt(min(best.x), 0.7)  # and not the corner, where the model is greatest
+    assert.contains(best.warnings[0], "at the edge of where")
+
 def test_the_next_points_learn_where_runs_fail():
     X = sample.sobol(96, 2, seed=1)
     good = X[~fails(X)]

@@ -150,6 +150,10 @@ func (m *minimum) assess(c *bind.Call) {
 	if m.Starved {
 		m.warn("%d runs are too few to tell where the optimum lies. This is only the best of them.", len(m.Runs))
 	}
+	const touching = -1e-3
+	if q.avoidsFailures && m.Excess[len(m.Excess)-1] > touching {
+		m.warn("This is at the edge of where the model's runs have failed. More runs there may allow a better one.")
+	}
 	if q.predict == nil {
 		return
 	}
@@ -203,7 +207,7 @@ func (m minimum) breach() string {
 		}
 	}
 	if slices.ContainsFunc(m.Excess[own:], func(excess float64) bool { return excess > 0 }) {
-		parts = append(parts, "the inputs do not go together as they do in the model's runs")
+		parts = append(parts, "the model has no good runs like it")
 	}
 	return strings.Join(parts, " and ")
 }

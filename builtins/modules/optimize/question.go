@@ -10,6 +10,7 @@ import (
 	"ersatz/builtins/bind/bounds"
 	"ersatz/builtins/bind/models"
 	"ersatz/builtins/num/dist"
+	"ersatz/builtins/num/fit"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/optimize"
 )
@@ -21,6 +22,8 @@ type question struct {
 	limits  []optimize.Limit   // as they were given
 	predict optimize.Predictor // nil unless f is a model with a distribution
 	earlier *model.Samples
+
+	avoidsFailures bool // the last constraint is the frontier of a model's failed runs
 }
 
 func newQuestion(c *bind.Call) *question {
@@ -123,6 +126,10 @@ func (q *question) readModel(c *bind.Call, m models.Data) {
 	c.AcquireLock()
 	if r != nil {
 		q.KeepTo(r, declared)
+	}
+	if s, isFitted := m.Core().(*fit.Surrogate); isFitted && s.Failed != nil {
+		q.Avoid(s.Frontier())
+		q.avoidsFailures = true
 	}
 }
 

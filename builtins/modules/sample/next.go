@@ -48,6 +48,8 @@ func next(c *bind.Call) (any, error) {
 	if c.Has("failed") {
 		failed := bind.ToMatrix("failed", a.ByName(c.Value("failed")))
 		bind.Check(o.Avoid(c.ReleaseLock(), failed))
+	} else if s, ok := m.Core().(*fit.Surrogate); ok && s.Failed != nil {
+		bind.Check(o.Avoid(c.ReleaseLock(), s.Failed))
 	}
 	X := bind.Must(fit.Next(c.ReleaseLock(), m.Core(), count, o))
 	if !o.Domain.HasCategory() {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -29,6 +28,8 @@ func Coordinates(dom dist.Joint) *transform.Scaling {
 // Viability learns where a function fails. It is a Gaussian process that is 1 at good runs and -1 at failed ones, and
 // whose sign decides. Failures that strike at random become its noise.
 type Viability struct {
+	domain      dist.Joint
+	frontier    *Frontier
 	coordinates *transform.Scaling
 	tuner       kernel.Tuner
 	posterior   *kernel.Posterior // nil unless runs of both kinds are known
@@ -36,7 +37,8 @@ type Viability struct {
 
 // NewViability returns that of a function of which no failure is known.
 func NewViability(dom dist.Joint) *Viability {
-	return &Viability{coordinates: Coordinates(dom), tuner: kernel.Tuner{Recipe: kernel.Recipe{Kind: kernel.Matern32}}}
+	tuner := kernel.Tuner{Recipe: kernel.Recipe{Kind: kernel.Matern32}}
+	return &Viability{domain: dom, coordinates: Coordinates(dom), tuner: tuner}
 }
 
 // Learn takes in the points of all the runs so far, and which rows of them are good.
@@ -50,6 +52,8 @@ func (v *Viability) Learn(ctx context.Context, X *mat.Dense, good []int) (err er
 	for _, i := range good {
 		signs[i] = 1
 	}
+	failed := slices.DeleteFunc(sample.Subset(rows, rows), func(i int) bool { return signs[i] > 0 })
+	v.frontier = NewFrontier(v.domain, model.Take(X, good), model.Take(X, failed))
 	s := model.Samples{X: v.coordinates.Apply(X), Y: model.Column(signs)}
 	v.posterior, err = v.tuner.Fit(ctx, s.Take(sample.Subset(rows, most)))
 	return err
@@ -62,23 +66,13 @@ func (v *Viability) At(ctx context.Context, X *mat.Dense) ([]float64, error) {
 	if err != nil || v.posterior == nil {
 		return chances, err
 	}
-	T, runs := v.coordinates.Apply(X), v.posterior.Samples
-	par.Ranges(len(chances), block, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			toGood, toFailed := math.Inf(1), math.Inf(1)
-			for k, sign := range runs.Y.RawMatrix().Data {
-				distance := floats.Distance(T.RawRowView(i), runs.X.RawRowView(k), 1)
-				if sign > 0 {
-					toGood = min(toGood, distance)
-				} else {
-					toFailed = min(toFailed, distance)
-				}
-			}
-			const sharpness = 4
-			chances[i] = min(chances[i], 1/(1+math.Pow(toGood/max(toFailed, math.SmallestNonzeroFloat32), sharpness)))
-		}
-	})
-	return chances, nil
+	sides, err := v.frontier.Eval(ctx, X)
+	for i, side := range sides.RawMatrix().Data {
+		const sharpness = 4
+		odds := math.Pow((1+side)/(1-side), sharpness) // of failure, from the ratio of the two distances
+		chances[i] = min(chances[i], 1/(1+odds))
+	}
+	return chances, err
 }
 
 // block is how many points make one piece of work.

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"ersatz/builtins/num/costly"
 	"ersatz/builtins/num/dist"
 	"ersatz/builtins/num/model"
 	"ersatz/builtins/num/region"
@@ -29,9 +30,15 @@ type Surrogate struct {
 	Reports     []Report       `json:"reports,omitempty"` // by output, or if it is reduced by component
 	Reduced     *Reduction     `json:"reduced,omitempty"`
 	Warnings    []string       `json:"warnings,omitempty"`
+	Failed      *mat.Dense     `json:"-"` // the points of runs that gave no value, or nil
 
 	SetAside *HeldOut `json:"-"` // the outliers, and the model's values there; nil if there are none
 	Lines    []int32  `json:"-"` // of each row in its file; may be nil
+}
+
+// Frontier returns a function that is positive where the nearest run has failed. Some must have.
+func (s *Surrogate) Frontier() model.Func {
+	return costly.NewFrontier(s.Domain, s.Region.Points, s.Failed)
 }
 
 // NeedsRefit returns an error if the surrogate was saved without its distribution.
@@ -69,6 +76,19 @@ func (s *Surrogate) blends() (blends []*blend) {
 func (s *Surrogate) Predict(
 	ctx context.Context, X *mat.Dense, level float64, noise bool,
 ) (*model.Prediction, error) {
+	p, err := s.predict(ctx, X, level, noise)
+	if err != nil || s.Failed == nil {
+		return p, err
+	}
+	sides, err := s.Frontier().Eval(ctx, X)
+	for i, side := range sides.RawMatrix().Data {
+		p.Outside[i] = p.Outside[i] || side > 0
+	}
+	return p, err
+}
+
+// predict is Predict without regard to failed runs.
+func (s *Surrogate) predict(ctx context.Context, X *mat.Dense, level float64, noise bool) (*model.Prediction, error) {
 	const columns = 3 // for each output: the standard deviation, the interval's half-width, and 1 if it is outside
 	if err := s.NeedsRefit(); err != nil {
 		return nil, err
@@ -147,6 +167,9 @@ func (s *Surrogate) Save(w *model.Writer) {
 	w.Describe("fit", s)
 	w.Part(s.Model)
 	s.saveNotes(w)
+	if s.Failed != nil {
+		w.Matrix("failed", s.Failed)
+	}
 	if s.Region != nil {
 		s.Region.Save(w)
 	}
@@ -166,6 +189,12 @@ func open(r *model.Reader) (part model.Part, err error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if r.Has("failed") {
+		s.Failed = r.Matrix("failed")
+		if s.Region == nil || s.Failed.RawMatrix().Cols != len(s.Domain) {
+			return nil, errors.New("the model's failed runs do not suit it")
+		}
 	}
 	if s.Reduced != nil {
 		err = s.openReduction(r)

@@ -58,7 +58,7 @@ func (p *Problem) costlyCriteria() criteria {
 }
 
 func (p *Problem) cheapCriteria() (all criteria) {
-	for _, g := range slices.Concat(p.Cheap, p.Support) {
+	for _, g := range slices.Concat(p.Cheap, p.support) {
 		all = append(all, source{f: g})
 	}
 	return all

@@ -31,13 +31,14 @@ type Problem struct {
 	Limits      []Limit      // on F's outputs
 	Constraints []model.Func // whose values must all be at most 0
 	Cheap       []model.Func // the same, but they may be called freely whatever the budget
-	Support     []model.Func // further cheap ones, which KeepTo adds
 
 	Domain  dist.Joint
 	Choices map[int][]float64 // the only values that some inputs may take
 	Seed    uint64
 
-	isRough bool // a constraint is slow and holds only a few digits
+	support       []model.Func // further cheap constraints, which KeepTo and Avoid add
+	supportValues int
+	isRough       bool // a constraint is slow and holds only a few digits
 }
 
 // A Limit is the interval in which an output must lie. Either end may be infinite.

@@ -29,13 +29,20 @@ func (p *Problem) KeepTo(r *region.Region, declared []bool) {
 	}
 	for _, relation := range r.Relations {
 		if isFree(relation.Input) || slices.ContainsFunc(relation.From, isFree) {
-			p.Support = append(p.Support, r.Excess(relation))
+			p.support = append(p.support, r.Excess(relation))
+			p.supportValues += 2
 		}
 	}
 }
 
-// SupportValues returns how many of a run's excesses, at their end, come from KeepTo.
-func (p *Problem) SupportValues() int { return 2 * len(p.Support) }
+// Avoid keeps a search to where a function of one value, which tells where runs fail, is at most 0.
+func (p *Problem) Avoid(frontier model.Func) {
+	p.support = append(p.support, frontier)
+	p.supportValues++
+}
+
+// SupportValues returns how many of a run's excesses, at their end, come from KeepTo and Avoid.
+func (p *Problem) SupportValues() int { return p.supportValues }
 
 // narrowed returns the part of an even distribution of input j that the runs span, or all of it if there is none.
 func narrowed(in dist.Marginal, r *region.Region, j int) dist.Marginal {

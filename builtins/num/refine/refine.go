@@ -179,6 +179,9 @@ func (c *campaign) refit(ctx context.Context, known int) error {
 		return err
 	}
 	fitted.Renumber(good)
+	if failed := c.Runs.FailedPoints(); failed != nil {
+		fitted.Failed = costly.Matrix(failed)
+	}
 	if err := c.measure(ctx, fitted, known); err != nil {
 		return err
 	}
