@@ -72,7 +72,7 @@ func polyTypes() []*bind.Type {
 		}
 		return bind.TupleOf(degrees)
 	})
-	return []*bind.Type{set, polynomialType()}
+	return []*bind.Type{set, polynomialType(), interpolantType()}
 }
 
 const basisDoc = `basis is "legendre", "chebyshev" or "hermite"; by default, whichever is orthonormal for each input.`
@@ -90,7 +90,7 @@ func Module() bind.Module {
 I is an index set, or an array of degrees with a row per term. anisotropy gives each input a number a >= 1
 that makes its degrees costlier. ` + basisDoc + "\n\n" + bounds.Doc + "\n\n" + bounds.CorrelationDoc + `
 The model keeps it for its statistics. The basis is that of the marginals, and is then not orthonormal.`,
-		Defs: slices.Concat(indexSets(), basisMatrices(), []bind.Def{
+		Defs: slices.Concat(indexSets(), basisMatrices(), interpolation(), []bind.Def{
 			{
 				Sig: "project(f, I, rule)",
 				Doc: "The coefficients of f, by quadrature, in the basis that is orthonormal on the rule's domain.",
