@@ -46,7 +46,9 @@ func TestReferenceIsCurrent(t *testing.T) {
 // The Python blocks of a page run in order, as one script.
 func TestDocsRun(t *testing.T) {
 	block := regexp.MustCompile("(?s)```python\n(.*?)```")
-	pages := []string{"charts", "tutorial", "from-numpy", "sweeps", "files", "calibration", "optimization", "prompt"}
+	pages := []string{
+		"calibration", "charts", "files", "from-numpy", "interpolation", "optimization", "prompt", "sweeps", "tutorial",
+	}
 	for _, page := range pages {
 		text := numtest.Must(os.ReadFile("../docs/" + page + ".md"))(t)
 		t.Run(page, func(t *testing.T) {
