@@ -27,6 +27,8 @@ const (
 	Tanh
 	Sin
 	Cos
+	Log1p // this and Pow are evaluated and exported, but no kernel is generated from them
+	Pow
 )
 
 // A Formula is a function and its derivative, which may share terms.
@@ -109,7 +111,7 @@ func (t *Term) AtMost(x Operand) *Term { return t.apply(Min, x, t) }
 func (t *Term) AtLeast(x Operand) *Term { return t.apply(Max, x, t) }
 
 // Below returns then where t < x, and otherwise elsewhere. An export weighs the two branches by 0 and 1, so both
-// must be finite everywhere: clamp their arguments with AtMost or AtLeast.
+// must be finite everywhere: clamp their arguments with AtMost or AtLeast, or export the formula Guarded.
 func (t *Term) Below(x, then, otherwise Operand) *Term { return t.apply(Select, t, x, then, otherwise) }
 
 // Above is Below for t > x.
@@ -141,3 +143,12 @@ func (t *Term) Sin() *Term { return t.apply(Sin, t) }
 
 // Cos returns cos(t).
 func (t *Term) Cos() *Term { return t.apply(Cos, t) }
+
+// Log1p returns log(1 + t).
+func (t *Term) Log1p() *Term { return t.apply(Log1p, t) }
+
+// Pow returns t to the power x.
+func (t *Term) Pow(x Operand) *Term { return t.apply(Pow, t, x) }
+
+// Constant returns a number as a term of the same formula as t.
+func (t *Term) Constant(x float64) *Term { return t.formula.term(x) }

@@ -11,6 +11,7 @@ import (
 var formulaOps = map[formula.Op]Op{
 	formula.Add: Add, formula.Sub: Sub, formula.Mul: Mul, formula.Div: Div, formula.Min: Min, formula.Max: Max,
 	formula.Abs: Abs, formula.Sqrt: Sqrt, formula.Exp: Exp, formula.Log: Log, formula.Tanh: Tanh, formula.Sin: Sin,
+	formula.Pow: Pow,
 }
 
 // Formula returns the value of a formula at each element.
@@ -39,7 +40,7 @@ func (x *Node) term(t *formula.Term, args []*Node) *Node {
 		return combine(Mul, chosen, args[2]).Combine(Add, combine(Mul, other, args[3]))
 	case formula.Expm1:
 		return args[0].Apply(Exp).With(Sub, 1)
-	case formula.Log1pUnit:
+	case formula.Log1p, formula.Log1pUnit:
 		return args[0].With(Add, 1).Apply(Log)
 	case formula.Cos:
 		return args[0].With(Add, math.Pi/2).Apply(Sin)

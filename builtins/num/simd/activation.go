@@ -77,7 +77,9 @@ func (e evaluator[T]) compute(t *formula.Term, n int) {
 		Expm1(dst, arg(0))
 	case formula.Log:
 		Log(dst, arg(0))
-	case formula.Log1pUnit:
+	case formula.Pow:
+		Pow(dst, arg(0), arg(1))
+	case formula.Log1p, formula.Log1pUnit:
 		Log1p(dst, arg(0))
 	case formula.Tanh:
 		Tanh(dst, arg(0))
