@@ -145,6 +145,9 @@ func (*device) Gains(multiplications float64) bool { return multiplications > 3e
 func (d *device) layout(p *dnn.Plan) *layout { return newLayout(p, d.mostShared, d.memory/64) }
 
 func checkActivation(a dnn.Activation) error {
+	if a.IsTraced() {
+		return errors.New(`an activation that is a function runs only on the CPU; use device="cpu"`)
+	}
 	if !a.Compiled() {
 		return fmt.Errorf(`the activation %q has no kernel for the GPU; use device="cpu"`, a)
 	}

@@ -71,7 +71,9 @@ func networkType() *bind.Type {
 		bind.NewAttr("sizes", "The inputs, each hidden width, and the outputs.", func(n network) any {
 			return n.Sizes
 		}),
-		bind.NewAttr("activation", "The activation's name.", func(n network) any { return n.Activation }),
+		bind.NewAttr("activation", "The activation's name, or the steps of a function.", func(n network) any {
+			return n.Activation
+		}),
 		bind.NewAttr("precision", `"single" or "double".`, func(n network) any {
 			return n.dtype().String()
 		}),
@@ -189,7 +191,7 @@ func newNetwork(c *bind.Call) (any, error) {
 		single = single && w.DType == array.Single
 	}
 	arch := dnn.Architecture{
-		Activation: dnn.Activation(c.Text("activation")),
+		Activation: activationArg(c),
 		Residual:   isResidual(c),
 		Single:     isSingle(c, single),
 	}

@@ -123,7 +123,7 @@ func bayes(c *bind.Call) (any, error) {
 		Seed:     c.Seed(),
 		Architecture: dnn.Architecture{
 			Sizes:      slices.Concat([]int{X.RawMatrix().Cols}, widthsArg(c), []int{Y.RawMatrix().Cols}),
-			Activation: dnn.Activation(c.Text("activation")),
+			Activation: activationArg(c),
 		},
 	}
 	if c.Has("noise") {

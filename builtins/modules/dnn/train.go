@@ -10,6 +10,7 @@ import (
 
 	"ersatz/builtins/bind"
 	"ersatz/builtins/bind/models"
+	"ersatz/builtins/bind/traced"
 	"ersatz/builtins/num/family/dnn"
 )
 
@@ -36,12 +37,29 @@ func activationNames() string {
 	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
+// activationArg returns the activation that is named, or that of a function.
+func activationArg(c *bind.Call) dnn.Activation {
+	switch v := c.Value("activation").(type) {
+	case starlark.String:
+		return dnn.Activation(v)
+	case starlark.Callable:
+		return dnn.Traced(traced.Function(c, "activation"))
+	default:
+		bind.WrongType("activation", "a name or a function", v)
+		return ""
+	}
+}
+
 func trainingDoc() string {
 	return `Trains a network, by default with the paper's recipe, and returns the best weights seen.
 
   layers, width  An L x N network has L+1 activated layers of width N, as in the paper's Definition 2.1.
                  width may instead be a list, with an entry for each activated layer.
   activation     ` + activationNames() + `.
+                 Or an element-wise function, such as lambda x: x + sin(x)**2. It is called once, to record its
+                 steps, which are differentiated, run on the CPU and saved with the network. It may use arithmetic,
+                 powers, comparisons, where, minimum, maximum, clip, abs, sign, roots, exponentials, logarithms,
+                 sin, cos, tan and the hyperbolic functions, but no "if" on x and no reduction.
   block          "plain", or "residual": a hidden layer as wide as the one before adds its input.
   optimizer      "adam", "adamw" (with weight_decay), "adamax", "adagrad", "rmsprop", "sgd", or "pgd" for
                  proximal gradient descent. "lm" (Levenberg-Marquardt) and "lbfgs" reach many more digits on
@@ -116,7 +134,7 @@ func trainingOptions(c *bind.Call) dnn.Options {
 		o.Epochs = secondOrderSteps[optimizer]
 		o.Tol = secondOrderTol
 	}
-	o.Activation = dnn.Activation(c.Text("activation"))
+	o.Activation = activationArg(c)
 	o.Residual = isResidual(c)
 	o.Schedule = dnn.Schedule(c.Text("schedule"))
 	o.Restarts = c.Int("restarts")

@@ -11,6 +11,7 @@ import (
 
 	"ersatz/builtins/bind"
 	"ersatz/builtins/bind/closeness"
+	"ersatz/builtins/bind/traced"
 	"ersatz/builtins/dialect"
 	"ersatz/builtins/num/array"
 )
@@ -150,6 +151,9 @@ func Module() bind.Module {
 			},
 		},
 	)
+	for i := range m.Defs {
+		traced.Extend(&m.Defs[i])
+	}
 	return m
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"ersatz/builtins/num/simd"
@@ -125,6 +126,9 @@ func lossCeiling(ctx context.Context, n *Network, d Data, o *Options) (float64, 
 	values, err := n.Eval(ctx, d.X)
 	if err != nil {
 		return 0, err
+	}
+	if n.Activation.IsTraced() && floats.HasNaN(values.RawMatrix().Data) {
+		return 0, errors.New("the activation gives nan at the first weights: it must take any number, of either sign")
 	}
 	size := max(mat.Norm(values, 2), mat.Norm(d.Y, 2))
 	largest := math.MaxFloat64

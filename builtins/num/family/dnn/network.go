@@ -79,7 +79,7 @@ func (a Architecture) Units() int {
 
 // Check returns an error if the architecture is malformed, or too large to train.
 func (a Architecture) Check() error {
-	if err := oneOf("activation", a.Activation, Activations); err != nil {
+	if _, err := a.Activation.define(); err != nil {
 		return err
 	}
 	if a.Layers() < 1 || a.Layers() > MaxLayers {
@@ -193,5 +193,9 @@ func (a Architecture) String() string {
 	if a.Single {
 		precision = "single"
 	}
-	return fmt.Sprintf("%s %s, %s", shape, a.Activation, precision)
+	activation := a.Activation
+	if activation.IsTraced() {
+		activation = "traced"
+	}
+	return fmt.Sprintf("%s %s, %s", shape, activation, precision)
 }

@@ -63,7 +63,7 @@ func newPass[T simd.Float](arch Architecture, span int) *pass[T] {
 		p.skipDelta = buffer(widest)
 	}
 	if arch.Activation != ReLU || arch.Residual {
-		p.activate = simd.Activator[T](definitions[arch.Activation])
+		p.activate = simd.Activator[T](arch.Activation.definition())
 	}
 	for l, size := range arch.Sizes {
 		p.values = append(p.values, buffer(size+1))
