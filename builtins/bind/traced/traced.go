@@ -29,8 +29,22 @@ type trace struct {
 
 // Function traces the function that is the named argument, and returns its result.
 func Function(c *bind.Call, name string) *formula.Term {
-	t := &trace{input: formula.Trace(func(z *formula.Term) (_, _ *formula.Term) { return z, nil }).Value}
-	result, err := starlark.Call(c.Thread(), c.Callable(name), starlark.Tuple{t.number(t.input)}, nil)
+	t := newTrace()
+	return t.run(c, name, t.number(t.input))
+}
+
+// FunctionOfTwo is Function with a second parameter, which is the formula's Given.
+func FunctionOfTwo(c *bind.Call, name string) *formula.Term {
+	t := newTrace()
+	return t.run(c, name, t.number(t.input), t.number(t.input.Given()))
+}
+
+func newTrace() *trace {
+	return &trace{input: formula.Trace(func(z *formula.Term) (_, _ *formula.Term) { return z, nil }).Value}
+}
+
+func (t *trace) run(c *bind.Call, name string, args ...starlark.Value) *formula.Term {
+	result, err := starlark.Call(c.Thread(), c.Callable(name), args, nil)
 	if inner, ok := errors.AsType[*starlark.EvalError](err); ok {
 		inner.Msg += fmt.Sprintf(" (%s is traced: it is called once, with a stand-in for any one number, "+
 			"and must work element by element)", name)

@@ -81,7 +81,8 @@ func networkType() *bind.Type {
 		bind.NewAttr("max_weight", "The largest magnitude among them.", func(n network) any {
 			return n.LargestWeight()
 		}),
-		trained("loss", "The mean squared error of these weights on the samples, plus any penalty.",
+		trained("loss",
+			"The loss of these weights on the samples, by default the mean squared error, plus any penalty.",
 			func(r *dnn.Record, _ *dnn.Options) any { return r.Loss() }),
 		trained("history", "The loss after 0, 1, ... epochs.", func(r *dnn.Record, _ *dnn.Options) any {
 			return array.Vector(r.History).Freeze()
@@ -139,7 +140,7 @@ func Module() bind.Module {
 				Doc: `Trains a network for each pair (X, y) of a list, across the cores or as one batch on a GPU.
 
 The options are those of dnn.train. As in the paper, all trials start from the same weights, unless seed is
-a list with an entry for each.`,
+a list with an entry for each. weights is such a list too.`,
 				Example: samples +
 					"nets = dnn.train_all([(X, X[:, 0]**k) for k in [1, 2]], layers=1, width=10, epochs=100)\n" +
 					"assert.eq(len(nets), 2)",

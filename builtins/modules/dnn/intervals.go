@@ -25,6 +25,9 @@ func keptValidation(o dnn.Options) predictive.Check {
 func trainedIntervals(
 	n *dnn.Network, a models.About, p dnn.Problem, o dnn.Options, check predictive.Check,
 ) models.Intervals {
+	if o.Loss != nil || p.Weights != nil {
+		return models.NoIntervals("they assume the plain squared error, and it was trained with loss or weights")
+	}
 	s, seed, rows := models.Kept(a, p.Y), p.Seed, p.Len()
 	if check == nil && isQuick(n, o, rows) {
 		o.Device = nil

@@ -25,7 +25,7 @@ func devicesOf(c *bind.Call) *Devices { return bind.State[Devices](c.Session()) 
 const trainingParams = `layers=5, width=50, activation="relu", optimizer="adam", precision=None, device=None, ` +
 	`epochs=None, ` +
 	`tol=None, rate=1e-3, schedule="exponential", batch=None, init="normal", seed=0, final_rate=None, l1=0, l2=0, ` +
-	`weight_decay=0.01, block="plain", restarts=1, validation=None`
+	`weight_decay=0.01, block="plain", restarts=1, validation=None, loss=None, weights=None`
 
 // activationNames lists the activations in words.
 func activationNames() string {
@@ -75,6 +75,11 @@ func trainingDoc() string {
   batch          Samples per step, shuffled each epoch. The default is all.
   init           "normal" (variance 0.01), "scaled_normal" (variance 2/N), "uniform" (within 2/N), "he",
                  "xavier", or a network to continue from, whose shape, activation and precision then apply.
+  loss           An element-wise function, such as lambda predicted, y: abs(predicted - y), traced like an
+                 activation. Its mean replaces the mean squared error, on the validation set too. Its least
+                 value is unknown, so tol applies only if given.
+  weights        One for each sample: the loss is the weighted mean. With loss or weights, training runs on the
+                 CPU by any optimizer but "lm", and the network has no intervals.
   l1, l2         The loss gains l1 sum(abs(w)) + l2 sum(w**2), over weights and biases.
   restarts       Trains this many initialisations and keeps the best.
   validation     A pair (X, y). The weights returned are then those with the least loss on it, and
@@ -155,6 +160,9 @@ func trainingOptions(c *bind.Call) dnn.Options {
 	if c.Has("batch") {
 		o.Batch = c.IntIn("batch", 1, 1<<31-1)
 	}
+	if c.Has("loss") {
+		o.Loss = traced.FunctionOfTwo(c, "loss").Differentiated()
+	}
 	if c.Has("validation") {
 		o.Validation, _ = toPair(c, "validation", c.Value("validation"))
 	}
@@ -189,6 +197,23 @@ func chooseDevice(c *bind.Call, multiplications float64) dnn.Device {
 	return bind.Must(gpu, err)
 }
 
+// addWeights gives the problems the weights of their samples, if there are any.
+func addWeights(c *bind.Call, problems []dnn.Problem, alone bool) {
+	if !c.Has("weights") {
+		return
+	}
+	each := []starlark.Value{c.Value("weights")}
+	if !alone {
+		each = bind.ToList("weights", c.Value("weights"))
+	}
+	if len(each) != len(problems) {
+		bind.Failf("weights must have a vector for each of the %d trials, but has %d entries", len(problems), len(each))
+	}
+	for i, v := range each {
+		problems[i].Weights = append([]float64{}, bind.ToVector("weights", v)...)
+	}
+}
+
 // train trains a network for each pair. If it is interrupted, the interpreter keeps what there is.
 func train(c *bind.Call, pairs []starlark.Value, alone bool) ([]any, error) {
 	o := trainingOptions(c)
@@ -207,6 +232,7 @@ func train(c *bind.Call, pairs []starlark.Value, alone bool) ([]any, error) {
 		problems[i].Data, facts[i] = toTrial(c, i, len(pairs), pair)
 		problems[i].Seed = seeds[i%len(seeds)]
 	}
+	addWeights(c, problems, alone)
 	if !o.Optimizer.SecondOrder() {
 		o.Device = chooseDevice(c, o.Work(problems))
 	} else if bind.Choose("device", c.TextOr("device", "auto"), "auto", "cpu", "gpu") == "gpu" {

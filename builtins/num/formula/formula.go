@@ -29,6 +29,7 @@ const (
 	Cos
 	Log1p // this and Pow are evaluated and exported, but no kernel is generated from them
 	Pow
+	Given // only evaluated
 )
 
 // A Formula is a function and its derivative, which may share terms.
@@ -152,3 +153,6 @@ func (t *Term) Pow(x Operand) *Term { return t.apply(Pow, t, x) }
 
 // Constant returns a number as a term of the same formula as t.
 func (t *Term) Constant(x float64) *Term { return t.formula.term(x) }
+
+// Given returns the second input of t's formula, such as the target of a loss. The slope holds it fixed.
+func (t *Term) Given() *Term { return t.apply(Given) }

@@ -9,11 +9,14 @@ import (
 // PyTorch's: zero for an absolute value, and the mean of both sides for a minimum or maximum. A branch that is not
 // chosen has no part in it, even if that is not finite.
 func Differentiate(f func(z *Term) *Term) *Formula {
-	return Trace(func(z *Term) (value, slope *Term) {
-		d := differentiator{z.formula, map[*Term]Operand{}}
-		value = f(z)
-		return value, d.term(d.slope(value))
-	})
+	return Trace(func(z *Term) (value, slope *Term) { return f(z), nil }).Value.Differentiated()
+}
+
+// Differentiated is Differentiate for a term that has been traced already.
+func (t *Term) Differentiated() *Formula {
+	d := differentiator{t.formula, map[*Term]Operand{}}
+	slope := d.term(d.slope(t))
+	return &Formula{Terms: slices.Clone(d.Terms), Value: t, Slope: slope}
 }
 
 // A differentiator keeps a constant slope as a float64, so that zeros and ones cost no terms.
@@ -33,7 +36,7 @@ func (d differentiator) derive(t *Term) Operand {
 	switch t.Op {
 	case Input:
 		return 1.0
-	case Constant:
+	case Constant, Given:
 		return 0.0
 	case Select:
 		return d.choose(t.Args[0], t.Args[1], d.slope(t.Args[2]), d.slope(t.Args[3]))

@@ -12,8 +12,12 @@ func Activator[T Float](a formula.Activation) func(z, slope []T) {
 	if kernel := compiledActivation[T](a.Name); kernel != nil {
 		return kernel
 	}
-	return newEvaluator[T](a.Formula).run
+	evaluate := Evaluator[T](a.Formula)
+	return func(z, slope []T) { evaluate(z, nil, slope) }
 }
+
+// Evaluator is Activator for any formula, which may have a second input.
+func Evaluator[T Float](f *formula.Formula) func(z, given, slope []T) { return newEvaluator[T](f).run }
 
 // evaluatorSpan is how many elements an evaluator takes at once. Some tens of terms then fit in the first-level cache.
 const evaluatorSpan = 192
@@ -34,11 +38,15 @@ func newEvaluator[T Float](f *formula.Formula) evaluator[T] {
 	return evaluator[T]{f, values}
 }
 
-func (e evaluator[T]) run(z, slope []T) {
+func (e evaluator[T]) run(z, given, slope []T) {
 	for first := 0; first < len(z); first += evaluatorSpan {
 		n := min(evaluatorSpan, len(z)-first)
 		copy(e.values.Row(0, n), z[first:])
 		for _, t := range e.Terms[1:] {
+			if t.Op == formula.Given {
+				copy(e.values.Row(t.Index, n), given[first:])
+				continue
+			}
 			e.compute(t, n)
 		}
 		copy(z[first:], e.values.Row(e.Value.Index, n))

@@ -15,7 +15,7 @@ func wave(m, d, outputs int) Data {
 	X := mat.NewDense(m, d, numtest.Uniform(numtest.Random(uint64(m)), m*d))
 	Y := mat.NewDense(m, outputs, nil)
 	Y.Apply(func(i, j int, _ float64) float64 { return math.Sin(3*mat.Sum(X.RowView(i)) + float64(j)) }, Y)
-	return Data{X, Y}
+	return Data{X: X, Y: Y}
 }
 
 // BenchmarkEpoch times one epoch of the paper's recipe.

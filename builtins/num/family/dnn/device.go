@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/formula"
 )
 
 // A Device does the arithmetic of training and evaluation. Everything else, from the schedule to the
@@ -27,6 +29,7 @@ type Plan struct {
 	Samples    int
 	Batch      int // samples per step; the last step of an epoch takes what is left
 	Update     Update
+	Loss       *formula.Formula // nil for the squared error on samples of equal weight; only the CPU takes another
 	Tol        float64
 	L1, L2     float64
 	Proximal   bool // the penalties count in the loss but stay out of the gradient

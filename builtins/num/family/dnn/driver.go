@@ -30,7 +30,7 @@ const (
 // A Record describes a training.
 type Record struct {
 	Status Status
-	// History[k] is the loss after k epochs: the mean squared error, plus any penalty.
+	// History[k] is the loss after k epochs: the mean squared error or Options.Loss, plus any penalty.
 	History           []float64
 	ValidationHistory []float64
 	BestEpoch         int     // the epoch whose weights the network has
@@ -138,7 +138,15 @@ func lossCeiling(ctx context.Context, n *Network, d Data, o *Options) (float64, 
 	if !(4*size*size < largest) {
 		return 0, errors.New("the first loss overflows: scale X and y to about 1, or start from smaller weights")
 	}
-	return divergence * (size*size/float64(d.Len()) + simd.Penalty(n.Params, o.L1, o.L2) + leastLoss), nil
+	first := size * size / float64(d.Len())
+	if o.Loss != nil {
+		own, err := lossSize(o.Loss, values, d.Y)
+		if err != nil {
+			return 0, err
+		}
+		first = max(first, own)
+	}
+	return divergence * (first + simd.Penalty(n.Params, o.L1, o.L2) + leastLoss), nil
 }
 
 // loop advances the session until every trial has ended or ctx has. One epoch more than was asked for

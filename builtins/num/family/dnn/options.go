@@ -7,10 +7,15 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
+
+	"ersatz/builtins/num/formula"
 )
 
 // Data is a set of samples, one per row.
-type Data struct{ X, Y *mat.Dense }
+type Data struct {
+	X, Y    *mat.Dense
+	Weights []float64 // of the samples in the loss, of which only the ratios count; nil for equal ones
+}
 
 // Len returns the number of samples. Data without matrices has none.
 func (d Data) Len() int {
@@ -30,6 +35,10 @@ type Options struct {
 	Init     Init
 	Start    *Network // continue from this network, whose sizes, activation and blocks then apply
 	Restarts int      // train this many initialisations and keep the best
+
+	// Loss, unless nil, replaces the squared error. Its input is the prediction, and its Given the target. Its least
+	// value is unknown, so with ScaleTol no tolerance applies.
+	Loss *formula.Formula
 
 	Optimizer   Optimizer
 	Epochs      int

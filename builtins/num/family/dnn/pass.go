@@ -25,6 +25,8 @@ type pass[T simd.Float] struct {
 	slopes []simd.Matrix[T] // the activation's derivative at values
 	live   [][]int32        // the rows of values that are not all zero
 	flags  []int32
+	loss   func(predicted, want, slope []T) // nil for the squared error
+	losses []T
 	ahead  *simd.Prefetcher[T] // nil where the network fits in cache
 	// The loss's gradient by the current layer's output and by its input, and by the output of a residual block.
 	delta, nextDelta, skipDelta simd.Matrix[T]

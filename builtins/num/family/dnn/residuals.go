@@ -1,6 +1,7 @@
 package dnn
 
 import (
+	"ersatz/builtins/num/formula"
 	"ersatz/builtins/num/par"
 	"ersatz/builtins/num/simd"
 )
@@ -65,14 +66,42 @@ func (r *residuals) errors(dst, params []float64) float64 {
 	return simd.Dot(dst, dst)
 }
 
-// gradient returns the sum of squared errors, and sets g to scale times half its gradient.
+// useLoss makes gradient and meanLoss measure a formula in place of the squared error, unless that is nil.
+func (r *residuals) useLoss(loss *formula.Formula) {
+	for _, p := range r.passes {
+		p.useLoss(loss)
+	}
+}
+
+// addLosses adds those of a span that has gone forward to sum, and starts backward.
+func (r *residuals) addLosses(sum float64, p *pass[float64], lo, count int, scale float64) float64 {
+	var weights []float64
+	if r.weights != nil {
+		weights = r.weights[lo:][:count]
+	}
+	for k := range r.Outputs() {
+		sum += p.measure(k, r.y.Row(k, r.len)[lo:][:count], weights, scale)
+	}
+	return sum
+}
+
+func (r *residuals) meanLoss(params []float64) float64 {
+	if r.passes[0].loss == nil {
+		return r.errors(make([]float64, r.count()), params) / float64(r.count())
+	}
+	sums := make([]float64, len(r.passes))
+	r.each(params, func(share int, p *pass[float64], lo, count int) {
+		sums[share] = r.addLosses(sums[share], p, lo, count, 0)
+	})
+	return simd.Sum(sums) / float64(r.count())
+}
+
+// gradient returns the sum of the losses, and sets g to scale times half its gradient.
 func (r *residuals) gradient(g, params []float64, scale float64) float64 {
 	sums := make([]float64, len(r.passes))
 	parts := make([]float64, len(r.passes)*len(g))
 	r.each(params, func(share int, p *pass[float64], lo, count int) {
-		for k := range r.Outputs() {
-			sums[share] += p.residual(k, r.y.Row(k, r.len)[lo:][:count], scale)
-		}
+		sums[share] = r.addLosses(sums[share], p, lo, count, scale)
 		p.addGradient(parts[share*len(g):][:len(g)], params, false)
 	})
 	clear(g)

@@ -11,8 +11,9 @@ import (
 
 // samples holds data the way that a pass reads it, with a row per coordinate.
 type samples[T simd.Float] struct {
-	x, y simd.Matrix[T]
-	len  int
+	x, y    simd.Matrix[T]
+	weights []T // nil for equal ones
+	len     int
 }
 
 // newSamples copies the rows of d in the given order.
@@ -29,7 +30,7 @@ func newSamples[T simd.Float](d Data, order []int32) samples[T] {
 	if len(order) == 0 {
 		return samples[T]{}
 	}
-	return samples[T]{transposed(d.X), transposed(d.Y), len(order)}
+	return samples[T]{transposed(d.X), transposed(d.Y), relativeWeights[T](d, order), len(order)}
 }
 
 // gather sets dst to src[lo:], or to the elements of src that order[lo:] lists if there is an order.

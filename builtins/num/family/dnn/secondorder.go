@@ -45,9 +45,11 @@ func (d secondOrder) Open(ctx context.Context, plan *Plan, trials []Trial) (Sess
 	s.best = slices.Clone(s.trial.Params)
 	if plan.Validation.Len() > 0 {
 		s.validation = newResiduals(plan.Architecture, plan.Validation)
+		s.validation.useLoss(plan.Loss)
 	}
 	if d.optimizer == "lbfgs" {
 		q := &quasiNewton{residuals: newResiduals(plan.Architecture, s.trial.Data), l2: plan.L2}
+		q.useLoss(plan.Loss)
 		q.X = s.w
 		q.Gradient = make([]float64, len(s.w))
 		q.evaluate(&q.Location)
@@ -79,7 +81,7 @@ func (s *secondOrderSession) Advance(ctx context.Context, b *Block) error {
 		loss := s.loss()
 		score := loss
 		if s.validation != nil {
-			score = s.validation.errors(make([]float64, s.validation.count()), s.w) / float64(s.validation.count())
+			score = s.validation.meanLoss(s.w)
 		}
 		b.Losses[0][e] = loss
 		b.ValidationLosses[0][e] = score
@@ -97,7 +99,7 @@ func (s *secondOrderSession) Advance(ctx context.Context, b *Block) error {
 			b.Epochs = e + 1
 			break
 		}
-		b.Stalled = s.stalled && s.plan.Tol >= 0
+		b.Stalled = s.stalled && s.plan.Tol != never
 		if b.Stalled {
 			b.Epochs = e + 1
 			break

@@ -35,7 +35,7 @@ type cpuSession[T simd.Float] struct {
 	bestScore float64
 	m, v      []T
 	gradients [][]T
-	sums      []float64 // of squared errors, by share
+	sums      []float64 // of losses, by share
 
 	team    par.Team
 	workers []*worker[T]
@@ -46,7 +46,7 @@ type cpuSession[T simd.Float] struct {
 
 type worker[T simd.Float] struct {
 	*pass[T]
-	targets []T
+	targets, weights []T
 }
 
 // A job is what the team is doing: a sweep over some samples, and then an update.
@@ -101,7 +101,9 @@ func (s *cpuSession[T]) Advance(ctx context.Context, b *Block) error {
 	size := s.team.Start(max(1, min(len(s.gradients), 4*plan.Batch*len(s.w)/parallelWork)), simd.FlushDenormals)
 	defer s.team.Stop()
 	for len(s.workers) < size {
-		s.workers = append(s.workers, &worker[T]{newPass[T](plan.Architecture, s.span), make([]T, s.span)})
+		p := newPass[T](plan.Architecture, s.span)
+		p.useLoss(plan.Loss)
+		s.workers = append(s.workers, &worker[T]{p, make([]T, s.span), make([]T, s.span)})
 	}
 	s.job.ctx = ctx
 	for e := range b.Epochs {
@@ -142,7 +144,7 @@ func (s *cpuSession[T]) Advance(ctx context.Context, b *Block) error {
 	return nil
 }
 
-// sweep returns the mean squared error on count samples, and if asked leaves its gradient in the shares.
+// sweep returns the mean loss on count samples, and if asked leaves its gradient in the shares.
 func (s *cpuSession[T]) sweep(from *samples[T], order []int32, count int, gradient bool) float64 {
 	j := &s.job
 	j.from = from
@@ -172,9 +174,14 @@ func (s *cpuSession[T]) sweepOne(worker, share int) {
 			gather(p.input(k, count), j.from.x.Row(k, j.from.len), j.order, lo)
 		}
 		p.forward(s.w, count)
+		var weights []T
+		if j.from.weights != nil {
+			weights = p.weights[:count]
+			gather(weights, j.from.weights, j.order, lo)
+		}
 		for k := range p.Outputs() {
 			gather(p.targets[:count], j.from.y.Row(k, j.from.len), j.order, lo)
-			sum += p.residual(k, p.targets[:count], scale)
+			sum += p.measure(k, p.targets[:count], weights, scale)
 		}
 		if j.gradient {
 			p.addGradient(s.gradients[share], s.w, i == first)

@@ -23,6 +23,9 @@ const (
 
 // tolerance returns the loss at which a training on the given outputs has converged.
 func (o *Options) tolerance(Y *mat.Dense) float64 {
+	if o.Loss != nil && (o.Tol == 0 || o.ScaleTol) {
+		return math.Inf(-1) // it may be negative
+	}
 	if o.Tol == 0 {
 		return never
 	}

@@ -16,7 +16,7 @@ func line(offset, slope float64) Data {
 	X := model.Column(numtest.Uniform(numtest.Random(1), 32))
 	var Y mat.Dense
 	Y.Apply(func(_, _ int, x float64) float64 { return offset + slope*x }, X)
-	return Data{X, &Y}
+	return Data{X: X, Y: &Y}
 }
 
 func TestConvergenceMeansASmallRelativeError(t *testing.T) {

@@ -1,6 +1,7 @@
 package dnn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,6 +90,7 @@ func (o *Options) plan(d Data) *Plan {
 	p := &Plan{
 		Architecture: o.architecture(d), Samples: d.Len(), Batch: d.Len(), Update: o.Optimizer.update(),
 		Tol: o.tolerance(d.Y), L1: o.L1, L2: o.L2, Proximal: o.Optimizer == "pgd", Validation: o.Validation,
+		Loss: o.loss(d),
 	}
 	if o.Batch > 0 {
 		p.Batch = min(o.Batch, d.Len())
@@ -106,7 +108,7 @@ func check(problems []Problem, o *Options) error {
 	bytes := 0.0
 	for i, p := range problems {
 		arch := o.architecture(p.Data)
-		err := arch.checkTraining(p.Data, o.Validation)
+		err := cmp.Or(arch.checkTraining(p.Data, o.Validation), o.checkLoss(p.Data))
 		if err != nil && len(problems) > 1 {
 			err = fmt.Errorf("trial %d: %w", i, err)
 		}
@@ -149,11 +151,12 @@ func group(problems []Problem, o *Options) ([][]attempt, error) {
 		samples, inputs, outputs int
 		shuffle                  uint64
 		tol                      float64
+		weighted                 bool
 	}
 	var keys []key
 	alike := map[key][]attempt{}
 	for i, p := range problems {
-		k := key{p.Len(), p.X.RawMatrix().Cols, p.Y.RawMatrix().Cols, 0, o.tolerance(p.Y)}
+		k := key{p.Len(), p.X.RawMatrix().Cols, p.Y.RawMatrix().Cols, 0, o.tolerance(p.Y), p.Weights != nil}
 		if o.Batch > 0 {
 			k.shuffle = p.Seed // a session has one order of samples
 		}
@@ -189,12 +192,12 @@ func (o *Options) start(p Problem, restart int) *Network {
 }
 
 // Work returns about how many multiplications a GPU could take over, if every epoch runs. That is none for an
-// activation without kernels, so that a device chosen by its gain is the CPU.
+// activation or a loss without kernels, so that a device chosen by its gain is the CPU.
 func (o *Options) Work(problems []Problem) float64 {
 	total := 0.0
 	for _, p := range problems {
 		arch := o.architecture(p.Data)
-		if arch.Activation.Compiled() {
+		if arch.Activation.Compiled() && o.loss(p.Data) == nil {
 			total += 3 * float64(p.Len()) * arch.size()
 		}
 	}

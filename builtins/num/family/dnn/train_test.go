@@ -67,7 +67,7 @@ func TestTrajectoriesAgreeWithPyTorch(t *testing.T) {
 	if err := json.Unmarshal(numtest.Must(os.ReadFile("testdata/pytorch.json"))(t), &ref); err != nil {
 		t.Fatal(err)
 	}
-	data := Data{mat.NewDense(37, 3, ref.X), mat.NewDense(37, 2, ref.Y)}
+	data := Data{X: mat.NewDense(37, 3, ref.X), Y: mat.NewDense(37, 2, ref.Y)}
 	numtest.EachLevel(t, func(t *testing.T) {
 		for i, c := range ref.Cases {
 			for _, single := range []bool{false, true} {
