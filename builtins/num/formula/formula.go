@@ -2,7 +2,10 @@
 // generated from such a list, or it is evaluated as it stands, or it is exported.
 package formula
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // An Op is what a term does.
 type Op int
@@ -56,6 +59,18 @@ func Trace(f func(z *Term) (value, slope *Term)) *Formula {
 	traced := &Formula{}
 	traced.Value, traced.Slope = f(traced.add(&Term{Op: Input}))
 	return traced
+}
+
+// Needed returns, in order, the value, the slope and the terms that they depend on.
+func (f *Formula) Needed() []*Term {
+	needed := map[*Term]bool{f.Value: true}
+	needed[f.Slope] = true
+	for _, t := range slices.Backward(f.Terms) {
+		for _, arg := range t.Args {
+			needed[arg] = needed[arg] || needed[t]
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(f.Terms), func(t *Term) bool { return !needed[t] })
 }
 
 func (f *Formula) add(t *Term) *Term {

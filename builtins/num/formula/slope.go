@@ -88,7 +88,7 @@ func (d differentiator) deriveBinary(t *Term) Operand {
 		slope := d.term(d.difference(da, d.product(t, db))).Div(b)
 		if steepness, varies := db.(*Term); varies && slices.ContainsFunc(d.Terms[:b.Index+1], growsFast) {
 			// Where the divisor overflows, as in x / (1 + exp(-x)), the quotient is flat.
-			return steepness.Abs().Below(math.Inf(1), slope, 0)
+			return magnitude(steepness).Below(math.Inf(1), slope, 0)
 		}
 		return slope
 	case Min:
@@ -106,6 +106,14 @@ func (d differentiator) deriveBinary(t *Term) Operand {
 		}
 		return slope
 	}
+}
+
+// magnitude returns |t|, with no step for that where t is plus or minus an exponential.
+func magnitude(t *Term) *Term {
+	if c, rest := factor(t); math.Abs(c) == 1 && rest.Op == Exp {
+		return rest
+	}
+	return t.Abs()
 }
 
 func growsFast(t *Term) bool { return t.Op == Exp || t.Op == Expm1 || t.Op == Pow }
@@ -148,21 +156,42 @@ func (d differentiator) difference(a, b Operand) Operand {
 	if y, constant := b.(float64); constant {
 		return d.sum(a, -y)
 	}
+	if a == 0.0 {
+		return d.product(b, -1.0)
+	}
 	return d.term(a).Sub(b)
 }
 
+// product gathers constant factors, so that signs which cancel cost nothing.
 func (d differentiator) product(a, b Operand) Operand {
-	switch x, y, both := numbers(a, b); {
-	case a == 0.0 || b == 0.0:
+	x, s := factor(a)
+	y, t := factor(b)
+	switch {
+	case x == 0 || y == 0:
 		return 0.0
-	case both:
+	case s == nil && t == nil:
 		return x * y
-	case a == 1.0:
-		return b
-	case b == 1.0:
-		return a
+	case s == nil:
+		s = t
+	case t != nil:
+		s = s.Mul(t)
 	}
-	return d.term(a).Mul(b)
+	if x*y == 1 {
+		return s
+	}
+	return s.Mul(x * y)
+}
+
+// factor splits an operand into a number and a term, which is nil for a constant.
+func factor(a Operand) (float64, *Term) {
+	t, varies := a.(*Term)
+	switch {
+	case !varies:
+		return a.(float64), nil
+	case t.Op == Mul && t.Args[1].Op == Constant:
+		return t.Args[1].Number, t.Args[0]
+	}
+	return 1, t
 }
 
 // choose returns then where a < b, and otherwise elsewhere.
