@@ -58,7 +58,7 @@ func QR(ctx context.Context, a *mat.Dense, isFull bool) (q, r *mat.Dense, err er
 	}
 	q, r = mat.NewDense(m, inner, nil), mat.NewDense(inner, n, nil)
 	q.Copy(packed)
-	for i := range len(tau) {
+	for i := range tau {
 		copy(r.RawRowView(i)[i:], packed.RawRowView(i)[i:])
 	}
 	expand := func(work []float64, size int) { lapack64.Orgqr(q.RawMatrix(), tau, work, size) }
