@@ -145,7 +145,7 @@ func TestPromptCompletes(t *testing.T) {
 	term.press("len(poly.hyperb\t").answers("(8, 26))", "3023")
 	term.press("A = eye(3)\n").press("A.sha\t").answers("", `\(3, 3\)`)
 	term.press(`load("rés`+"\t").press(`", "answer")`+"\n").answers("answer", "42")
-	term.press("sample.\t").press("\t").expect(`(?s)chebyshev +latin.*halton +next`)
+	term.press("sample.\t").press("\t").expect(`(?s)chebyshev +halton +next.*christoffel +latin`)
 }
 
 func TestPromptRemembers(t *testing.T) {
