@@ -113,7 +113,8 @@ func agree(t *testing.T, list []dnn.Problem, o dnn.Options) []*dnn.Network {
 func TestEveryOptionAgreesWithTheCPU(t *testing.T) {
 	untested := map[string]bool{}
 	for field := range reflect.TypeFor[dnn.Options]().Fields() {
-		untested[field.Name] = field.Name != "Device" && field.Name != "Tol" // the next test has that
+		// The next two tests have the loss and the tolerance.
+		untested[field.Name] = !slices.Contains([]string{"Device", "Loss", "Tol"}, field.Name)
 	}
 	for name, change := range variants(t) {
 		o := base()
@@ -130,6 +131,20 @@ func TestEveryOptionAgreesWithTheCPU(t *testing.T) {
 		if missing {
 			t.Errorf("no variant changes the option %s", name)
 		}
+	}
+}
+
+func TestWhatHasNoKernelIsRefused(t *testing.T) {
+	square := formula.Trace(func(z *formula.Term) (value, slope *formula.Term) { return z.Mul(z), z.Mul(2) })
+	for _, d := range routes(t) {
+		o, list := base(), problems(1, 45)
+		o.Device, o.Loss = d, square
+		_, err := dnn.TrainAll(t.Context(), list, o)
+		numtest.Refused(t, err, "only on the CPU")
+
+		o.Loss, list[0].Weights = nil, slices.Repeat([]float64{2}, 45)
+		_, err = dnn.TrainAll(t.Context(), list, o)
+		numtest.Refused(t, err, "only on the CPU")
 	}
 }
 

@@ -21,6 +21,8 @@ export LD_LIBRARY_PATH=$scratch
 dist/gpu/gpu.test "$@"
 train='dnn.train(linspace(0, 1, 9), zeros(9), layers=0, width=2, epochs=3, device="%s").device'
 [ "$(dist/gpu/ersatz -c "${train/\%s/gpu}")" = '"gpu"' ]
+traced='dnn.train([0, 1], [0, 1], activation=lambda x: x * x, device="gpu")'
+(dist/gpu/ersatz -c "$traced" 2>&1 && exit 1 || true) | grep 'only on the CPU'
 dist/gpu/ersatz devices | grep 'gpu: test stand-in'
 export STANDIN_NO_DEVICE=1
 [ "$(dist/gpu/ersatz -c "${train/\%s/auto}")" = '"cpu"' ]
