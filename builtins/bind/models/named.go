@@ -15,17 +15,18 @@ import (
 // pointsValue returns the points that a call gives as X or by keywords, and whether those name one point alone.
 // Keywords and a dict become a table, in which a single value stands for every row.
 func pointsValue(c *bind.Call, inputs int, a About) (points starlark.Value, alone bool) {
+	entries := slices.Clone(c.Others)
+	_, isDict := c.Value("X").(*starlark.Dict)
+	if entries == nil && c.Has("X") && !isDict {
+		return c.Value("X"), false
+	}
 	names := a.InputNames
 	for j := 0; a.InputNames == nil && j < inputs; j++ {
 		names = append(names, fmt.Sprint("x", j+1))
 	}
-	entries := slices.Clone(c.Others)
-	_, isDict := c.Value("X").(*starlark.Dict)
 	switch {
 	case entries == nil && isDict:
 		entries = c.Entries("X")
-	case entries == nil && c.Has("X"):
-		return c.Value("X"), false
 	case entries == nil:
 		bind.Failf("give the points, or a keyword for each input: %.200s", strings.Join(names, ", "))
 	case c.Has("X") && slices.Contains(names, "X"):
