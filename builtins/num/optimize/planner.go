@@ -46,10 +46,13 @@ func (c *campaign) newPlanner(ctx context.Context, local bool) (*planner, error)
 	best := c.trials[p.order[0]]
 	p.acquisition = acquisition{coordinates: c.coordinates, viability: c.viability, seeking: best.violation > 0}
 	T := c.coordinates.Apply(costly.Matrix(c.runs.Points))
-	rows, emulators := c.thinned(T), &c.global
+	var rows []int
+	emulators := &c.global
 	if local {
 		rows, emulators = c.nearest(T, p.order[0]), &c.local
 		p.window = c.trust.window(c.box, best.u)
+	} else {
+		rows = c.thinned(T)
 	}
 	values := costly.Matrix(model.Pick(c.runs.Values, rows))
 	levels := make([]float64, values.RawMatrix().Cols)
